@@ -1,0 +1,1 @@
+"""Candor writes a function only when it can back it up."""

@@ -1,0 +1,55 @@
+"""What we ask a model and what it answers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+Kind = Literal["code", "tests", "plan"]
+
+
+@dataclass(frozen=True)
+class Branch:
+    """One question in a batch, sampled `count` times."""
+
+    kind: Kind
+    count: int
+    max_tokens: int
+    temperature: float
+    # Follows the batch's opening; the model goes on from its last character.
+    lead: str
+    # Given the text sampled so far, where it ends, or None to go on. Must be picklable.
+    find_end: Callable[[str], int | None]
+    # The whole question, for a model that answers messages and cannot continue a text.
+    chat: str
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Branches that share one prompt: the user's `message`, then a reply that has begun."""
+
+    subject: str
+    round: int
+    seed: int
+    message: str
+    opening: str
+    branches: tuple[Branch, ...]
+
+
+@dataclass(frozen=True)
+class Token:
+    text: str
+    logprob: float
+    # In nats, before temperature. A remote model's covers only the alternatives that it lists.
+    entropy: float
+
+
+@dataclass(frozen=True)
+class Sample:
+    kind: Kind
+    index: int
+    text: str
+    # True when `text` continues the branch's lead, False when it is a whole chat reply.
+    continues: bool = False
+    cut_off: bool = False
+    # Their texts join to `text`. None when the model gives no probabilities.
+    tokens: tuple[Token, ...] | None = None

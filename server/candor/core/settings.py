@@ -1,0 +1,112 @@
+"""Every setting, defined once. Flags, variables, editor settings and the reference follow it."""
+
+import logging
+import os
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from candor.core.errors import InputError
+
+API_KEY_VARIABLE = "CANDOR_API_KEY"
+
+
+def _setting(default: Any, meaning: str, *, workspace: bool = False, **bounds: Any) -> Any:
+    """`workspace` marks those that a project's own files may set; `bounds` are pydantic's."""
+    return field(default=default, metadata={"meaning": meaning, "workspace": workspace, **bounds})
+
+
+@dataclass(frozen=True)
+class Settings:
+    model: str = _setting(
+        "auto",
+        "A hub name, a folder, the endpoint's model name, or `none` to judge only given "
+        "candidates.",
+    )
+    endpoint: str = _setting(
+        "", "Base URL of an OpenAI-compatible server. Empty runs the model on this machine."
+    )
+    interpreter: str = _setting(
+        "", "The Python that runs your code. Empty takes the editor's, else the active one."
+    )
+    risk: float = _setting(
+        0.2, "How much doubt a suggestion may carry. Lower is stricter.", workspace=True, gt=0, lt=1
+    )
+    samples: int = _setting(8, "Candidates in the first round.", workspace=True, ge=1, le=64)
+    rounds: int = _setting(
+        2, "The most rounds of candidates before Candor gives up.", workspace=True, ge=1, le=8
+    )
+    seed: int = _setting(0, "Makes sampling and inputs repeatable.", workspace=True, ge=0, lt=2**31)
+    context_tokens: int = _setting(
+        4096, "The model's context size. Prompts are trimmed to fit it.", ge=1024, le=1_000_000
+    )
+    automatic: bool = _setting(
+        False, "In the editor, start after a pause in an empty body under a docstring."
+    )
+    api_key: str = field(default="", repr=False)
+
+
+PUBLIC_SETTINGS = tuple(setting for setting in fields(Settings) if setting.metadata)
+
+
+def variable_name(setting: str) -> str:
+    return f"CANDOR_{setting.upper()}"
+
+
+def load_settings(chosen: Mapping[str, object], file: Path | None = None) -> Settings:
+    """Combine `[tool.candor]` above `file`, then `CANDOR_*`, then the user's `chosen` values."""
+    names = [setting.name for setting in fields(Settings)]
+    variables = {name: os.environ.get(variable_name(name)) for name in names}
+    given = _project_values(file) if file else {}
+    for layer in (variables, chosen):
+        given |= {name: layer[name] for name in names if layer.get(name) not in (None, "")}
+    return _validated(given) if given else Settings()
+
+
+def _project_values(file: Path) -> dict[str, object]:
+    projects = (folder / "pyproject.toml" for folder in file.absolute().parents)
+    project = next((path for path in projects if path.is_file()), None)
+    if project is None:
+        return {}
+    try:
+        table = tomllib.loads(project.read_text("utf-8-sig")).get("tool", {}).get("candor", {})
+        values = {key.replace("-", "_"): value for key, value in table.items()}
+    except (OSError, ValueError, AttributeError) as error:
+        raise InputError(f"Cannot read {project}: {error}. Correct that file.") from error
+    if unknown := sorted(values.keys() - {setting.name for setting in PUBLIC_SETTINGS}):
+        raise InputError(f"[tool.candor] in {project} has no setting {unknown[0]!r}. Remove it.")
+    allowed = {setting.name for setting in PUBLIC_SETTINGS if setting.metadata["workspace"]}
+    if ignored := sorted(values.keys() - allowed):
+        logging.getLogger(__name__).warning(
+            "Ignoring %s in %s: a project's files cannot choose that.", ", ".join(ignored), project
+        )
+    return {name: value for name, value in values.items() if name in allowed}
+
+
+def _validated(given: dict[str, object]) -> Settings:
+    from pydantic import TypeAdapter, ValidationError  # Slow to import; start-up does without.
+
+    try:
+        settings = TypeAdapter(Settings).validate_python(given)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        name = fault["loc"][0]
+        shown = "" if name == "api_key" else f" = {fault['input']!r}"
+        wanted = fault["msg"].replace("Input should", "It should")
+        raise InputError(f"The setting {name}{shown} is not valid. {wanted}.") from None
+    if settings.endpoint and not _is_web_address(settings.endpoint):
+        raise InputError(
+            "The setting endpoint is not a URL. Give one such as http://localhost:11434/v1."
+        )
+    return settings
+
+
+def _is_web_address(text: str) -> bool:
+    try:
+        parts = urlsplit(text)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False

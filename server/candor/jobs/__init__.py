@@ -1,0 +1,1 @@
+"""Whole requests, as the editor and the command line make them."""

@@ -1,0 +1,1 @@
+"""What Candor needs to know about a programming language."""

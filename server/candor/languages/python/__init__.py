@@ -1,0 +1,1 @@
+"""Python: find, splice, read examples, build inputs and run."""

@@ -1,0 +1,1 @@
+"""Local, remote and replay models behind one interface."""

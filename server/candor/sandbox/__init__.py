@@ -1,0 +1,1 @@
+"""Confinement, and the processes that live in it."""

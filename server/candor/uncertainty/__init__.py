@@ -1,0 +1,1 @@
+"""The three axes: lexical, algorithmic and functional."""

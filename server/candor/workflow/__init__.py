@@ -1,0 +1,1 @@
+"""The loop of guarded steps behind a request."""
