@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from candor.core.errors import InputError
@@ -42,6 +42,15 @@ class Settings:
     seed: int = _setting(0, "Makes sampling and inputs repeatable.", workspace=True, ge=0, lt=2**31)
     context_tokens: int = _setting(
         4096, "The model's context size. Prompts are trimmed to fit it.", ge=1024, le=1_000_000
+    )
+    device: Literal["auto", "cpu", "cuda", "mps"] = _setting(
+        "auto", "Where the local model runs: `cpu`, `cuda` or `mps`. `auto` prefers a GPU."
+    )
+    threads: int = _setting(
+        0, "Threads for the local model. 0 takes every core, less one above four.", ge=0, le=1024
+    )
+    idle_minutes: float = _setting(
+        10.0, "The local model unloads after this long without a request.", gt=0, le=10_000
     )
     automatic: bool = _setting(
         False, "In the editor, start after a pause in an empty body under a docstring."

@@ -1,0 +1,39 @@
+"""Choosing one token from a model's logits."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+TOP_P = 0.95
+# The nucleus nearly always lies above this share of the top weight, which spares a full sort.
+_LIKELY = 1e-4
+
+
+class Distribution:
+    """The next token's probabilities, over `allowed` tokens or all. Rows that agree share one."""
+
+    def __init__(self, logits: NDArray[np.float32], allowed: list[int] | None = None) -> None:
+        self._allowed = allowed
+        shifted = logits if allowed is None else logits[allowed]
+        # The floor keeps a forbidden token's infinity, and slow denormal numbers, out of the sums.
+        self._shifted = np.maximum(shifted - shifted.max(), -60)
+        weights = np.exp(self._shifted)
+        total = weights.sum()
+        self._log_total = float(np.log(total))
+        self.entropy = self._log_total - float((weights * self._shifted).sum() / total)
+
+    def choose(self, temperature: float, uniform: float) -> tuple[int, float]:
+        """A token, and its log-probability before temperature, from a number in [0, 1)."""
+        place = self._sample(temperature, uniform) if temperature else int(self._shifted.argmax())
+        token = place if self._allowed is None else self._allowed[place]
+        return token, float(self._shifted[place]) - self._log_total
+
+    def _sample(self, temperature: float, uniform: float) -> int:
+        weights = np.exp(np.maximum(self._shifted / temperature, -60))
+        wanted = TOP_P * weights.sum()
+        places = np.flatnonzero(weights > _LIKELY)
+        if weights[places].sum() < wanted:
+            places = np.arange(len(weights))
+        places = places[np.argsort(-weights[places], kind="stable")]
+        sums = weights[places].cumsum(dtype=np.float64)
+        nucleus = sums[: np.searchsorted(sums, wanted) + 1]
+        return int(places[np.searchsorted(nucleus, uniform * nucleus[-1])])

@@ -1,0 +1,149 @@
+"""Finds a model on the Hugging Face hub and downloads it."""
+
+import time
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import HfApi, constants, hf_hub_download
+from huggingface_hub.errors import HfHubHTTPError, HFValidationError
+from huggingface_hub.file_download import repo_folder_name
+from tqdm import tqdm
+
+from candor.core.errors import CancelledError, ModelError
+from candor.core.watch import Watch
+from candor.models.local.source import (
+    WEIGHTS,
+    WEIGHTS_INDEX,
+    Source,
+    find_on_disk,
+    gigabytes,
+    hub_names,
+    is_hub_name,
+)
+
+_SMALL_FILES = (
+    "config.json",
+    "generation_config.json",
+    "tokenizer*",
+    "special_tokens_map.json",
+    "added_tokens.json",
+    "vocab.json",
+    "merges.txt",
+    "chat_template.jinja",
+)
+_REFUSALS = (401, 403, 404)
+_PATIENCE_SECONDS = 10
+_ABANDONED_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class _Listing:
+    name: str
+    # Weights come last, so a model whose weights are whole has all its files.
+    sizes: dict[str, int]
+
+
+def describe(model: str) -> tuple[str, str]:
+    """The model's name, and a line that says whether it is ready."""
+    if source := find_on_disk(model):
+        return source.name, f"{source.name} is on this machine and needs no download"
+    listing = _look_up(model)
+    size = gigabytes(sum(listing.sizes.values()))
+    return listing.name, f"{listing.name} is not downloaded yet; the first use fetches {size}"
+
+
+def obtain(model: str, watch: Watch) -> Source:
+    if source := find_on_disk(model):
+        return source
+    watch.report("Looking for the model")
+    listing = _look_up(model)
+    try:
+        _download(listing, watch)
+    except CancelledError:
+        raise
+    except Exception as error:  # The hub lets its HTTP client's errors through.
+        raise ModelError(
+            f"The download of {listing.name} failed ({_brief(error)}). Check the network and "
+            f"the free space in {constants.HF_HUB_CACHE}, then try again."
+        ) from error
+    if source := find_on_disk(listing.name):
+        return source
+    raise ModelError(f"{listing.name} lacks a configuration or tokenizer. Choose another model.")
+
+
+def _look_up(model: str) -> _Listing:
+    if not is_hub_name(model):
+        raise ModelError(
+            f"There is no model in {model}. Give a folder with config.json, a tokenizer and "
+            "safetensors weights, or a hub name."
+        )
+    for name in hub_names(model):
+        try:
+            info = HfApi().model_info(name, files_metadata=True, timeout=_PATIENCE_SECONDS)
+        except HFValidationError:
+            continue
+        except Exception as error:
+            if isinstance(error, HfHubHTTPError) and error.response.status_code in _REFUSALS:
+                continue
+            raise ModelError(
+                f"{name} is not on this machine, and the hub cannot be reached ({_brief(error)}). "
+                "Check the network, or set model to a folder."
+            ) from error
+        return _listing(name, {file.rfilename: file.size or 0 for file in info.siblings or ()})
+    raise ModelError(
+        f"The hub does not have or will not serve {' or '.join(hub_names(model))}. Check the name, "
+        "set HF_TOKEN if the model is gated, or give a folder as ./folder."
+    )
+
+
+def _listing(name: str, sizes: dict[str, int]) -> _Listing:
+    weights = (WEIGHTS,) if WEIGHTS in sizes else (WEIGHTS_INDEX, "model*-of-*.safetensors")
+    wanted = {
+        file: size
+        for pattern in (*_SMALL_FILES, *weights)
+        for file, size in sizes.items()
+        if "/" not in file and fnmatch(file, pattern)
+    }
+    if not any(file.endswith(".safetensors") for file in wanted):
+        raise ModelError(
+            f"{name} has no safetensors weights, the only kind that Candor loads. "
+            "Choose another model, or serve this one and set an endpoint."
+        )
+    return _Listing(name, wanted)
+
+
+def _download(listing: _Listing, watch: Watch) -> None:
+    _remove_abandoned_parts(listing.name)
+    total, finished = sum(listing.sizes.values()), 0
+
+    def report(received: float) -> None:
+        watch.check()
+        percent = min(100, 100 * (finished + received) // max(1, total))
+        watch.report(f"Downloading {listing.name} ({gigabytes(total)}): {percent:.0f}%")
+
+    class Bar(tqdm):  # type: ignore[type-arg]
+        def __init__(self, **options: Any) -> None:
+            super().__init__(initial=options.get("initial", 0), disable=True)
+
+        def update(self, n: float | None = 1) -> None:
+            self.n += n or 0
+            report(self.n)
+
+    for file, size in listing.sizes.items():
+        report(0)
+        hf_hub_download(listing.name, file, tqdm_class=Bar)
+        finished += size
+
+
+def _remove_abandoned_parts(name: str) -> None:
+    """A killed download leaves its part under a name that no later one looks for."""
+    repository = Path(constants.HF_HUB_CACHE, repo_folder_name(repo_id=name, repo_type="model"))
+    for part in repository.glob("blobs/*.incomplete"):
+        if time.time() - part.stat().st_mtime > _ABANDONED_SECONDS:
+            part.unlink(missing_ok=True)
+
+
+def _brief(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__

@@ -1,0 +1,36 @@
+"""What passes between Candor and its model process. Each travels pickled, with a job's number."""
+
+from dataclasses import dataclass
+
+from candor.core.errors import ModelError
+from candor.core.sampling import Batch, Sample
+
+
+@dataclass(frozen=True)
+class Describe:
+    pass
+
+
+@dataclass(frozen=True)
+class Cancel:
+    pass
+
+
+@dataclass(frozen=True)
+class Progress:
+    message: str
+
+
+@dataclass(frozen=True)
+class Found:
+    name: str
+    description: str = ""
+
+
+@dataclass(frozen=True)
+class Done:
+    pass
+
+
+Request = Batch | Describe
+Reply = Sample | Progress | Found | Done | ModelError

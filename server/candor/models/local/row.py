@@ -1,0 +1,58 @@
+"""One sample while it is being written."""
+
+import random
+from dataclasses import replace
+
+from candor.core.sampling import Batch, Branch, Sample, Token
+from candor.models.local.distribution import Distribution
+from candor.models.local.text import UNFINISHED_CHARACTER, Ids, Start, Text
+
+
+class Row:
+    def __init__(
+        self, batch: Batch, branch: Branch, index: int, text: Text, start: Start, shared: int
+    ) -> None:
+        self._branch = branch
+        self._index = index
+        self._text = text
+        self._start = start
+        self._random = random.Random(f"{batch.seed} {batch.round} {branch.kind} {index}")
+        self._written: Ids = ()
+        self._tokens: list[Token] = []
+        self._so_far = ""
+        self._owes = bool(start.owed)
+        # The row's tokens after the `shared` ones of the prompt.
+        self.path = start.ids[shared:]
+        self.sample: Sample | None = None
+
+    def allowed(self) -> list[int] | None:
+        return self._text.allowed(self._start, self._written) if self._owes else None
+
+    def advance(self, distribution: Distribution) -> None:
+        token, logprob = distribution.choose(self._branch.temperature, self._random.random())
+        if token in self._text.end_ids:
+            self._finish(len(self._so_far))
+            return
+        self._written += (token,)
+        self.path += (token,)
+        whole = self._text.decode(self._written)
+        if self._owes and len(whole) <= len(self._start.owed):
+            self._owes = len(whole) < len(self._start.owed)
+            return
+        self._owes = False
+        added = whole.rstrip(UNFINISHED_CHARACTER)[len(self._start.owed) + len(self._so_far) :]
+        self._tokens.append(Token(added, logprob, distribution.entropy))
+        self._so_far += added
+        if (end := self._branch.find_end(self._so_far)) is not None:
+            self._finish(end)
+        elif len(self._tokens) >= self._branch.max_tokens:
+            self._finish(len(self._so_far), cut_off=True)
+
+    def _finish(self, end: int, cut_off: bool = False) -> None:
+        kept, length = [], 0
+        for token in self._tokens:
+            if length < end:
+                kept.append(replace(token, text=token.text[: end - length]))
+                length += len(token.text)
+        text = self._so_far[:end]
+        self.sample = Sample(self._branch.kind, self._index, text, True, cut_off, tuple(kept))
