@@ -1,0 +1,163 @@
+"""HTTP to the server: bounded reads, waits while it is busy, and a limit on its silence."""
+
+import asyncio
+import json
+import logging
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
+from typing import TypeVar
+
+import httpx2
+from pydantic import BaseModel, ValidationError
+
+from candor.core.errors import ModelError
+from candor.core.watch import Watch
+from candor.models.remote.endpoint import Endpoint
+from candor.models.remote.refusal import CHECK_ADDRESS, CHECK_SERVER, RefusalError
+from candor.models.remote.wire import Chunk, ListedModel, Listing
+
+_CONNECT_SECONDS = 10
+_BACKOFF_SECONDS = (1, 2, 4, 8, 16)
+_LONGEST_WAIT_SECONDS = 60
+_LARGEST_BODY_BYTES = 16 * 2**20
+
+_Shape = TypeVar("_Shape", bound=BaseModel)
+
+# Below this level they log response headers, where a server may echo the key.
+for _library in ("httpx2", "httpcore2"):
+    logging.getLogger(_library).setLevel(logging.WARNING)
+
+
+class Connection:
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        http: httpx2.AsyncClient,
+        watch: Watch,
+        silence: asyncio.Timeout,
+        patience: float,
+    ) -> None:
+        self.endpoint = endpoint
+        self.watch = watch
+        self._http = http
+        self._silence = silence
+        self._patience = patience
+
+    def note_progress(self, resuming_in: float = 0) -> None:
+        """One clock serves all requests, since a queued one is silent while others are served."""
+        if not self._silence.expired():
+            now = asyncio.get_running_loop().time()
+            resumed = now + resuming_in + self._patience
+            self._silence.reschedule(max(resumed, self._silence.when() or 0))
+
+    async def models(self) -> list[ListedModel]:
+        async with self._request("GET", "models") as response:
+            return self._parse(Listing, await self._read(response)).data or []
+
+    async def chat(self, body: Mapping[str, object]) -> AsyncGenerator[Chunk]:
+        async with self._request("POST", "chat/completions", body) as response:
+            if "text/event-stream" not in response.headers.get("content-type", ""):
+                yield self._parse(Chunk, await self._read(response))
+                return
+            async for event in httpx2.EventSource(response):
+                if event.data == "[DONE]":
+                    return
+                if event.event == "error":
+                    raise RefusalError(200, _decoded(event.data), {})
+                if event.data:
+                    yield self._parse(Chunk, event.data)
+
+    @asynccontextmanager
+    async def _request(
+        self, method: str, path: str, body: Mapping[str, object] | None = None
+    ) -> AsyncIterator[httpx2.Response]:
+        # Escaped to ASCII, since an editor's buffer may hold a lone surrogate.
+        content = json.dumps(body) if body else None
+        for backoff in (*_BACKOFF_SECONDS, None):
+            async with self._http.stream(
+                method, self.endpoint.url(path), content=content
+            ) as response:
+                if response.is_success:
+                    yield response
+                    return
+                said = _decoded(await self._read(response))
+            refusal = RefusalError(response.status_code, said, response.headers)
+            if backoff is None or not refusal.is_temporary:
+                raise refusal
+            wait = backoff if refusal.retry_after is None else refusal.retry_after
+            if wait > _LONGEST_WAIT_SECONDS:
+                raise refusal
+            self.watch.report(f"The server is busy; trying again in {wait:.0f} s")
+            self.note_progress(resuming_in=wait)
+            await asyncio.sleep(wait)
+
+    async def _read(self, response: httpx2.Response) -> str:
+        body = bytearray()
+        async for part in response.aiter_bytes():
+            body += part
+            if len(body) > _LARGEST_BODY_BYTES:
+                raise ModelError(f"{self.endpoint.base} sent too large an answer. {CHECK_ADDRESS}")
+        return body.decode(errors="replace")
+
+    def _parse(self, shape: type[_Shape], text: str) -> _Shape:
+        value = _decoded(text)
+        if isinstance(value, dict) and (value.get("error") or value.get("object") == "error"):
+            raise RefusalError(200, value, {})
+        try:
+            return shape.model_validate(value)
+        except ValidationError:
+            raise ModelError(
+                f"{self.endpoint.base} does not answer in OpenAI's protocol: "
+                f"{self.endpoint.quote(text)}. {CHECK_ADDRESS}"
+            ) from None
+
+
+@asynccontextmanager
+async def connect(endpoint: Endpoint, watch: Watch, patience: float) -> AsyncIterator[Connection]:
+    """Leaving closes every socket. Failures leave as `ModelError`, their causes cut off."""
+    try:
+        async with _client(endpoint) as http, asyncio.timeout(patience) as silence:
+            yield Connection(endpoint, http, watch, silence, patience)
+    except RefusalError as refusal:
+        raise refusal.explained(endpoint) from None
+    except TimeoutError:
+        raise ModelError(
+            f"{endpoint.base} sent nothing for {patience:g} seconds. Check that the server is not "
+            "stuck, or choose a smaller model."
+        ) from None
+    except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
+        raise ModelError(
+            f"Cannot reach {endpoint.base}: {_reason(endpoint, error)}. Start the server, or "
+            "correct the setting endpoint."
+        ) from None
+    except httpx2.InvalidURL:
+        raise ModelError(f"{endpoint.base!r} is not a valid address. {CHECK_ADDRESS}") from None
+    except (httpx2.HTTPError, OSError) as error:
+        raise ModelError(
+            f"The answer from {endpoint.base} broke off: {_reason(endpoint, error)}. {CHECK_SERVER}"
+        ) from None
+
+
+def _client(endpoint: Endpoint) -> httpx2.AsyncClient:
+    try:
+        return httpx2.AsyncClient(
+            headers={"Content-Type": "application/json", **endpoint.headers},
+            timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
+            # A client that is given its transport ignores the proxy variables.
+            transport=httpx2.AsyncHTTPTransport() if endpoint.is_local else None,
+        )
+    except (ImportError, ValueError, OSError, httpx2.InvalidURL):
+        raise ModelError(
+            "The proxy or certificate settings cannot be used. Check HTTP_PROXY, HTTPS_PROXY, "
+            "ALL_PROXY and SSL_CERT_FILE; a SOCKS proxy needs the package socksio."
+        ) from None
+
+
+def _reason(endpoint: Endpoint, error: Exception) -> str:
+    return endpoint.quote(str(error)) or type(error).__name__
+
+
+def _decoded(text: str) -> object:
+    with suppress(ValueError, RecursionError):
+        return json.loads(text)
+    return text

@@ -1,0 +1,79 @@
+"""The `Model` that a server provides."""
+
+import threading
+from collections.abc import Callable, Generator
+
+from candor.core.sampling import Batch, Sample
+from candor.core.settings import Settings
+from candor.core.watch import Watch
+from candor.models.remote.background import in_background
+from candor.models.remote.budget import reply_tokens
+from candor.models.remote.catalog import AUTO, choose_model
+from candor.models.remote.chat import Chat
+from candor.models.remote.connection import Connection, connect
+from candor.models.remote.dialect import Dialect
+from candor.models.remote.drawing import Drawing
+from candor.models.remote.endpoint import Endpoint
+from candor.models.remote.variety import Variety
+from candor.models.remote.wire import ListedModel
+
+# A server on a CPU may have to load its model and read the prompt before the first token.
+_PATIENCE_SECONDS = 300.0
+_LISTING_PATIENCE_SECONDS = 15.0
+
+
+class RemoteModel:
+    def __init__(self, settings: Settings, *, patience: float = _PATIENCE_SECONDS) -> None:
+        """`patience` is how many seconds the server may send nothing on any connection."""
+        self._settings = settings
+        self._patience = patience
+        self._name = settings.model
+        self._dialect = Dialect()
+        self._variety = Variety()
+        self._closed = threading.Event()
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    def draw(self, batch: Batch, watch: Watch) -> Generator[Sample, None, None]:
+        context_tokens = self._settings.context_tokens
+
+        async def work(emit: Callable[[Sample], None]) -> None:
+            for branch in batch.branches:  # Refuse before anything is sent.
+                reply_tokens(branch, context_tokens, self._dialect)
+            async with connect(Endpoint(self._settings), watch, self._patience) as connection:
+                if self._name == AUTO:
+                    await self._look_up(connection)
+                chat = Chat(connection, self._name, self._dialect)
+                await Drawing(batch, chat, self._variety, context_tokens, emit).run()
+
+        return in_background(work, self._cancellation(watch))
+
+    def describe(self, watch: Watch) -> str:
+        endpoint = Endpoint(self._settings)
+        patience = min(self._patience, _LISTING_PATIENCE_SECONDS)
+
+        async def work(emit: Callable[[ListedModel], None]) -> None:
+            async with connect(endpoint, watch, patience) as connection:
+                emit(await self._look_up(connection))
+
+        (model,) = in_background(work, self._cancellation(watch))
+        line = f"{endpoint.quote(model.id)} at {endpoint.base}"
+        if model.context_tokens and model.context_tokens < self._settings.context_tokens:
+            return f"{line}; lower context_tokens to its context size, {model.context_tokens}"
+        return line
+
+    def close(self) -> None:
+        closed, self._closed = self._closed, threading.Event()
+        closed.set()
+
+    def _cancellation(self, watch: Watch) -> Callable[[], bool]:
+        closed = self._closed
+        return lambda: watch.cancelled or closed.is_set()
+
+    async def _look_up(self, connection: Connection) -> ListedModel:
+        model = choose_model(self._name, await connection.models(), connection.endpoint)
+        if self._name == AUTO:
+            self._name = model.id
+        return model

@@ -1,0 +1,67 @@
+"""The parts of a server's answers that we read."""
+
+from pydantic import AliasChoices, AliasPath, BaseModel, Field
+
+
+class Alternative(BaseModel):
+    logprob: float | None = None
+
+
+class ChosenToken(Alternative):
+    token: str
+    top_logprobs: list[Alternative] | None = None
+
+
+class Logprobs(BaseModel):
+    content: list[ChosenToken] | None = None
+    # The older shape: one array for each field.
+    tokens: list[str] | None = None
+    token_logprobs: list[float | None] | None = None
+    top_logprobs: list[dict[str, float | None] | None] | None = None
+
+    def chosen(self) -> list[ChosenToken]:
+        if self.content:
+            return self.content
+        tokens = self.tokens or []
+        listings = self.top_logprobs or [None] * len(tokens)
+        rows = zip(tokens, self.token_logprobs or [], listings, strict=False)
+        return [
+            ChosenToken(
+                token=token,
+                logprob=logprob,
+                top_logprobs=[Alternative(logprob=other) for other in (listing or {}).values()],
+            )
+            for token, logprob, listing in rows
+        ]
+
+
+class Delta(BaseModel):
+    content: str | None = None
+    reasoning: str | None = Field(
+        None, validation_alias=AliasChoices("reasoning_content", "reasoning")
+    )
+
+
+class Choice(BaseModel):
+    index: int = 0
+    # A reply that is not streamed reads as one large delta.
+    delta: Delta | None = Field(None, validation_alias=AliasChoices("delta", "message"))
+    logprobs: Logprobs | None = None
+    finish_reason: str | None = None
+
+
+class Chunk(BaseModel):
+    choices: list[Choice] | None = None
+
+
+class ListedModel(BaseModel):
+    id: str
+    owned_by: str | None = None
+    context_tokens: int | None = Field(
+        None, validation_alias=AliasChoices("max_model_len", AliasPath("meta", "n_ctx"))
+    )
+
+
+class Listing(BaseModel):
+    # Ollama sends null when it has no models.
+    data: list[ListedModel] | None
