@@ -1,0 +1,40 @@
+"""Keep what a model drew, so that other benchmarks and later runs need no model."""
+
+import json
+from collections.abc import Generator
+from dataclasses import asdict
+from pathlib import Path
+
+from candor.core.sampling import Batch, Sample, Token
+from candor.core.watch import Watch
+from candor.models.base import Model
+from candor.models.replay import ReplayModel
+
+
+class Recorder:
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self.rounds: list[list[Sample]] = []
+
+    @property
+    def name(self) -> str:
+        return self._model.name
+
+    def draw(self, batch: Batch, watch: Watch) -> Generator[Sample, None, None]:
+        self.rounds.append([])
+        for sample in self._model.draw(batch, watch):
+            self.rounds[-1].append(sample)
+            yield sample
+
+    def save(self, path: Path, **facts: object) -> None:
+        rounds = [[asdict(sample) for sample in samples] for samples in self.rounds]
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps({"rounds": rounds, **facts}))
+
+
+def replay(recording: dict) -> ReplayModel:
+    def sample(fields: dict) -> Sample:
+        tokens = fields["tokens"] and tuple(Token(**token) for token in fields["tokens"])
+        return Sample(**fields | {"tokens": tokens})
+
+    return ReplayModel([list(map(sample, samples)) for samples in recording["rounds"]])

@@ -1,0 +1,3 @@
+from candor.cli.main import main
+
+main()

@@ -1,0 +1,66 @@
+"""Progress and reports in a terminal."""
+
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.syntax import Syntax
+from rich.text import Text
+
+from candor.core.report import Report
+from candor.core.text import shorten
+from candor.core.watch import Watch
+from candor.core.wording import VERDICT_TITLES, axes, chance, what_was_run
+
+_COLOURS = {"suggest": "green", "ask": "cyan", "abstain": "yellow", "unverified": "magenta"}
+
+
+@contextmanager
+def progress(name: str, quiet: bool) -> Iterator[Watch]:
+    """A spinner on a terminal; elsewhere one line of stderr for each new stage."""
+    console = Console(stderr=True)
+    if console.is_terminal:
+        with console.status(Text(name)) as status:
+            yield Watch(lambda message: status.update(Text(f"{name}: {message}")))
+        return
+    stages: set[str] = set()
+
+    def log(message: str) -> None:
+        stage = message.partition(" ")[0]
+        if stage not in stages and not (quiet and stage in ("writing", "running")):
+            stages.add(stage)
+            print(f"{name}: {message}", file=sys.stderr, flush=True)
+
+    yield Watch(log)
+
+
+def print_report(report: Report, path: str) -> None:
+    console = Console(soft_wrap=True, highlight=False)
+
+    def line(*parts: str | tuple[str, str]) -> None:
+        console.print(Text.assemble("  ", *parts))
+
+    title = (VERDICT_TITLES[report.verdict], f"bold {_COLOURS[report.verdict]}")
+    console.print(Text.assemble((report.function, "bold"), ": ", title))
+    line(shorten(report.reason, 1000))
+    if report.remedy:
+        line(report.remedy)
+    for example, why in report.unusable:
+        line(f"{path}:{example.line}: unusable example, {shorten(example.text)}: {why}")
+    if report.code and report.verdict in ("suggest", "unverified"):
+        console.print()
+        code = re.sub(r"[^\n\t]+", lambda part: shorten(part[0], len(part[0]) * 6), report.code)
+        styled = Syntax(code, "python", theme="ansi_dark").highlight(code.rstrip())
+        for code_line in styled.split():
+            console.print(Text("    ") + code_line)
+    if report.best:
+        console.print()
+        for axis in axes(report.uncertainty):
+            line(f"{axis.name:<12}", f"{axis.bar} {axis.number}  " * bool(axis.bar), axis.phrase)
+        line((what_was_run(report.checks), "dim"))
+    if report.verdict == "suggest":
+        line((chance(report), "dim"))
+    line((f"Model: {report.model} · {sum(report.seconds.values()):.1f} s", "dim"))
+    console.print()

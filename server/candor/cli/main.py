@@ -1,0 +1,86 @@
+"""Parse the command line. Each command's imports wait until it is chosen."""
+
+import argparse
+import io
+import logging
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+from candor.core.errors import CancelledError, CandorError
+from candor.core.settings import PUBLIC_SETTINGS, load_settings, variable_name
+
+_INTERRUPTED = 130
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="candor", description="Write a function only when it can be backed up."
+    )
+    parser.add_argument("--version", action="store_true", help="print the version")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    suggest = commands.add_parser("suggest", help="write a function, or every stub in a file")
+    suggest.add_argument("file", type=Path, metavar="FILE")
+    suggest.add_argument("--function", metavar="NAME", help="f, Class.method or outer.inner")
+    suggest.add_argument("--write", action="store_true", help="save what is suggested")
+    suggest.add_argument("--force", action="store_true", help="replace a real body")
+    suggest.add_argument("--json", action="store_true", help="print one JSON object a function")
+    suggest.add_argument(
+        "--candidates", type=Path, metavar="FILE", help="judge this JSON list of definitions"
+    )
+    serve = commands.add_parser("serve", help="run the language server on stdio")
+    # Editors' client libraries add this.
+    serve.add_argument("--stdio", action="store_true", help=argparse.SUPPRESS)
+    doctor = commands.add_parser("doctor", help="check the model, sandbox and interpreter")
+    for command in (suggest, serve, doctor):
+        group = command.add_argument_group("settings")
+        for setting in PUBLIC_SETTINGS:
+            default = f", default {setting.default}" if setting.default != "" else ""
+            group.add_argument(
+                "--" + setting.name.replace("_", "-"),
+                help=f"{setting.metadata['meaning']} [{variable_name(setting.name)}{default}]",
+                **({"nargs": "?", "const": "true"} if setting.type is bool else {}),  # type: ignore[arg-type]
+            )
+    return parser
+
+
+def main() -> NoReturn:
+    parser = build_parser()
+    arguments = parser.parse_args()
+    if arguments.command is None and not arguments.version:
+        parser.error("give a command: suggest, serve or doctor")
+    logging.basicConfig(format="candor: %(message)s")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        status = _run(arguments)
+    except CandorError as error:
+        print(f"candor: {error}", file=sys.stderr)
+        status = error.exit_status
+    except (KeyboardInterrupt, CancelledError):
+        status = _INTERRUPTED
+    except BrokenPipeError:
+        os._exit(_INTERRUPTED)
+    sys.exit(status)
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    if arguments.version:
+        from importlib.metadata import version
+
+        print(f"candor {version('candor-lsp')}")
+        return 0
+    if arguments.command == "serve":
+        from candor.lsp.server import serve
+
+        return serve(vars(arguments))
+    if arguments.command == "doctor":
+        from candor.cli.doctor import doctor
+
+        return doctor(load_settings(vars(arguments), Path("pyproject.toml")))
+    from candor.cli.suggest import SuggestCommand
+
+    return SuggestCommand(arguments, load_settings(vars(arguments), arguments.file)).run()

@@ -1,0 +1,61 @@
+"""`candor suggest`."""
+
+import argparse
+import json
+import sys
+from contextlib import closing
+
+from candor.cli.display import print_report, progress
+from candor.core.errors import InputError
+from candor.core.report import Report
+from candor.core.settings import Settings
+from candor.core.target import Source
+from candor.jobs.files import SourceFile
+from candor.jobs.suggest import choose_targets, read_candidates, suggest
+from candor.languages.python.language import Python
+from candor.models.base import Model
+from candor.models.choose import open_model
+from candor.models.replay import ReplayModel
+from candor.workflow.loop import Request
+
+
+class SuggestCommand:
+    def __init__(self, arguments: argparse.Namespace, settings: Settings) -> None:
+        self._arguments, self._settings = arguments, settings
+        self._language = Python()
+        self._saved = SourceFile.read(arguments.file, self._language)
+        # Holds each suggestion so far, saved or not, since later stubs may call it.
+        self._working = self._saved
+        self._given = read_candidates(arguments.candidates) if arguments.candidates else None
+
+    def run(self) -> int:
+        arguments = self._arguments
+        if arguments.force and not arguments.function:
+            raise InputError("--force replaces one function. Name it with --function.")
+        targets = choose_targets(
+            self._language, self._saved.text, arguments.function, arguments.force
+        )
+        with closing(open_model(self._settings)) as model:
+            source = ReplayModel.of_code(self._given, model) if self._given else model
+            verdicts = [self._write(target.key, source).verdict for target in targets]
+        return 0 if set(verdicts) == {"suggest"} else 1
+
+    def _write(self, key: tuple[str, int], model: Model) -> Report:
+        arguments, text = self._arguments, self._working.text
+        target = next(target for target in self._language.targets(text) if target.key == key)
+        function = self._language.open(Source(text, arguments.file.resolve()), target)
+        with progress(target.name, quiet=arguments.json) as watch:
+            report = suggest(
+                Request(function, self._settings, given=bool(self._given)), model, watch
+            )
+        if arguments.json:
+            print(json.dumps(report.as_json()), flush=True)
+        else:
+            print_report(report, str(arguments.file))
+        if report.verdict == "suggest" and report.best:
+            self._working = self._working.edited(function.edits(report.best))
+            if arguments.write:
+                self._saved.replace_with(self._working)
+                self._saved = self._working
+                print(f"Wrote {target.name} to {arguments.file}.", file=sys.stderr)
+        return report

@@ -1,0 +1,127 @@
+"""What Candor has to say about one function."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from candor.core.sampling import Sample
+from candor.core.table import Outcome
+from candor.core.target import Candidate, Example, Probe
+
+Verdict = Literal["suggest", "ask", "abstain", "unverified"]
+# Stable: editors show these as diagnostic codes, and the docs have a section for each.
+Cause = Literal[
+    "suggested",
+    "question",
+    "no-candidate",
+    "example-failed",
+    "disagreement",
+    "weak-evidence",
+    "not-deterministic",
+    "not-run",
+]
+
+
+@dataclass(frozen=True)
+class Uncertainty:
+    """Each from 0 to 1, or None where it could not be measured."""
+
+    lexical: float | None = None
+    algorithmic: float | None = None
+    functional: float | None = None
+
+
+@dataclass(frozen=True)
+class Option:
+    label: str
+    outcome: Outcome
+    votes: int
+
+
+@dataclass(frozen=True)
+class Question:
+    probe: Probe
+    options: tuple[Option, ...]
+
+    @property
+    def call(self) -> str:
+        return self.probe.source.replace("\n", "; ")
+
+    @property
+    def is_about_changes(self) -> bool:
+        return any(option.outcome.changed for option in self.options)
+
+
+@dataclass(frozen=True)
+class Alternative:
+    """Another behaviour that passes the guards, and an input that tells it from the best."""
+
+    candidate: Candidate
+    votes: int
+    call: str
+    outcome: str
+    best_outcome: str
+
+
+@dataclass(frozen=True)
+class Checks:
+    """What was run."""
+
+    candidates: int = 0
+    passing: int = 0
+    agreeing: int = 0
+    inputs: int = 0
+    examples: int = 0
+    examples_passed: int = 0
+    tests: int = 0
+    tests_passed: int = 0
+
+
+@dataclass(frozen=True)
+class Report:
+    function: str
+    verdict: Verdict
+    cause: Cause
+    reason: str
+    # The one thing that the user could do next.
+    remedy: str = ""
+    best: Candidate | None = None
+    code: str | None = None
+    p_correct: float | None = None
+    guarantee: Literal["certified", "estimated", "none"] = "none"
+    uncertainty: Uncertainty = Uncertainty()
+    question: Question | None = None
+    checks: Checks = Checks()
+    alternatives: tuple[Alternative, ...] = ()
+    failed_example: Example | None = None
+    unusable: tuple[tuple[Example, str], ...] = ()
+    model: str = ""
+    # Kept so that an answered question can be decided without sampling again.
+    samples: tuple[Sample, ...] = field(default=(), repr=False)
+    rounds: int = 0
+    seconds: dict[str, float] = field(default_factory=dict)
+
+    def as_json(self) -> dict[str, Any]:
+        question = self.question and {
+            "call": self.question.call,
+            "options": [option.label for option in self.question.options],
+        }
+        return {
+            "function": self.function,
+            "verdict": self.verdict,
+            "reason": self.reason,
+            "code": self.code,
+            "p_correct": self.p_correct,
+            "guarantee": self.guarantee,
+            "uncertainty": asdict(self.uncertainty),
+            "postconditions": [],
+            "question": question,
+            "cause": self.cause,
+            "remedy": self.remedy,
+            "checks": asdict(self.checks),
+            "unusable_examples": [
+                {"line": example.line, "example": example.text, "reason": why}
+                for example, why in self.unusable
+            ],
+            "model": self.model,
+            "seconds": {stage: round(spent, 3) for stage, spent in self.seconds.items()},
+        }

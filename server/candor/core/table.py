@@ -1,0 +1,106 @@
+"""The table of outcomes, candidates by probes, that every later step reads."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+from candor.core.target import Candidate, Probe
+from candor.core.value import Value, same
+
+# A candidate runs no further after this many timeouts or crashes.
+STRIKES = 3
+# A probe runs no further once this many candidates timed out on it and none returned.
+_TIMEOUTS_TO_RETIRE = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """`blocked` means that the sandbox or the project stopped it: no fault of the candidate's."""
+
+    kind: Literal["returned", "raised", "timeout", "crashed", "blocked"]
+    value: Value = None
+    # The exception's classes, most specific first.
+    exception: tuple[str, ...] = ()
+    message: str = ""
+    # Raised by a `raise` or `assert` in the user's file, as opposed to by accident.
+    deliberate: bool = False
+    printed: str = ""
+    # The arguments that the call changed, by name, as it left them.
+    changed: tuple[tuple[str, Value], ...] = ()
+    reached: bool = True
+    # The value as the language's own prompt would echo it. Only for the user's examples.
+    echo: str = ""
+    # The probe's expected value, if it has one that could be evaluated, and whether a custom
+    # equality of that value accepts the result.
+    expected: tuple[Value] | None = None
+    accepted: bool = False
+
+    @property
+    def strikes(self) -> bool:
+        return self.kind in ("timeout", "crashed")
+
+    def agrees(self, other: "Outcome") -> bool:
+        """Exceptions of any class agree: which one to raise is rarely part of the intent."""
+        if self is other or self.kind != "returned":
+            return self.kind == other.kind
+        return (
+            other.kind == "returned"
+            and same(self.value, other.value)
+            and (self.value is not None or self.printed == other.printed)
+            and len(self.changed) == len(other.changed)
+            and all(
+                a[0] == b[0] and same(a[1], b[1])
+                for a, b in zip(self.changed, other.changed, strict=True)
+            )
+        )
+
+
+@dataclass(frozen=True)
+class Unloadable:
+    """The candidate could not even be defined."""
+
+    reason: str
+    blocked: bool = False
+
+
+class Runner(Protocol):
+    def run(
+        self, candidate: Candidate, probes: Sequence[Probe], *, strikes: int, again: bool = False
+    ) -> list[Outcome] | Unloadable:
+        """Outcomes in order, from a clean state, ending early at the last of `strikes`.
+
+        `again` varies what chance decides, to expose code that is not deterministic.
+        """
+
+
+@dataclass
+class Table:
+    """Only grows. A missing cell was not run."""
+
+    runner: Runner
+    rows: dict[Candidate, dict[Probe, Outcome]] = field(default_factory=dict)
+    unloadable: dict[Candidate, Unloadable] = field(default_factory=dict)
+
+    def fill(self, candidate: Candidate, probes: Sequence[Probe]) -> dict[Probe, Outcome]:
+        row = self.rows.setdefault(candidate, {})
+        strikes = STRIKES - sum(outcome.strikes for outcome in row.values())
+        missing = [p for p in dict.fromkeys(probes) if p not in row and not self._retired(p)]
+        if candidate in self.unloadable or strikes <= 0 or (row and not missing):
+            return row
+        result = self.runner.run(candidate, missing, strikes=strikes)
+        if isinstance(result, Unloadable):
+            self.unloadable[candidate] = result
+        else:
+            row.update(zip(missing, result, strict=False))
+        return row
+
+    def _retired(self, probe: Probe) -> bool:
+        if probe.in_session:
+            return False
+        timeouts = 0
+        for row in self.rows.values():
+            if outcome := row.get(probe):
+                if outcome.kind == "returned":
+                    return False
+                timeouts += outcome.kind == "timeout"
+        return timeouts >= _TIMEOUTS_TO_RETIRE

@@ -1,0 +1,96 @@
+"""The function to write, what its author asked for, and the answers on offer."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from candor.core.text import Span
+
+# `declaration` is abstract, an overload or a protocol's; `hook` is deliberately empty.
+State = Literal["stub", "written", "declaration", "hook"]
+
+
+@dataclass(frozen=True)
+class Source:
+    """A snapshot of a document, with LF line ends."""
+
+    text: str
+    path: Path | None = None
+    # Code that runs before it, such as a notebook's earlier cells.
+    preamble: tuple[str, ...] = ()
+    # Other open documents, which outrank their files.
+    unsaved: Mapping[Path, str] = field(default_factory=dict, compare=False)
+
+
+class Probe(NamedTuple):
+    """Source code that exercises the function; the value of its last expression is observed."""
+
+    source: str
+    expected: str | None = None
+    # Its place among the user's examples, which share their variables and run in order.
+    step: int | None = None
+
+    @property
+    def in_session(self) -> bool:
+        return self.step is not None
+
+
+@dataclass(frozen=True)
+class Example:
+    """A probe with what should come of it: the user's example, or a model's test."""
+
+    probe: Probe
+    text: str
+    # `doctest` compares printed text too; `prose` also accepts an iterator for a list;
+    # `runs` only must not raise; `broken` cannot be read.
+    form: Literal["doctest", "assertion", "prose", "raises", "runs", "broken"]
+    want: str = ""
+    # Where it stands in the source, counted from one.
+    line: int = 0
+    last_line: int = 0
+
+
+@dataclass(frozen=True)
+class Target:
+    """Spans are offsets into the source's text."""
+
+    name: str
+    state: State
+    # From the first decorator's line to the end of the last line.
+    span: Span
+    name_span: Span
+    # From the keyword through the colon.
+    signature: Span
+    docstring: Span | None
+    # What a body replaces: everything after the signature and docstring.
+    body: Span
+    # Which one it is among functions of the same name, such as a property's setter.
+    ordinal: int = 0
+
+    @property
+    def short_name(self) -> str:
+        return self.name.rpartition(".")[2]
+
+    @property
+    def key(self) -> tuple[str, int]:
+        return self.name, self.ordinal
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A body at no indentation, with what it needs at the top of the file.
+
+    For a partly written function, `body` is the text for the rest of the cursor's line.
+    """
+
+    body: str
+    imports: tuple[str, ...] = ()
+    helpers: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Rejected:
+    """A sample that is not a usable function."""
+
+    reason: str

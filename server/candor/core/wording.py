@@ -1,0 +1,56 @@
+"""A report's evidence in words, shared by the terminal and the editor."""
+
+from typing import NamedTuple
+
+from candor.core.report import Checks, Report, Uncertainty
+from candor.core.text import count
+
+_BAR_CELLS = 5
+_PHRASES = {
+    "lexical": ("sure of its tokens", "hesitated in places", "unsure of its tokens"),
+    "algorithmic": ("one approach", "approaches vary", "no common approach"),
+    "functional": ("behaviour agrees", "behaviour partly differs", "behaviour conflicts"),
+}
+VERDICT_TITLES = {
+    "suggest": "Suggested",
+    "ask": "One question",
+    "abstain": "Abstained",
+    "unverified": "Unverified",
+}
+
+
+class Axis(NamedTuple):
+    name: str
+    bar: str
+    number: str
+    phrase: str
+
+
+def axes(uncertainty: Uncertainty) -> list[Axis]:
+    described = []
+    for name, phrases in _PHRASES.items():
+        value: float | None = getattr(uncertainty, name)
+        if value is None:
+            described.append(Axis(name, "", "", "not measured"))
+        else:
+            filled = round(value * _BAR_CELLS)
+            bar = "▰" * filled + "▱" * (_BAR_CELLS - filled)
+            described.append(Axis(name, bar, f"{value:.2f}", phrases[min(2, int(value * 3))]))
+    return described
+
+
+def chance(report: Report) -> str:
+    if report.p_correct is None:
+        return "Chance of being right: not calibrated; the verdict follows a fixed rule."
+    return f"Chance of being right: {report.p_correct:.0%} ({report.guarantee})."
+
+
+def what_was_run(checks: Checks) -> str:
+    if not checks.inputs:
+        return "Nothing was run."
+    parts = [f"Ran {count(checks.candidates, 'candidate')} on {count(checks.inputs, 'input')}"]
+    if checks.examples:
+        parts.append(f"your examples {checks.examples_passed}/{checks.examples}")
+    if checks.tests:
+        parts.append(f"the model's tests {checks.tests_passed}/{checks.tests}")
+    return " · ".join(parts)

@@ -1,0 +1,172 @@
+"""Weigh what was drawn and run: who passes the guards, who is best, and how sure we are."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from statistics import fmean
+
+from candor.core.behaviour import Behaviours
+from candor.core.report import Checks, Uncertainty
+from candor.core.sampling import Sample
+from candor.core.table import Table
+from candor.core.target import Candidate, Example, Probe, Rejected
+from candor.intent.examples import ExampleResults, check_examples
+from candor.languages.base import Function
+from candor.uncertainty.algorithmic import plan_uncertainty, structure_uncertainty
+from candor.uncertainty.functional import Agreement, agreements, reliable_tests
+from candor.uncertainty.lexical import lexical_uncertainty
+
+
+@dataclass
+class Drawn:
+    """Everything that the model has said so far, read."""
+
+    function: Function
+    samples: list[Sample] = field(default_factory=list)
+    votes: Counter[Candidate] = field(default_factory=Counter)
+    rejected: list[Rejected] = field(default_factory=list)
+    tests: list[Example] = field(default_factory=list)
+    plans: list[str] = field(default_factory=list)
+    lexical: dict[Candidate, float | None] = field(default_factory=dict)
+
+    def add(self, sample: Sample) -> None:
+        self.samples.append(sample)
+        if sample.kind == "plan":
+            self.plans.append(sample.text)
+        elif sample.kind == "tests":
+            self._add_tests(sample)
+        elif isinstance(candidate := self.function.read_candidate(sample), Rejected):
+            self.rejected.append(candidate)
+        else:
+            self.votes[candidate] += 1
+            left_out = self.function.comments(sample.text)
+            self.lexical.setdefault(candidate, lexical_uncertainty(sample.tokens, left_out))
+
+    def _add_tests(self, sample: Sample) -> None:
+        """A copy of the user's example, or of another test, is no new evidence."""
+        stated = {"".join(example.probe.source.split()) for example in self.function.examples}
+        for test in self.function.read_tests(sample):
+            spelled = "".join(test.probe.source.split())
+            is_copy = spelled in stated or spelled.replace("'", '"') in stated
+            is_new = not is_copy and all(test.probe != known.probe for known in self.tests)
+            if is_new and self.function.is_valid_input(test.probe):
+                self.tests.append(test)
+
+    @property
+    def total(self) -> int:
+        return self.votes.total() + len(self.rejected)
+
+    def uncertainty(self, best: Candidate, functional: float | None) -> Uncertainty:
+        others = (self.votes - Counter([best])).elements()
+        trees = {candidate: self.function.structure(candidate) for candidate in self.votes}
+        structure = structure_uncertainty(trees[best], [trees[other] for other in others])
+        algorithmic = mean_of_known([plan_uncertainty(self.plans), structure])
+        return Uncertainty(self.lexical[best], algorithmic, functional)
+
+
+def mean_of_known(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return fmean(known) if known else None
+
+
+@dataclass
+class Evidence:
+    """A reading of the table as it stands."""
+
+    drawn: Drawn
+    table: Table
+    inputs: list[Probe]
+    # Candidates that failed an example when run a second time.
+    unsteady: frozenset[Candidate] = frozenset()
+
+    @cached_property
+    def examples(self) -> dict[Candidate, ExampleResults]:
+        """For each candidate that could be defined."""
+        loaded = (c for c in self.drawn.votes if c not in self.table.unloadable)
+        return {c: check_examples(self.drawn.function, self.table.rows[c]) for c in loaded}
+
+    @cached_property
+    def everyone(self) -> Behaviours:
+        return self._behaviours(self.examples)
+
+    @cached_property
+    def survivors(self) -> Behaviours:
+        """Those that pass every guard."""
+        return self._behaviours(
+            candidate
+            for candidate, results in self.examples.items()
+            if not results.failed and not results.blocked and candidate not in self.unsteady
+        )
+
+    def _behaviours(self, candidates: Iterable[Candidate]) -> Behaviours:
+        function = self.drawn.function
+        probes = [test.probe for test in self.drawn.tests] + self.inputs
+        votes = {candidate: self.drawn.votes[candidate] for candidate in candidates}
+        return Behaviours(self.table, votes, probes, function.promises_value)
+
+    @cached_property
+    def tests(self) -> list[Example]:
+        kept = reliable_tests(self.drawn.tests, self.everyone)
+        return [
+            test for test in kept if any(self._meets(c, test) is not None for c in self.examples)
+        ]
+
+    def _meets(self, candidate: Candidate, test: Example) -> bool | None:
+        outcome = self.table.rows[candidate].get(test.probe)
+        return self.drawn.function.meets(test, outcome) if outcome and outcome.reached else None
+
+    def tests_passed(self, candidate: Candidate) -> int:
+        return sum(bool(self._meets(candidate, test)) for test in self.tests)
+
+    @cached_property
+    def among_survivors(self) -> Mapping[Candidate, Agreement]:
+        return agreements(self.survivors)
+
+    @cached_property
+    def among_everyone(self) -> Mapping[Candidate, Agreement]:
+        return agreements(self.everyone)
+
+    @cached_property
+    def best(self) -> Candidate | None:
+        """The best survivor, or else the best attempt."""
+        pool = self.survivors.votes or self.examples or self.drawn.votes
+        return max(pool, key=self._merit, default=None)
+
+    def _merit(self, candidate: Candidate) -> tuple[float, ...]:
+        if candidate not in self.examples:
+            return (self.drawn.votes[candidate],)
+        row = self.table.rows[candidate].values()
+        agreement = self.among_survivors.get(candidate) or self.among_everyone.get(candidate)
+        tests = self.tests_passed(candidate) / len(self.tests) if self.tests else 0
+        return (
+            len(self.examples[candidate].passed),
+            round((agreement.mean if agreement else 0) + tests / 2, 6),
+            -sum(outcome.strikes for outcome in row),
+            -sum(bool(outcome.changed) and outcome.value is not None for outcome in row),
+            self.drawn.votes[candidate],
+            -len(candidate.body),
+        )
+
+    def functional(self, candidate: Candidate) -> float | None:
+        """Rivals that break the user's examples are heard only when there are no others."""
+        if candidate not in self.examples:
+            return None
+        agreement = self.among_survivors.get(candidate) or self.among_everyone.get(candidate)
+        failing = 1 - self.tests_passed(candidate) / len(self.tests) if self.tests else None
+        return mean_of_known([1 - agreement.mean if agreement else None, failing])
+
+    def checks(self, best: Candidate) -> Checks:
+        results = self.examples.get(best, ExampleResults())
+        survivors = self.survivors
+        alike = (c for c in survivors.votes if best in survivors.votes and survivors.telling)
+        return Checks(
+            candidates=self.drawn.total,
+            passing=survivors.total,
+            agreeing=sum(survivors.votes[c] for c in alike if not survivors.parting(best, c)),
+            inputs=len({probe.source for row in self.table.rows.values() for probe in row}),
+            examples=len(results.passed) + len(results.failed),
+            examples_passed=len(results.passed),
+            tests=len(self.tests),
+            tests_passed=self.tests_passed(best) if best in self.examples else 0,
+        )

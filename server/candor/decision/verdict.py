@@ -1,0 +1,189 @@
+"""The rule that turns evidence into a verdict. docs/verdicts.md states it for users."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import partial
+
+from candor.core.report import Checks, Report
+from candor.core.target import Candidate, Example
+from candor.core.text import count, shorten
+from candor.decision.evidence import Drawn, Evidence
+from candor.intent.questions import alternatives, best_question, describe
+
+_ADD_EXAMPLE = "Add an example to the docstring: a call and its result."
+_SAY_MORE = "Say more in the docstring, split the function, or use a larger model."
+
+
+@dataclass(frozen=True)
+class Policy:
+    risk: float
+    # Calls that the user chose not to answer.
+    skipped: Collection[str] = ()
+    # The candidates were handed to us, so more of them cannot be had.
+    given: bool = False
+
+
+def unverified(drawn: Drawn, why: str, best: Candidate | None = None) -> Report:
+    """Without a table, the best is the commonest, then the one the model was surest of."""
+    ranked = sorted(drawn.votes, key=lambda c: (-drawn.votes[c], drawn.lexical[c] or 0))
+    best = best or next(iter(ranked), None)
+    if best is None:
+        return _nothing_usable(drawn, [])
+    return Report(
+        function=drawn.function.target.name,
+        verdict="unverified",
+        cause="not-run",
+        reason=f"Not run: {why}.",
+        remedy="Read and test the best attempt before you use it.",
+        best=best,
+        uncertainty=drawn.uncertainty(best, None),
+        checks=Checks(candidates=drawn.total),
+    )
+
+
+def decide(evidence: Evidence, policy: Policy) -> Report:
+    drawn, best = evidence.drawn, evidence.best
+    if best is None or best not in evidence.examples:
+        faults = evidence.table.unloadable
+        if blocked := next((c for c, fault in faults.items() if fault.blocked), None):
+            return unverified(drawn, faults[blocked].reason, blocked)
+        reasons = [faults[candidate].reason for candidate in drawn.votes.elements()]
+        return replace(_nothing_usable(drawn, reasons), best=best)
+    unusable = tuple(evidence.examples[best].unusable)
+    if obstacle := _obstacle(evidence, best):
+        return replace(unverified(drawn, *obstacle), unusable=unusable)
+    base = Report(
+        function=drawn.function.target.name,
+        verdict="abstain",
+        cause="weak-evidence",
+        reason="",
+        best=best,
+        uncertainty=drawn.uncertainty(best, evidence.functional(best)),
+        checks=evidence.checks(best),
+        unusable=unusable,
+    )
+    if not evidence.survivors.total:
+        return _failed_guards(evidence, base, best)
+    rivals = tuple(alternatives(evidence.survivors, best, drawn.function))
+    return _weighed(evidence, replace(base, alternatives=rivals), best, policy)
+
+
+def _nothing_usable(drawn: Drawn, faults: list[str]) -> Report:
+    reasons = Counter([rejected.reason for rejected in drawn.rejected] + faults)
+    told = "; ".join(f"{number}: {why}" for why, number in reasons.most_common(3))
+    reason = f"None of {count(drawn.total, 'candidate')} is usable ({told})."
+    if len(reasons) == 1:
+        reason = f"No candidate is usable: each {next(iter(reasons))}."
+    return Report(
+        function=drawn.function.target.name,
+        verdict="abstain",
+        cause="no-candidate",
+        reason=reason if reasons else "The model gave no candidate.",
+        remedy=_SAY_MORE,
+        checks=Checks(candidates=drawn.total),
+    )
+
+
+def _obstacle(evidence: Evidence, best: Candidate) -> tuple[str, Candidate] | None:
+    """Why the code could not really be run, if that is what stands in the way."""
+    if not evidence.survivors.total:
+        waiting = ((r.blocked, c) for c, r in evidence.examples.items() if not r.failed)
+        return next(((why, candidate) for why, candidate in waiting if why), None)
+    if evidence.examples[best].passed or evidence.survivors.telling:
+        return None
+    outcomes = list(evidence.table.rows[best].values())
+    if blocked := next((o for o in outcomes if o.kind == "blocked"), None):
+        return blocked.message, best
+    if not any(outcome.reached for outcome in outcomes):
+        return "no input could be built; add an example that calls the function", best
+    return None
+
+
+def _failed_guards(evidence: Evidence, report: Report, best: Candidate) -> Report:
+    failures = Counter[Example]()
+    for candidate, results in evidence.examples.items():
+        failures.update(
+            dict.fromkeys((e for e, _ in results.failed), evidence.drawn.votes[candidate])
+        )
+    if not evidence.examples[best].failed:
+        return replace(
+            report,
+            cause="not-deterministic",
+            reason="The best candidate passed your examples once, and failed them when run again.",
+            remedy="Make the examples independent of chance, the clock and the order of sets.",
+        )
+    example, outcome = max(evidence.examples[best].failed, key=lambda pair: failures[pair[0]])
+    function = evidence.drawn.function
+    got = describe(outcome, function)
+    got = shorten(f"raises {outcome.message}") if outcome.kind == "raised" else got
+    got = f"gives {got}" if outcome.kind == "returned" and not got.startswith("prints") else got
+    wanted = {"raises": f"raise {example.want}", "runs": "run"}.get(
+        example.form, f"give {shorten(example.want or 'None')}"
+    )
+    everyone = failures[example] == evidence.everyone.total
+    return replace(
+        report,
+        cause="example-failed",
+        reason=f"No candidate passes your examples: {shorten(example.probe.source)} should "
+        f"{wanted}, but the best attempt {got}.",
+        remedy=f"Check that example. {_SAY_MORE}" if everyone else _SAY_MORE,
+        failed_example=example,
+    )
+
+
+def _weighed(evidence: Evidence, report: Report, best: Candidate, policy: Policy) -> Report:
+    checks, agreement = report.checks, evidence.among_survivors.get(best)
+    abstain = partial(replace, report, remedy=_ADD_EXAMPLE)
+    if not checks.examples_passed and not evidence.survivors.telling:
+        outcomes = evidence.table.rows[best].values()
+        failure = next((o for o in outcomes if o.kind != "returned" and o.reached), None)
+        seen = (
+            shorten(failure.message or "a timeout") if failure else "no result that can be compared"
+        )
+        return abstain(reason=f"No candidate gives a real result on any input ({seen}).")
+    if agreement and agreement.dissent > policy.risk:
+        question = best_question(evidence.survivors, evidence.drawn.function, policy.skipped)
+        # An answer is worth asking for only if what it leaves could then be suggested.
+        if question and (checks.examples_passed or policy.given or question.options[0].votes > 1):
+            labels = " or ".join(option.label for option in question.options)
+            return replace(
+                report,
+                verdict="ask",
+                cause="question",
+                reason=f"Candidates disagree. What should {question.call} give: {labels}?",
+                remedy="Add the right answer to the docstring as an example.",
+                question=question,
+            )
+        return abstain(
+            cause="disagreement",
+            reason=f"Only {checks.agreeing} of {count(checks.candidates, 'candidate')} behave "
+            "like the best one.",
+        )
+    if doubt := _doubt(report, policy):
+        return abstain(reason=doubt)
+    return replace(report, verdict="suggest", cause="suggested", reason=_backing(checks))
+
+
+def _doubt(report: Report, policy: Policy) -> str:
+    """Why a candidate that nobody contradicts is still not enough."""
+    checks = report.checks
+    tests = f"passes {checks.tests_passed} of the model's {count(checks.tests, 'test')}"
+    if not checks.examples_passed:
+        if checks.passing < 2 or (2 * checks.passing < checks.candidates and not policy.given):
+            return "There is no example, and too few candidates to compare."
+        if checks.tests >= 2 and 2 * checks.tests_passed < checks.tests:
+            return f"There is no example, and the best candidate {tests}."
+    elif checks.passing < 2 and not policy.given and 2 * checks.tests_passed < checks.tests:
+        return f"Only one of {checks.candidates} candidates passes your examples, and it {tests}."
+    return ""
+
+
+def _backing(checks: Checks) -> str:
+    parts = []
+    if checks.examples_passed:
+        many = f"all {checks.examples_passed} of your examples"
+        parts.append(f"passes {many if checks.examples_passed > 1 else 'your example'}")
+    if checks.agreeing > 1:
+        parts.append(f"behaves like {checks.agreeing - 1} of the {checks.candidates - 1} others")
+    return f"It {' and '.join(parts or ['sides with most candidates on every input'])}."

@@ -1,0 +1,53 @@
+"""Hold a candidate to the user's examples."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from candor.core.table import Outcome
+from candor.core.target import Example, Probe
+from candor.core.text import shorten
+from candor.languages.base import Function
+
+_OWN_FAULTS = {"NameError", "ImportError", "SyntaxError"}
+
+
+@dataclass
+class ExampleResults:
+    # Those that state a result, and got it from the function.
+    passed: list[Example] = field(default_factory=list)
+    failed: list[tuple[Example, Outcome]] = field(default_factory=list)
+    # With why. These count against nobody.
+    unusable: list[tuple[Example, str]] = field(default_factory=list)
+    # Why one could not be run, through no fault of the candidate or the example.
+    blocked: str = ""
+
+
+def check_examples(function: Function, row: Mapping[Probe, Outcome]) -> ExampleResults:
+    results, has_run = ExampleResults(), False
+    for example in function.examples:
+        outcome = row.get(example.probe)
+        if outcome is None:
+            continue
+        has_run |= outcome.reached
+        met = function.meets(example, outcome)
+        if outcome.kind == "blocked" and outcome.reached:
+            results.blocked = results.blocked or outcome.message
+        elif met:
+            if has_run and example.form != "runs":
+                results.passed.append(example)
+        elif met is None and example.form != "broken":
+            results.unusable.append((example, f"its result, {example.want}, cannot be evaluated"))
+        elif met is None or not has_run or _failed_on_the_way(function, example, outcome):
+            why = shorten(outcome.message) or "it does not call the function"
+            results.unusable.append((example, why))
+        else:
+            results.failed.append((example, outcome))
+    return results
+
+
+def _failed_on_the_way(function: Function, example: Example, outcome: Outcome) -> bool:
+    """A step that only looks at what an earlier call returned still tests the function."""
+    if outcome.reached or outcome.kind not in ("raised", "blocked"):
+        return False
+    calls_it = function.target.short_name in example.probe.source
+    return calls_it or outcome.kind == "blocked" or not _OWN_FAULTS.isdisjoint(outcome.exception)

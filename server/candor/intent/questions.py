@@ -1,0 +1,76 @@
+"""Find the one input whose answer would settle the most (TiCoder, arXiv 2404.10100)."""
+
+from collections.abc import Collection
+
+from candor.core.behaviour import Behaviours, Group
+from candor.core.report import Alternative, Option, Question
+from candor.core.table import Outcome
+from candor.core.target import Candidate, Probe
+from candor.core.text import shorten
+from candor.languages.base import Function
+
+_MOST_OPTIONS = 4
+_LONGEST_CALL = 200
+
+
+def describe(outcome: Outcome, function: Function) -> str:
+    if outcome.kind == "raised":
+        return f"raises {outcome.exception[0] if outcome.exception else 'an exception'}"
+    if outcome.kind != "returned":
+        return outcome.message or "does not finish in time"
+    shown = function.show(outcome.value)
+    if outcome.printed and outcome.value is None:
+        shown = f"prints {outcome.printed!r}"
+    changes = [f"{name} becomes {function.show(value)}" for name, value in outcome.changed]
+    return shorten(" and ".join([shown, *changes]), 200)
+
+
+def best_question(
+    behaviours: Behaviours, function: Function, skipped: Collection[str]
+) -> Question | None:
+    """The most even split between results; among equals, the shortest call."""
+
+    def merit(probe: Probe) -> tuple[float, int]:
+        groups = _answerable(behaviours.groups(probe))
+        # The votes that an answer is sure to rule out. An accidental crash is a poor option.
+        weights = [g.votes * (1 if g.is_telling or g.outcome.deliberate else 0.6) for g in groups]
+        return sum(weights) - max(weights), -len(probe.source)
+
+    probes = [
+        probe
+        for probe in behaviours.telling
+        if len(_answerable(behaviours.groups(probe))) > 1
+        and len(probe.source) <= _LONGEST_CALL
+        and probe.source not in skipped
+        and function.can_ask_about(probe)
+    ]
+    if not probes:
+        return None
+    probe = max(probes, key=merit)
+    groups = _answerable(behaviours.groups(probe))[:_MOST_OPTIONS]
+    options = (Option(describe(g.outcome, function), g.outcome, g.votes) for g in groups)
+    return Question(Probe(probe.source), tuple(options))
+
+
+def alternatives(behaviours: Behaviours, best: Candidate, function: Function) -> list[Alternative]:
+    """One for each other behaviour, commonest first."""
+    clusters: dict[Candidate, int] = {best: 0}
+    for candidate, votes in behaviours.votes.items():
+        twin = next((c for c in clusters if not behaviours.parting(c, candidate)), candidate)
+        clusters[twin] = clusters.get(twin, 0) + votes
+    found = []
+    for candidate, votes in clusters.items():
+        if parting := behaviours.parting(best, candidate):
+            probe = min(parting, key=lambda p: (not function.can_ask_about(p), len(p.source)))
+            theirs, ours = (_outcome(behaviours, c, probe, function) for c in (candidate, best))
+            found.append(Alternative(candidate, votes, probe.source, theirs, ours))
+    return sorted(found, key=lambda alternative: -alternative.votes)
+
+
+def _answerable(groups: list[Group]) -> list[Group]:
+    return [g for g in groups if g.outcome.reached and g.outcome.kind in ("returned", "raised")]
+
+
+def _outcome(behaviours: Behaviours, candidate: Candidate, probe: Probe, function: Function) -> str:
+    group = next((g for g in behaviours.groups(probe) if candidate in g.candidates), None)
+    return describe(group.outcome, function) if group else "was not run"

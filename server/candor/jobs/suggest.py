@@ -1,0 +1,92 @@
+"""Write one function, or every stub in a file."""
+
+import difflib
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from candor.core.errors import InputError
+from candor.core.report import Report
+from candor.core.target import Target
+from candor.core.watch import Watch
+from candor.jobs.files import read_bytes
+from candor.languages.base import Language
+from candor.models.base import Model
+from candor.workflow.loop import Request, Workflow
+
+MOST_CANDIDATES = 1000
+
+
+def suggest(request: Request, model: Model, watch: Watch) -> Report:
+    if request.settings.model == "none" and not request.given:
+        raise InputError(
+            "The setting model is none, so there is nothing to judge. Choose a model, or give "
+            "--candidates."
+        )
+    return Workflow(request, model, watch).run()
+
+
+def choose_targets(language: Language, text: str, name: str | None, force: bool) -> list[Target]:
+    """The named function, or every stub, each after the stubs that it mentions."""
+    targets = language.targets(text)
+    if name is None:
+        stubs = [target for target in targets if target.state == "stub"]
+        if not stubs:
+            raise InputError(
+                f"The file has no stub{_error_hint(language, text)}. Write a signature and a "
+                "docstring with no body, or name a function with --function and --force."
+            )
+        return _callees_first(stubs, text)
+    named = [t for t in targets if t.name == name] or [
+        t for t in targets if t.name.endswith(f".{name}")
+    ]
+    if not named:
+        close = difflib.get_close_matches(name, [target.name for target in targets])
+        hint = f"Did you mean {' or '.join(close)}?" if close else "Name one as f or Class.method."
+        raise InputError(f"The file has no function {name}{_error_hint(language, text)}. {hint}")
+    if len(names := sorted({target.name for target in named})) > 1:
+        raise InputError(f"{name} could be {' or '.join(names)}. Give the full name.")
+    preference = ("stub", "hook", "written", "declaration")
+    target = min(reversed(named), key=lambda target: preference.index(target.state))
+    if target.state == "written" and not force:
+        raise InputError(f"{name} already has a body. Add --force to replace it.")
+    if target.state == "declaration" and not force:
+        raise InputError(f"{name} is a declaration, not a stub. Add --force to give it a body.")
+    return [target]
+
+
+def read_candidates(path: Path) -> list[str]:
+    wanted = "It should be a JSON list of strings, each a whole function definition."
+    try:
+        entries = json.loads(read_bytes(path))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid JSON ({error}). {wanted}") from error
+    if not entries or not isinstance(entries, list) or not all(isinstance(e, str) for e in entries):
+        raise InputError(f"{path} holds no list of candidates. {wanted}")
+    if len(entries) > MOST_CANDIDATES:
+        raise InputError(f"{path} has more than {MOST_CANDIDATES:,} candidates. Give fewer.")
+    return entries
+
+
+def _error_hint(language: Language, text: str) -> str:
+    line = language.first_error_line(text)
+    return f" (line {line} has a syntax error, which may hide it)" if line else ""
+
+
+def _callees_first(stubs: Sequence[Target], text: str) -> list[Target]:
+    by_name = {stub.short_name: stub for stub in stubs}
+    ordered: dict[Target, None] = {}
+    seen: set[Target] = set()
+
+    def visit(stub: Target) -> None:
+        seen.add(stub)
+        for word in re.findall(r"\w+", stub.span.of(text)):
+            if word in by_name and by_name[word] not in seen and len(seen) - len(ordered) < 50:
+                visit(by_name[word])
+        ordered[stub] = None
+
+    for stub in stubs:
+        if stub not in seen:
+            visit(stub)
+    return list(ordered)

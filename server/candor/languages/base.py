@@ -1,0 +1,120 @@
+"""What the pipeline needs from a language."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from candor.core.sampling import Kind, Sample
+from candor.core.settings import Settings
+from candor.core.table import Outcome, Runner
+from candor.core.target import Candidate, Example, Probe, Rejected, Source, Target
+from candor.core.text import Edit, Span
+from candor.core.value import Value
+from candor.core.watch import Watch
+
+
+@dataclass(frozen=True)
+class Lead:
+    """How to start one kind of answer after the function's head, and how to see its end."""
+
+    text: str
+    find_end: Callable[[str], int | None]
+
+
+class Bench(Runner, Protocol):
+    """The function's module, loaded in the sandbox."""
+
+    def inputs(self, known: Sequence[Example], seed: int) -> list[Probe]:
+        """Raises `CannotRunError` when there is no way to build any."""
+
+    def close(self) -> None: ...
+
+
+class Function(Protocol):
+    """A target in a snapshot of its source."""
+
+    source: Source
+    target: Target
+    language: str
+
+    @property
+    def examples(self) -> list[Example]: ...
+
+    @property
+    def head(self) -> str:
+        """All that the user has said and written of it, in the language's usual indentation."""
+
+    @property
+    def promises_value(self) -> bool: ...
+
+    @property
+    def is_draft(self) -> bool: ...
+
+    def context(self, budget: int, may_show: Callable[[Path], bool]) -> str:
+        """At most about `budget` bytes of the code that belongs before `head`."""
+
+    def dependencies(self, candidate: Candidate | None) -> frozenset[str]:
+        """The project's code that it would rest on; when that changes, evidence is stale."""
+
+    def lead(self, kind: Kind) -> Lead: ...
+
+    def read_candidate(self, sample: Sample) -> Candidate | Rejected: ...
+
+    def read_tests(self, sample: Sample) -> list[Example]: ...
+
+    def comments(self, text: str) -> list[Span]: ...
+
+    def structure(self, candidate: Candidate) -> list[str]:
+        """Its syntax tree in order, without the names that it chose."""
+
+    def body_edits(self, candidate: Candidate) -> list[Edit]: ...
+
+    def top_edits(self, candidate: Candidate) -> list[Edit]:
+        """Imports and helpers."""
+
+    def edits(self, candidate: Candidate) -> list[Edit]:
+        """Both."""
+
+    def self_contained(self, candidate: Candidate) -> Candidate:
+        """The same, with its imports and helpers inside the body."""
+
+    def render(self, candidate: Candidate) -> str:
+        """The whole function at no indentation, after its imports and helpers."""
+
+    def open_bench(self, settings: Settings, watch: Watch) -> Bench:
+        """Raises `CannotRunError` without isolation."""
+
+    def meets(self, example: Example, outcome: Outcome) -> bool | None: ...
+
+    def is_valid_input(self, probe: Probe) -> bool: ...
+
+    def can_ask_about(self, probe: Probe) -> bool: ...
+
+    def show(self, value: Value) -> str: ...
+
+    def add_outcome(self, probe: Probe, outcome: Outcome, show_changes: bool) -> list[Edit]:
+        """Write an answer into the docstring as an example."""
+
+    def add_result(self, probe: Probe, value: str) -> list[Edit]:
+        """The same for a value that the user typed. Raises `InputError` if it is none."""
+
+    def add_invalid_input(self, probe: Probe) -> list[Edit]: ...
+
+    def add_sentence(self, sentence: str) -> list[Edit]: ...
+
+    def skip_example(self, example: Example) -> list[Edit]: ...
+
+
+class Language(Protocol):
+    name: str
+
+    def encoding_of(self, data: bytes) -> str: ...
+
+    def targets(self, text: str) -> Sequence[Target]:
+        """In order of appearance."""
+
+    def first_error_line(self, text: str) -> int | None: ...
+
+    def open(self, source: Source, target: Target, cursor: int | None = None) -> Function:
+        """With a `cursor`, the body is partly written and is completed there."""

@@ -1,0 +1,147 @@
+"""Read a function's stated intent, and write the user's answers back into it."""
+
+import ast
+import re
+
+from candor.core.table import Outcome
+from candor.core.target import Example, Probe, Target
+from candor.core.text import Edit, Span, line_end, line_start
+from candor.languages.python.display import show
+from candor.languages.python.examples import SKIP_MARK
+from candor.languages.python.header import Header
+from candor.languages.python.outline import Outline
+from candor.languages.python.snippets import try_parse
+from candor.languages.python.splice import Splicer, comments_above
+from candor.languages.python.syntax import comments_in
+
+_QUOTED = re.compile(r"([a-zA-Z]*)(\"\"\"|'''|\"|')(.*)\2", re.DOTALL)
+_ESCAPE = re.compile(r"""\\\\|(?:\\"){3}|(?:\\'){3}""")
+# A line of the docstring that takes an input out of consideration.
+INVALID_MARK = "Not a valid input:"
+
+
+def intent_lines(outline: Outline, target: Target, kept_comments: str) -> list[tuple[int, str]]:
+    """The numbered lines of the comments around the signature, then of the docstring."""
+    text = outline.text
+    above = Span(comments_above(text, target.span.start), target.span.start)
+    lines = []
+    for region in (above, Span(target.body.start, target.body.start + len(kept_comments))):
+        for comment in comments_in(region.of(text)):
+            words = re.sub(r"^#+ ?", "", comment.of(region.of(text)))
+            lines.append((outline.line_number(region.start + comment.start), words))
+        lines.append((0, ""))
+    if target.docstring and (quoted := _QUOTED.fullmatch(target.docstring.of(text))):
+        inside = quoted[3]
+        if "r" not in quoted[1].lower():
+            # Other escapes stay as typed: in `f("a\n")` they belong to the inner string.
+            inside = _ESCAPE.sub(lambda escape: escape[0][1::2], inside)
+        lines += enumerate(inside.split("\n"), outline.line_number(target.docstring.start))
+    return lines
+
+
+def invalid_inputs(lines: list[tuple[int, str]]) -> set[str]:
+    marked = (line.partition(INVALID_MARK)[2].strip() for _, line in lines)
+    return set(filter(None, marked))
+
+
+def doctest_for(probe: Probe, outcome: Outcome, header: Header, show_changes: bool) -> list[str]:
+    """An example that only code with this outcome passes."""
+    *setup, call = probe.source.split("\n")
+    checks = []
+    if show_changes and (bound := _with_named_arguments(call, header)):
+        assignments, call = bound
+        setup += [f"{name} = {value}" for name, value in assignments.items()]
+        after = {name: show(value) for name, value in outcome.changed}
+        for name, value in assignments.items():
+            checks += [f">>> {name}", after.get(name, value)]
+    lines = [f">>> {statement}" for statement in setup]
+    if outcome.kind == "raised":
+        return [*lines, f">>> {call}", "Traceback (most recent call last):", outcome.message]
+    if outcome.printed and outcome.value is None:
+        printed = outcome.printed.rstrip("\n").split("\n")
+        return [*lines, f">>> {call}", *(line or "<BLANKLINE>" for line in printed), *checks]
+    return lines + result_lines(call, show(outcome.value)) + checks
+
+
+def result_lines(call: str, value: str) -> list[str]:
+    if value == "None":
+        return [f">>> {call} is None", "True"]
+    if value.startswith("iter("):
+        return [f">>> list({call})", value.removeprefix("iter(")[:-1]]
+    return [f">>> {call}", value]
+
+
+def _with_named_arguments(call: str, header: Header) -> tuple[dict[str, str], str] | None:
+    """Put the mutable arguments in variables, so that an example can look at them afterwards."""
+    tree = try_parse(call)
+    node = getattr(tree.body[0], "value", None) if tree else None
+    if not isinstance(node, ast.Call):
+        return None
+    assignments = {}
+
+    def named(name: str, value: ast.expr) -> ast.expr:
+        if not isinstance(value, ast.List | ast.Dict | ast.Set | ast.Call):
+            return value
+        assignments[name] = ast.unparse(value)
+        return ast.Name(name, ast.Load())
+
+    if isinstance(node.func, ast.Attribute) and header.binding == "method":
+        node.func.value = named(header.parameters[0].name, node.func.value)
+    for at, parameter in enumerate(header.passed[: len(node.args)]):
+        node.args[at] = named(parameter.name, node.args[at])
+    for keyword in node.keywords:
+        keyword.value = named(keyword.arg or "options", keyword.value)
+    return assignments, ast.unparse(node)
+
+
+class DocstringEditor:
+    def __init__(self, outline: Outline, target: Target, splicer: Splicer) -> None:
+        self._outline, self._target, self._indent = outline, target, splicer.body_indent
+        literal = target.docstring.of(outline.text) if target.docstring else '""""""'
+        quoted = _QUOTED.fullmatch(literal) or _QUOTED.fullmatch('""""""')
+        assert quoted
+        self._prefix, self._quote, self._inside = quoted[1], quoted[2][0] * 3, quoted[3]
+
+    def append(self, lines: list[str]) -> list[Edit]:
+        inside = self._inside.rstrip()
+        last_paragraph = re.split(r"\n[ \t]*\n", inside)[-1]
+        joins = ">>>" in last_paragraph and lines[0].startswith(">>>")
+        gap = "\n" if joins or not inside else "\n\n"
+        return self._rewrite(f"{inside}{gap}{self._block(lines)}\n{self._indent}")
+
+    def add_sentence(self, sentence: str) -> list[Edit]:
+        """After the description, where it cannot be taken for an example's result."""
+        line = self._block([sentence])
+        if not self._inside.strip():
+            return self._rewrite(f"\n{line}\n{self._indent}")
+        examples = re.search(r"\s*(?:^[ \t]*Examples?:\s*)?>>>|\s*\Z", self._inside, re.MULTILINE)
+        assert examples
+        prose, rest = self._inside[: examples.start()], self._inside[examples.start() :].strip()
+        ending = f"\n\n{self._indent}{rest}" if rest else ""
+        return self._rewrite(f"{prose}\n{line}{ending}\n{self._indent}")
+
+    def skip(self, example: Example) -> list[Edit]:
+        text, docstring = self._outline.text, self._target.docstring
+        at = line_end(text, self._outline.lines.offset(example.line - 1, 0))
+        if docstring and line_start(text, at) < docstring.end <= at:
+            at = docstring.end - (3 if text.endswith(self._quote, 0, docstring.end) else 1)
+        return [Edit(Span(at, at), f"  # {SKIP_MARK}")]
+
+    def _block(self, lines: list[str]) -> str:
+        text = "\n".join(self._indent + part for line in lines for part in line.splitlines())
+        if "r" in self._prefix.lower():
+            # A raw string cannot escape its quotes; inside an example's string this is equal.
+            return text.replace(self._quote, rf"\x{ord(self._quote[0]):x}" * 3)
+        return text.replace("\\", "\\\\").replace(self._quote, f"\\{self._quote[0]}" * 3)
+
+    def _rewrite(self, inside: str) -> list[Edit]:
+        target, text = self._target, self._outline.text
+        literal = f"{self._prefix}{self._quote}{inside}{self._quote}"
+        if target.docstring:
+            return [Edit(target.docstring, literal)]
+        rest = text[target.signature.end : line_end(text, target.signature.end)]
+        if rest.strip()[:1] in ("", "#"):
+            at = target.signature.end + len(rest)
+            return [Edit(Span(at, at), f"\n{self._indent}{literal}")]
+        space = Span(target.signature.end, target.signature.end + len(rest) - len(rest.lstrip()))
+        return [Edit(space, f"\n{self._indent}{literal}\n{self._indent}")]

@@ -1,0 +1,245 @@
+"""Read examples as people write them, in docstrings, comments and a model's tests."""
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from candor.core.target import Example, Probe
+from candor.languages.python.header import Header
+from candor.languages.python.snippets import parse_expression, try_parse, words_in
+from candor.languages.python.syntax import STRING
+
+SKIP_MARK = "doctest: +SKIP"
+_MOST_LINES = 40
+_LONGEST_LINE = 2000
+
+_BRACKET = re.compile(rf"{STRING}|#.*|[()\[\]{{}}]")
+_ARROW = re.compile(
+    r"[ \t`]*(?:#\s*)?(?:(?P<equals>==(?!>))|=?=>|-?->|➞|→|⇒|(?P<assign>=)"
+    r"|(?:(?:should|must|will) )?(?:returns?|gives?|equals?|be)\b:?)[ \t`]*"
+)
+_RAISES = re.compile(
+    r"[ \t`]*(?:#\s*)?(?:(?:=?=>|-?->|➞|→)\s*(?:raises?\s+)?|(?:should |must )?raises?\s+)"
+    r"(?:an? )?`*((?:\w+\.)*(?:[A-Z]\w*)?(?:Error|Exception|StopIteration))\b"
+)
+_EXCEPTION_LINE = re.compile(r"((?:\w+\.)*\w+)(?::.*)?", re.DOTALL)
+_PROSE_FOLLOWS = re.compile(r"\s*(?:$|[#`;]|[.,](?:\s|$))|\s+(?:\(|[-–—]\s+[^\W\d]|[^\W\d])")  # noqa: RUF001
+_ARGUMENT_OF_SOMETHING = re.compile(r"(?:[(\[,=+*/%<.]|\S\s+-|\bnot)\s*$")
+_LEAD_IN = re.compile(r"^\s*(?:[-*•]\s+|\d+[.)]\s+)?`*|[`\s]+$")
+
+
+def read_examples(lines: list[tuple[int, str]], header: Header) -> list[Example]:
+    """`lines` are numbered lines of text; a skipped example is left out."""
+    found = [example for example in _Reader(lines, header).examples() if example]
+    has_values = any(example.form == "doctest" for example in found)
+    examples: list[Example] = []
+    for example in found:
+        # As in doctest, silence means None; but not where every call is shown without a result.
+        is_call = is_direct_call(parse_expression(example.probe.source), header.name)
+        if example.form == "runs" and is_call and has_values and not header.promises_value:
+            example = replace(example, form="doctest")
+        examples.append(replace(example, probe=example.probe._replace(step=len(examples))))
+    return examples
+
+
+def read_tests(text: str, header: Header) -> list[Example]:
+    """Each stands alone, so one that needs an earlier line's variables is left out."""
+    lines = list(enumerate(text.split("\n"), 1))
+    return [
+        example
+        for example in _Reader(lines, header).examples()
+        if example and example.probe.expected and header.name in words_in(example.probe.source)
+    ]
+
+
+def is_direct_call(node: ast.AST | None, name: str) -> bool:
+    node = node.value if isinstance(node, ast.Await) else node
+    callee = node.func if isinstance(node, ast.Call) else None
+    return name in (getattr(callee, "id", None), getattr(callee, "attr", None))
+
+
+def _depth(text: str) -> int:
+    return sum((token in "([{") - (token in ")]}") for token in _BRACKET.findall(text))
+
+
+def _call_end(text: str, opening: int) -> int | None:
+    depth = 0
+    for token in _BRACKET.finditer(text, opening):
+        depth += (token[0] in "([{") - (token[0] in ")]}")
+        if depth == 0:
+            return token.end()
+    return None
+
+
+def _leading_expression(text: str) -> str | None:
+    """The longest start of `text` that is an expression, with only prose after it."""
+    ends = [found.end() for found in re.finditer(r"[\w\"')\]}](?!\w)", text)]
+    for end in reversed(ends):
+        node = parse_expression(text[:end])
+        if node and _PROSE_FOLLOWS.match(text, end) and not _swallows_prose(node):
+            return ast.get_source_segment(text[:end].strip(), node)
+    return None
+
+
+def _swallows_prose(node: ast.expr) -> bool:
+    """`3 (rounded)`, `3, obviously` and `3 and f(2) -> 4` parse further than they mean."""
+    if isinstance(node, ast.Call):
+        return not isinstance(node.func, ast.Name | ast.Attribute)
+    if isinstance(node, ast.Tuple) and node.elts and node.elts[0].col_offset == node.col_offset:
+        return not _is_literal(node)
+    return isinstance(node, ast.BoolOp | ast.IfExp | ast.Compare)
+
+
+def _is_literal(node: ast.expr | None) -> bool:
+    return node is not None and not any(isinstance(part, ast.Name) for part in ast.walk(node))
+
+
+class _Reader:
+    def __init__(self, lines: list[tuple[int, str]], header: Header) -> None:
+        self._numbers = [number for number, _ in lines]
+        self._lines = [line.expandtabs() for _, line in lines]
+        self._header = header
+        self._call = re.compile(rf"(?<![\w.])(?:[^\W\d]\w*\.)*{re.escape(header.name)}\(")
+        self._at = 0
+
+    def examples(self) -> Iterator[Example | None]:
+        while self._at < len(self._lines):
+            first = self._at
+            is_doctest = self._lines[first].lstrip().startswith(">>>")
+            found = [self._doctest()] if is_doctest else self._other()
+            if not any(SKIP_MARK in line for line in self._lines[first : self._at]):
+                lines = {"line": self._numbers[first], "last_line": self._numbers[self._at - 1]}
+                yield from (example and replace(example, **lines) for example in found)  # type: ignore[arg-type]
+
+    def _take(self) -> str:
+        self._at += 1
+        return self._lines[self._at - 1]
+
+    def _next_is(self, pattern: str) -> bool:
+        return self._at < len(self._lines) and bool(re.match(pattern, self._lines[self._at]))
+
+    def _complete(self, text: str) -> str:
+        """With the following lines that close its brackets, if they do."""
+        start, whole = self._at, text
+        while _depth(whole) > 0 and self._at - start < _MOST_LINES and self._next_is(r"\s*[^\s>]"):
+            whole += "\n" + self._take().strip()
+        if _depth(whole) > 0:
+            self._at, whole = start, text
+        return whole
+
+    def _doctest(self) -> Example | None:
+        margin, _, source = self._take().partition(">>>")
+        source = source.strip()
+        while self._next_is(r"\s*\.\.\.(?: |$)"):
+            source += "\n" + self._take().lstrip()[4:]
+        source = self._complete(source).rstrip()
+        wanted = []
+        while self._next_is(r"\s*(?!\s|>>>|$)"):
+            wanted.append(self._take().removeprefix(margin).rstrip())
+        want = "\n".join(wanted).strip()
+        tree = try_parse(source)
+        if tree is None or (not want and "#" in source):
+            if arrow := next(self._arrows(source), None):
+                return arrow
+            if tree is None:
+                return Example(Probe(source), source, "broken")
+        if not tree.body:
+            return None
+        if exception := self._exception(wanted):
+            return Example(Probe(source), source, "raises", exception)
+        if want in ("", "True") and (assertion := self._assertion(source)):
+            return assertion
+        if not want:
+            return Example(Probe(source), source, "runs")
+        # Prose may follow the result without a blank line between them.
+        only_prose_follows = not any(parse_expression(line) for line in wanted[1:])
+        spellings = [want, wanted[0]] if only_prose_follows else [want]
+        expected = next((text.strip() for text in spellings if parse_expression(text)), None)
+        return Example(Probe(source, expected), source, "doctest", want)
+
+    @staticmethod
+    def _exception(wanted: list[str]) -> str | None:
+        if not wanted:
+            return None
+        if wanted[0].lstrip().startswith("Traceback"):
+            endings = (_EXCEPTION_LINE.fullmatch(line) for line in wanted[1:])
+            return next((found[1] for found in endings if found), "Exception")
+        bare = _RAISES.match("-> " + wanted[0].strip())
+        return bare[1] if bare and "(" not in wanted[0].partition(":")[0] else None
+
+    def _other(self) -> list[Example | None]:
+        line = self._take()
+        if self._header.name not in line or len(line) > _LONGEST_LINE:
+            return []
+        text = _LEAD_IN.sub("", self._complete(line))
+        assertion = self._assertion(text)
+        if assertion and self._header.name in words_in(assertion.probe.source):
+            return [] if self._is_formula(assertion.probe.source) else [assertion]
+        if re.match(r"assert\b", text) and self._call.search(text) and not assertion:
+            return [Example(Probe(text), text, "broken")]
+        return list(self._arrows(text))
+
+    def _assertion(self, text: str) -> Example | None:
+        tree = try_parse(text)
+        statement = tree.body[0] if tree and len(tree.body) == 1 else None
+        if isinstance(statement, ast.Assert):
+            test = statement.test
+        elif isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Compare):
+            test = statement.value
+        else:
+            return None
+        if isinstance(test, ast.Compare) and len(test.ops) == 1:
+            sides = [test.left, test.comparators[0]]
+            if isinstance(test.ops[0], ast.Eq):
+                sides.sort(key=lambda side: self._header.name not in words_in(ast.unparse(side)))
+                source, expected = (ast.unparse(side) for side in sides)
+                return Example(Probe(source, expected), text, "assertion", expected)
+        is_boolean = isinstance(test, ast.Compare | ast.UnaryOp)
+        if isinstance(statement, ast.Expr) and self._header.name not in words_in(text):
+            return None
+        source = ast.unparse(test) if is_boolean else f"bool({ast.unparse(test)})"
+        return Example(Probe(source, "True"), text, "assertion", "True")
+
+    def _arrows(self, text: str) -> Iterator[Example]:
+        done = 0
+        for start, end in self._calls(text):
+            call = text[start:end]
+            if start < done or not parse_expression(call) or self._is_formula(call):
+                continue
+            if raises := _RAISES.match(text, end):
+                done = raises.end()
+                yield Example(Probe(call), text[start:done], "raises", raises[1])
+            elif (arrow := _ARROW.match(text, end)) and (
+                expected := _leading_expression(rest := text[arrow.end() :])
+            ):
+                # One equals sign also writes definitions and sums, so it must stand alone.
+                alone = _is_literal(parse_expression(expected)) and "=" not in rest[len(expected) :]
+                if alone or not arrow["assign"]:
+                    done = arrow.end() + len(expected)
+                    form = "assertion" if arrow["equals"] else "prose"
+                    yield Example(Probe(call, expected), text[start:done], form, expected)  # type: ignore[arg-type]
+
+    def _calls(self, text: str) -> Iterator[tuple[int, int]]:
+        """Whole expressions that hold the function, such as `Box(1).get()` or `len(f(1))`."""
+        skip_to = 0
+        for start in re.finditer(r"(?<![\w.])(?:await )?[^\W\d][\w.]*\(", text):
+            end = _call_end(text, start.end() - 1)
+            if end is None or start.start() < skip_to:
+                continue
+            while more := re.compile(r"(?:\.[^\W\d]\w*)*[(\[]|(?:\.[^\W\d]\w*)+").match(text, end):
+                after = _call_end(text, more.end() - 1) if more[0][-1] in "([" else more.end()
+                if after is None:
+                    break
+                end = after
+            before = text[: start.start()]
+            is_operand = _ARGUMENT_OF_SOMETHING.search(before.rstrip(",.( ") + " ")
+            if self._header.name in words_in(text[start.start() : end]) and not is_operand:
+                skip_to = end
+                yield start.start(), end
+
+    def _is_formula(self, call: str) -> bool:
+        """`f(n) = f(n - 1) + 1` and `f(xs) -> list` describe the function; they are no example."""
+        tree = parse_expression(call)
+        names = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)} if tree else {""}
+        return not names.isdisjoint(parameter.name for parameter in self._header.parameters)

@@ -1,0 +1,259 @@
+"""A Python function as the pipeline sees it."""
+
+import ast
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from pathlib import Path
+
+from candor.core.errors import CannotRunError, InputError
+from candor.core.sampling import Kind, Sample
+from candor.core.settings import Settings
+from candor.core.table import Outcome
+from candor.core.target import Candidate, Example, Probe, Rejected, Source, Target
+from candor.core.text import Edit, Span, apply_edits
+from candor.core.watch import Watch
+from candor.languages.base import Bench, Lead
+from candor.languages.python import docstrings, ends, replies
+from candor.languages.python.context import Context
+from candor.languages.python.dependencies import dependencies
+from candor.languages.python.display import show
+from candor.languages.python.examples import is_direct_call, read_examples, read_tests
+from candor.languages.python.expectations import meets
+from candor.languages.python.header import Header, read_header
+from candor.languages.python.needs import Scope
+from candor.languages.python.outline import Definition, outline_of
+from candor.languages.python.program import Program, earlier_cells
+from candor.languages.python.snippets import (
+    FOUR_SPACES,
+    FUNCTIONS,
+    convert_indentation,
+    parse_expression,
+    parse_indented,
+    reindent,
+)
+from candor.languages.python.splice import Splicer, comments_above
+from candor.languages.python.syntax import comments_in
+from candor.sandbox.selftest import require_isolation
+
+_TESTS_A_ROW = 2
+_STEPS_A_PLAN = 3
+
+
+class PythonFunction:
+    language = "Python"
+    is_draft = False
+    comments = staticmethod(comments_in)
+    meets = staticmethod(meets)
+    show = staticmethod(show)
+
+    def __init__(self, source: Source, target: Target) -> None:
+        self.source, self.target = source, target
+        self._outline = outline_of(source.text)
+        self._definition = self._outline.definitions[target.key]
+        self._splicer = Splicer(self._outline, self._definition)
+        self._header = self._header_of(self._definition)
+        self._docstring = docstrings.DocstringEditor(self._outline, target, self._splicer)
+        self.promises_value = self._header.promises_value
+
+    def _header_of(self, definition: Definition) -> Header:
+        is_method = any(node.type == "class_definition" for node in definition.ancestors[-1:])
+        return read_header(self._outline, definition.node, is_method)
+
+    @cached_property
+    def _outer(self) -> Definition:
+        """The outermost function around the target, or the target."""
+        around = (d for d in self._outline.definitions.values() if d.node.end_byte >= self._start)
+        return next(d for d in around if d.target.span.holds(self._start))
+
+    @property
+    def _start(self) -> int:
+        return self.target.signature.start
+
+    @cached_property
+    def _scope(self) -> Scope:
+        return Scope(self._outline, earlier_cells(self.source), self._definition)
+
+    @cached_property
+    def _intent(self) -> list[tuple[int, str]]:
+        return docstrings.intent_lines(self._outline, self.target, self._splicer.kept)
+
+    @cached_property
+    def examples(self) -> list[Example]:
+        examples = read_examples(self._intent, self._header)
+        if self._outer is not self._definition:
+            lines = docstrings.intent_lines(self._outline, self._outer.target, "")
+            examples += read_examples(lines, self._header_of(self._outer))
+        return [replace(e, probe=e.probe._replace(step=at)) for at, e in enumerate(examples)]
+
+    def _usual(self, code: str) -> str:
+        return convert_indentation(code, self._splicer.unit, FOUR_SPACES)
+
+    @cached_property
+    def _stated(self) -> str:
+        text = self.source.text
+        written = text[comments_above(text, self.target.span.start) : self.target.body.start]
+        return self._usual(written + self._splicer.kept)
+
+    @property
+    def head(self) -> str:
+        return self._stated
+
+    def context(self, budget: int, may_show: Callable[[Path], bool]) -> str:
+        context = Context(self.source, self._outline, self._definition, self.head)
+        imports = "".join(f"{line}\n" for line in self._scope.signature_imports)
+        return imports + self._usual(context.build(budget, may_show))
+
+    def dependencies(self, candidate: Candidate | None) -> frozenset[str]:
+        return dependencies(self.source, self.target, self.head, candidate or Candidate(""))
+
+    def lead(self, kind: Kind) -> Lead:
+        indent = self._usual(self._splicer.indent)
+        body = f"\n{indent}{FOUR_SPACES}"
+        if kind == "code":
+            return Lead("\n" + indent + FOUR_SPACES[:-1], partial(ends.function_end, len(indent)))
+        if kind == "plan":
+            find_end = partial(ends.list_end, r"\s*# \d", _STEPS_A_PLAN)
+            return Lead(f"{body}# Steps:{body}# 1.", find_end)
+        lead = f"{body}pass\n\n\n# More tests of {self._header.name}\n{self._test_opening}"
+        return Lead(lead, partial(ends.list_end, r"assert\b|\s*$", _TESTS_A_ROW))
+
+    @property
+    def _test_opening(self) -> str:
+        if self._header.binding == "function":
+            return f"assert {self._header.name}("
+        return "assert " + self._outline.name_of(self._definition.ancestors[-1])
+
+    def read_candidate(self, sample: Sample) -> Candidate | Rejected:
+        if not sample.continues:
+            reply = replies.read_reply(sample.text, self._header, sample.cut_off)
+        elif sample.cut_off:
+            reply = replies.CUT_OFF
+        else:
+            text, indent = self.lead("code").text + sample.text, self._usual(self._splicer.indent)
+            reply = replies.read_continuation(text, indent, self._header)
+        return reply if isinstance(reply, Rejected) else self._scope.complete(reply)
+
+    def read_tests(self, sample: Sample) -> list[Example]:
+        text = self._test_opening * sample.continues + sample.text
+        text = text.rpartition("\n")[0] if sample.cut_off else text
+        blocks = (code for code, _ in replies.code_blocks(text))
+        return [test for code in blocks for test in read_tests(code, self._header)]
+
+    def structure(self, candidate: Candidate) -> list[str]:
+        tree = parse_indented(self._spliced(candidate))
+        function = (
+            next((n for n in ast.walk(tree) if isinstance(n, FUNCTIONS)), None) if tree else None
+        )
+        statements = function.body[bool(self.target.docstring) :] if function else []
+        return [label for statement in statements for label in _labels(statement)]
+
+    def body_edits(self, candidate: Candidate) -> list[Edit]:
+        return self._splicer.body_edits(candidate.body)
+
+    def top_edits(self, candidate: Candidate) -> list[Edit]:
+        return self._splicer.top_edits(self._scope.still_missing(candidate))
+
+    def edits(self, candidate: Candidate) -> list[Edit]:
+        return self.top_edits(candidate) + self.body_edits(candidate)
+
+    def self_contained(self, candidate: Candidate) -> Candidate:
+        imports = [line for line in candidate.imports if line not in self._scope.signature_imports]
+        helpers = [f"{helper}\n" for helper in candidate.helpers]
+        return Candidate("\n".join([*imports, *helpers, candidate.body]))
+
+    def _spliced(self, candidate: Candidate) -> str:
+        start = self.target.span.start
+        edits = self.body_edits(candidate)
+        end = max(self.target.span.end, *(edit.span.end for edit in edits))
+        moved = [Edit(Span(e.span.start - start, e.span.end - start), e.text) for e in edits]
+        return apply_edits(self.source.text[start:end], moved)
+
+    def render(self, candidate: Candidate) -> str:
+        unit, function = self._splicer.unit, self._spliced(candidate)
+        if self._splicer.indent and parse_indented(function):
+            function = reindent(function, "", unit)
+        helpers = [reindent(helper, "", unit) for helper in candidate.helpers]
+        return (
+            "\n\n\n".join(filter(None, ["\n".join(candidate.imports), *helpers, function])) + "\n"
+        )
+
+    def open_bench(self, settings: Settings, watch: Watch) -> Bench:
+        from candor.languages.python.interpreter import find_interpreter
+
+        interpreter = find_interpreter(settings.interpreter)
+        require_isolation(watch)
+        from candor.languages.python.bench import PythonBench
+
+        outer, nested = self._outer, self._outer is not self._definition
+        if nested and self._definition.ancestors[-1].type == "class_definition":
+            raise CannotRunError("its class is defined inside a function, out of reach")
+        program = Program(
+            self.source,
+            self._outline,
+            self._definition,
+            outer,
+            (self._header, self._header_of(outer)) if nested else (self._header,),
+            self._scope.signature_imports,
+            self.body_edits,
+        )
+        return PythonBench(program, interpreter, watch, "\n".join(t for _, t in self._intent))
+
+    def is_valid_input(self, probe: Probe) -> bool:
+        return _one_line(probe) not in self._invalid_inputs
+
+    @cached_property
+    def _invalid_inputs(self) -> set[str]:
+        return docstrings.invalid_inputs(self._intent)
+
+    def can_ask_about(self, probe: Probe) -> bool:
+        """Not about a comparison, whose True or False would puzzle."""
+        call = parse_expression(probe.source.rpartition("\n")[2])
+        return not probe.in_session and (
+            probe.expected is None or is_direct_call(call, self._header.name)
+        )
+
+    def add_outcome(self, probe: Probe, outcome: Outcome, show_changes: bool) -> list[Edit]:
+        lines = docstrings.doctest_for(probe, outcome, self._header, show_changes)
+        return self._docstring.append(lines)
+
+    def add_result(self, probe: Probe, value: str) -> list[Edit]:
+        value = value.strip()
+        if raises := re.fullmatch(r"(?:raises? )?((?:[A-Z]\w*)?(?:Error|Exception))", value):
+            return self.add_outcome(probe, Outcome("raised", message=raises[1]), False)
+        node = parse_expression(value)
+        if node is None or isinstance(node, ast.Name):
+            raise InputError(
+                f"{value!r} is not a Python value. Give one such as 3, 'text' or [1, 2], or "
+                "the name of an exception."
+            )
+        *setup, call = probe.source.split("\n")
+        lines = docstrings.result_lines(call, ast.unparse(node))
+        return self._docstring.append([*(f">>> {line}" for line in setup), *lines])
+
+    def add_invalid_input(self, probe: Probe) -> list[Edit]:
+        return self._docstring.add_sentence(f"{docstrings.INVALID_MARK} {_one_line(probe)}")
+
+    def add_sentence(self, sentence: str) -> list[Edit]:
+        return self._docstring.add_sentence(" ".join(sentence.split()))
+
+    def skip_example(self, example: Example) -> list[Edit]:
+        return self._docstring.skip(example)
+
+
+def _one_line(probe: Probe) -> str:
+    return probe.source.replace("\n", "; ")
+
+
+def _labels(node: ast.AST) -> Sequence[str]:
+    if isinstance(node, ast.expr_context):
+        return []
+    label = type(node).__name__
+    if isinstance(node, ast.Attribute):
+        label = node.attr
+    elif isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
+        label = node.func.id
+    elif isinstance(node, ast.Constant):
+        label = repr(node.value)[:20]
+    return [label, *(part for child in ast.iter_child_nodes(node) for part in _labels(child))]

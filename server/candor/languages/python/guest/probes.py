@@ -1,0 +1,146 @@
+"""Evaluate probes and observe what the function does."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import contextlib
+import dis
+import io
+import sys
+from types import CodeType
+from typing import Any
+
+from .project import Project, describe
+from .values import encode, finish
+
+_MOST_PRINTED = 1 << 20
+_MOST_REPORTED = 10_000
+_PLAIN = (type(None), bool, int, float, complex, str, bytes, list, tuple, set, frozenset, dict)
+
+
+class _Flood(BaseException):
+    pass
+
+
+class _Output(io.StringIO):
+    def write(self, text: str) -> int:
+        if self.tell() + len(text) > _MOST_PRINTED:
+            raise _Flood
+        return super().write(text)
+
+
+def _compile(source: Any, mode: str) -> CodeType:
+    code: CodeType = compile(source, "<example>", mode, ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, True)
+    return code
+
+
+def _is_deliberate(error: BaseException, file: str | None) -> bool:
+    trace = error.__traceback__
+    while trace and trace.tb_next:
+        trace = trace.tb_next
+    if trace is None or trace.tb_frame.f_code.co_filename != file:
+        return False
+    return trace.tb_frame.f_code.co_code[trace.tb_lasti] == dis.opmap["RAISE_VARARGS"]
+
+
+class Probe:
+    """Compiled once, in the warm process."""
+
+    def __init__(self, source: str, expected: str | None, step: int | None) -> None:
+        self.in_session = step is not None
+        self.error: Exception | None = None
+        self.setup = self.expression = self.expected = None
+        self.names: set[str] = set()
+        try:
+            tree = ast.parse(source)
+            last = tree.body[-1] if tree.body else None
+            if isinstance(last, ast.Expr):
+                self.expression = _compile(ast.Expression(last.value), "eval")
+                tree.body.pop()
+            if tree.body:
+                self.setup = _compile(tree, "exec")
+        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            self.error = error
+        with contextlib.suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+            self.expected = _compile(expected, "eval") if expected else None
+        for code in (self.setup, self.expression, self.expected):
+            self.names.update(code.co_names if code else ())
+
+
+class Observer:
+    """Lives in the process of one candidate."""
+
+    def __init__(self, project: Project, names: dict[str, Any]) -> None:
+        self._project = project
+        self._names = names
+        self._session: dict[str, Any] = {}
+        self._armed: list[bool] = []
+        self._arguments: dict[str, tuple[object, Any]] = {}
+        vars(builtins).update(
+            __candor_armed__=self._armed, __candor_enter__=self._enter, __candor_locals__=locals
+        )
+
+    def _enter(self, arguments: dict[str, object]) -> None:
+        self._armed.clear()
+        for name, value in arguments.items():
+            if not isinstance(value, (int, float, str, type)):
+                with contextlib.suppress(Exception):
+                    self._arguments[name] = value, encode(value, consume=False)
+
+    def observe(self, probe: Probe, extra_names: dict[str, Any], seed: int) -> dict[str, Any]:
+        if "random" in sys.modules:
+            sys.modules["random"].seed(seed)
+        names = self._session if probe.in_session else {}
+        if not names:
+            names.update(self._names)
+            names.update(vars(self._project.module))
+            names.update(extra_names)
+        self._armed[:] = [True]
+        self._arguments = {}
+        output = sys.stdout = _Output()
+        sys.stderr = _Output()
+        try:
+            report = self._evaluate(probe, names, output)
+        except _Flood:
+            return {"kind": "crashed", "message": "printed without end"}
+        except MemoryError:
+            return {"kind": "crashed", "message": "ran out of memory"}
+        except BaseException as error:
+            blame = self._project.explain(error)
+            report = {
+                "kind": "blocked" if blame else "raised",
+                "exception": [kind.__name__ for kind in type(error).__mro__],
+                "message": blame or describe(error),
+                "deliberate": _is_deliberate(error, self._project.module.__file__),
+                "reached": not self._armed,
+            }
+        return report
+
+    def _evaluate(self, probe: Probe, names: dict[str, Any], output: _Output) -> dict[str, Any]:
+        if probe.error:
+            raise probe.error
+        if probe.setup:
+            finish(eval(probe.setup, names))
+        value = finish(eval(probe.expression, names)) if probe.expression else None
+        report: dict[str, Any] = {"kind": "returned", "value": encode(value)}
+        if self._armed:
+            report["reached"] = False
+        if not output.closed and output.tell():
+            report["printed"] = output.getvalue()[:_MOST_REPORTED]
+        for name, (argument, before) in self._arguments.items():
+            after = encode(argument, consume=False)
+            # NaN differs from itself, but its spelling does not.
+            if after != before and repr(after) != repr(before):
+                report.setdefault("changed", []).append([name, after])
+        if probe.in_session and value is not None:
+            names["_"] = value
+            with contextlib.suppress(Exception):
+                report["echo"] = repr(value)[:_MOST_REPORTED]
+        if probe.expected:
+            with contextlib.suppress(Exception):
+                expected = finish(eval(probe.expected, names))
+                report["expected"] = [encode(expected)]
+                if not isinstance(expected, _PLAIN):
+                    report["accepted"] = expected.__eq__(value) is True
+        return report

@@ -1,0 +1,186 @@
+"""Import the user's modules from the text that the host sent; their folder is out of reach."""
+
+from __future__ import annotations
+import __future__
+
+import ast
+import builtins
+import importlib
+import importlib.machinery
+import re
+import signal
+import sys
+from types import FunctionType, ModuleType
+from typing import Any
+
+_STATEMENT_SECONDS = 3
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+
+
+class Unavailable(BaseException):
+    """Something that the candidate needs is missing, through no fault of its own."""
+
+
+def describe(error: BaseException) -> str:
+    try:
+        message = str(error)[:300]
+    except Exception:
+        message = ""
+    return f"{type(error).__name__}: {message}" if message else type(error).__name__
+
+
+def function_at(tree: ast.AST, line: int) -> Any:
+    functions = (node for node in ast.walk(tree) if isinstance(node, FUNCTIONS))
+    return next((node for node in functions if node.lineno == line), None)
+
+
+def prepend(function: Any, source: str) -> None:
+    statement = ast.parse(source).body[0]
+    for node in ast.walk(statement):
+        ast.copy_location(node, function)
+    function.body.insert(ast.get_docstring(function) is not None, statement)
+
+
+def _too_slow(*_: object) -> None:
+    raise Unavailable(f"it ran for more than {_STATEMENT_SECONDS} seconds")
+
+
+def _bound_names(statement: ast.AST) -> list[str]:
+    if isinstance(statement, (*FUNCTIONS, ast.ClassDef)):
+        return [statement.name]
+    if isinstance(statement, ast.alias):
+        return [(statement.asname or statement.name).partition(".")[0]]
+    if isinstance(statement, ast.Name) and isinstance(statement.ctx, ast.Store):
+        return [statement.id]
+    return [name for child in ast.iter_child_nodes(statement) for name in _bound_names(child)]
+
+
+class Project:
+    """A finder and loader. A top-level statement that fails is skipped and remembered."""
+
+    def __init__(self, request: dict[str, Any]) -> None:
+        self.request = request
+        self.modules: dict[str, Any] = request["modules"]
+        self.failed_names: dict[str, str] = {}
+        self.assigned_later: set[str] = set()
+        self.flags = 0
+        self._failure = "its definition was never reached"
+        self._function: FunctionType | None = None
+        vars(builtins).update(__candor_keep__=self._keep, __candor_unavailable__=Unavailable)
+        sys.meta_path.insert(0, self)
+        signal.signal(signal.SIGALRM, _too_slow)
+        self.module = importlib.import_module(request["module"])
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
+        if self._function is None:
+            raise Unavailable(self._failure)
+        # The function whose code a candidate replaces: the target, or the one around it.
+        self.function: FunctionType = self._function
+
+    def find_spec(self, name: str, *_: object) -> importlib.machinery.ModuleSpec | None:
+        entry = self.modules.get(name)
+        if entry is None:
+            return None
+        # As in Python, a folder without __init__.py yields to an installed package of its name.
+        if entry["is_bare_folder"] and "." not in name:
+            installed = importlib.machinery.PathFinder.find_spec(name)
+            if installed and installed.origin and not self.request["module"].startswith(f"{name}."):
+                return None
+        spec = importlib.machinery.ModuleSpec(name, self, origin=entry["path"])  # type: ignore[arg-type]
+        spec.has_location = True
+        if entry["folder"]:
+            spec.submodule_search_locations = [entry["folder"]]
+        return spec
+
+    def create_module(self, spec: object) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        entry = self.modules[module.__name__]
+        is_target = module.__name__ == self.request["module"]
+        flags = 0
+        for line, text in entry["pieces"]:
+            in_file = is_target and line > 0
+            holds_target = in_file and 0 <= self.request["outer_line"] - line <= text.count("\n")
+            for names in re.findall(r"^\s*global (.+)", text, re.MULTILINE):
+                self.assigned_later.update(re.findall(r"\w+", names))
+            try:
+                tree = ast.increment_lineno(ast.parse(text), max(0, line - 1))
+            except (SyntaxError, ValueError) as error:
+                if holds_target:
+                    self._failure = f"this interpreter cannot parse it ({describe(error)})"
+                continue
+            if in_file:
+                self._prepare(tree)
+            for statement in tree.body:
+                if isinstance(statement, ast.ImportFrom) and statement.module == "__future__":
+                    flags |= __future__.annotations.compiler_flag * any(
+                        alias.name == "annotations" for alias in statement.names
+                    )
+                failure = self._execute(statement, module, flags, first=line == 1)
+                if failure and holds_target:
+                    self._failure = failure
+        if is_target:
+            self.flags = flags
+
+    def _keep(self, function: FunctionType) -> FunctionType:
+        self._function = function
+        return function
+
+    def _prepare(self, tree: ast.Module) -> None:
+        for node in ast.walk(tree):
+            if not isinstance(node, FUNCTIONS):
+                continue
+            if reason := self.request["unwritten"].get(str(node.lineno)):
+                prepend(node, f"raise __candor_unavailable__({reason!r})")
+            if node.lineno == self.request["outer_line"]:
+                keep = ast.Name("__candor_keep__", ast.Load())
+                node.decorator_list.append(ast.copy_location(keep, node))
+                pin_class_cell(node, self.request)
+
+    def _execute(self, statement: ast.stmt, module: ModuleType, flags: int, first: bool) -> str:
+        path = module.__file__ or "<unknown>"
+        if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant):
+            if first and module.__doc__ is None:
+                module.__doc__ = str(statement.value.value)
+            return ""
+        imports = any(isinstance(n, (ast.Import, ast.ImportFrom)) for n in _top_nodes(statement))
+        try:
+            signal.alarm(0 if imports else _STATEMENT_SECONDS)
+            tree = ast.Module([statement], [])
+            exec(compile(tree, path, "exec", flags, dont_inherit=True), vars(module))
+        except BaseException as error:
+            cause = self.explain(error) or describe(error)
+            failure = f"line {statement.lineno} of {path.rpartition('/')[2]} failed ({cause})"
+            self.failed_names.update(dict.fromkeys(_bound_names(statement), failure))
+            return failure
+        finally:
+            signal.alarm(0)
+        return ""
+
+    def explain(self, error: BaseException | None) -> str:
+        """Why the sandbox or the project, and not the code that raised, is to blame; or ''."""
+        for _ in range(10):
+            if error is None:
+                break
+            if isinstance(error, Unavailable):
+                return str(error)
+            if isinstance(error, NameError):
+                name = str(error).split("'")[1:2]
+                return self.failed_names.get(name[0], "") if name else ""
+            if isinstance(error, OSError) and type(error).__name__ == "gaierror":
+                return "it needs the network, which the sandbox does not allow"
+            if isinstance(error, PermissionError) and error.errno:
+                what = repr(error.filename) if error.filename else "the network or a process"
+                return f"it needs {what}, which the sandbox does not allow"
+            error = error.__cause__ or error.__context__
+        return ""
+
+
+def _top_nodes(statement: ast.stmt) -> list[ast.stmt]:
+    return statement.body if isinstance(statement, (ast.Try, ast.If)) else [statement]
+
+
+def pin_class_cell(function: Any, request: dict[str, Any]) -> None:
+    """Code can be swapped only for code with the same free variables, `super()` or not."""
+    if request["classes"]:
+        prepend(function, "if False: __class__")

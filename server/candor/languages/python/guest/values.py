@@ -1,0 +1,148 @@
+"""Turn live objects into tagged JSON: a scalar, or `[tag, label, children]`."""
+
+from __future__ import annotations
+
+import enum
+import itertools
+import numbers
+import re
+import zlib
+from collections import abc, deque
+from typing import Any
+
+_MOST_ITEMS = 2000
+_MOST_YIELDED = 200
+_MOST_NODES = 20_000
+_DEEPEST = 30
+_LONGEST_TEXT = 20_000
+_WIDEST_INTEGER = 4000
+_ADDRESS = re.compile(r" at 0x[0-9a-f]+")
+# Their fields are caches and implementation details; their repr is their value.
+_KNOWN_BY_REPR = ("pathlib", "datetime", "uuid", "ipaddress", "re", "zoneinfo")
+
+
+def encode(value: object, consume: bool = True) -> Any:
+    """`consume` lets it draw from iterators, which an argument's must be spared."""
+    kind = type(value)
+    if value is None or kind is bool or kind is float:
+        return value
+    return _Encoder(consume).encode(value, 0)
+
+
+def _digest(label: str, text: str) -> Any:
+    data = text.encode("utf-8", "replace")
+    return ["text", f"<a large {label}, #{zlib.crc32(data):08x}{len(data):x}>", []]
+
+
+def _order(encoded: Any) -> tuple[int, Any]:
+    """Sorts equal sets alike, whether they hold 1 or 1.0."""
+    if isinstance(encoded, (int, float)) and encoded == encoded:
+        return 0, encoded
+    if isinstance(encoded, list):
+        return 2, (encoded[0], [_order(child) for child in encoded[2]], encoded[1])
+    return 1, repr(encoded)
+
+
+class _Encoder:
+    def __init__(self, consume: bool) -> None:
+        self._consume = consume
+        self._nodes = 0
+        self._open: set[int] = set()
+
+    def encode(self, value: Any, depth: int) -> Any:
+        self._nodes += 1
+        kind = type(value)
+        if value is None or kind is bool or kind is float:
+            return value
+        if kind is int:
+            return value if value.bit_length() < _WIDEST_INTEGER else _digest("int", hex(value))
+        if kind is str:
+            return value if len(value) < _LONGEST_TEXT else _digest("str", value)
+        if id(value) in self._open:
+            return ["text", "...", []]
+        if depth > _DEEPEST or self._nodes > _MOST_NODES:
+            return _digest(kind.__name__, _ADDRESS.sub("", repr(value)))
+        self._open.add(id(value))
+        try:
+            return self._compound(value, depth + 1)
+        finally:
+            self._open.discard(id(value))
+
+    def _compound(self, value: Any, depth: int) -> Any:
+        kind = type(value)
+        name = kind.__name__
+        if isinstance(value, (list, tuple)):
+            return self._items("list" if isinstance(value, list) else "tuple", "", value, depth)
+        if isinstance(value, enum.Enum):
+            return ["text", f"{name}.{value.name}", []]
+        if isinstance(value, (set, frozenset)):
+            return self._items("set", "", value, depth)
+        if isinstance(value, abc.Mapping):
+            return self._pairs("map", "", value.items(), depth)
+        for plain in (str, int, float):
+            if isinstance(value, plain):
+                return self.encode(plain(value), depth)
+        if kind.__module__ == "numpy" and hasattr(value, "tolist"):
+            return self.encode(value.tolist(), depth)
+        if isinstance(value, complex):
+            return ["parts", "complex", [value.real, value.imag]]
+        if isinstance(value, numbers.Number) and hasattr(value, "__float__"):
+            return ["number", repr(value), [float(value)]]
+        if isinstance(value, (deque, range, abc.MappingView)):
+            return self._items("iterator", name if kind is deque else "", value, depth)
+        if isinstance(value, abc.AsyncIterator) and self._consume:
+            return self._items("iterator", "", finish(_collect(value)), depth)
+        if isinstance(value, abc.Iterator) and self._consume and not hasattr(value, "fileno"):
+            return self._items("iterator", "", list(itertools.islice(value, _MOST_YIELDED)), depth)
+        return self._object(value, depth)
+
+    def _object(self, value: Any, depth: int) -> Any:
+        kind = type(value)
+        if isinstance(value, BaseException):
+            return ["parts", kind.__name__, [self.encode(part, depth) for part in value.args]]
+        package = str(kind.__module__).partition(".")[0]
+        if package == "pandas" and hasattr(value, "to_dict"):
+            return ["parts", kind.__name__, [self.encode(value.to_dict(), depth)]]
+        if package not in (*_KNOWN_BY_REPR, "builtins") and not isinstance(value, type):
+            fields = dict(getattr(value, "__dict__", {}))
+            for base in kind.__mro__:
+                slots = vars(base).get("__slots__", ())
+                for slot in [slots] if isinstance(slots, str) else slots:
+                    if not slot.startswith("__") and hasattr(value, slot):
+                        fields[slot] = getattr(value, slot)
+            if fields:
+                return self._pairs("object", kind.__name__, fields.items(), depth)
+        text = repr(value)
+        if _ADDRESS.search(text):
+            return ["opaque", f"<{kind.__name__}>", []]
+        return ["text", text, []] if len(text) < _LONGEST_TEXT else _digest(kind.__name__, text)
+
+    def _items(self, tag: str, label: str, items: Any, depth: int) -> Any:
+        if len(items) > _MOST_ITEMS:
+            return _digest(tag, repr(sorted(map(repr, items)) if tag == "set" else items))
+        children = [self.encode(item, depth) for item in items]
+        return [tag, label, sorted(children, key=_order) if tag == "set" else children]
+
+    def _pairs(self, tag: str, label: str, pairs: Any, depth: int) -> Any:
+        if len(pairs) > _MOST_ITEMS:
+            return _digest(tag, repr(sorted(map(repr, pairs))))
+        children = [["pair", "", [self.encode(part, depth) for part in pair]] for pair in pairs]
+        return [tag, label, sorted(children, key=_order)]
+
+
+async def _collect(iterator: Any) -> list[object]:
+    items = []
+    async for item in iterator:
+        items.append(item)
+        if len(items) == _MOST_YIELDED:
+            break
+    return items
+
+
+def finish(value: Any) -> Any:
+    """Run a coroutine to its result; anything else is its own result."""
+    if not isinstance(value, abc.Coroutine):
+        return value
+    import asyncio
+
+    return asyncio.run(value)

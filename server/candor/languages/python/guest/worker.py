@@ -1,0 +1,186 @@
+"""The warm process: load the project once, then fork for each candidate.
+
+Requests and replies are lines of JSON. This process never runs a candidate, and a fork cannot
+reach the host's pipes, so a candidate can misreport only itself.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import gc
+import json
+import os
+import select
+import signal
+import struct
+import sys
+import warnings
+from typing import Any
+
+from .install import UndefinedName, install
+from .probes import Observer, Probe
+from .project import Project, Unavailable, describe
+from .shapes import Shapes
+
+_DEFINING_SECONDS = 10.0
+_MOST_BYTES = 16 << 20
+
+
+def _wall_seconds(cpu_seconds: float) -> float:
+    return 1.5 * cpu_seconds + 1
+
+
+def _set_timers(cpu_seconds: float) -> None:
+    """Their signals kill by default, which also stops a call that is stuck in C."""
+    signal.setitimer(signal.ITIMER_PROF, cpu_seconds)
+    signal.setitimer(signal.ITIMER_REAL, _wall_seconds(cpu_seconds))
+
+
+class Worker:
+    def __init__(self, request: dict[str, Any], host_pipes: tuple[int, int]) -> None:
+        self._host_pipes = host_pipes
+        self._prctl = ctypes.CDLL(None).prctl
+        self._filter = bytes.fromhex(request["filter"])
+        self._probes: list[Probe] = []
+        if request["is_async"]:
+            import asyncio  # noqa: F401
+        self._project = Project(request)
+        self._observer = Observer(self._project, names := _package_names(request["module"]))
+        self._names = names
+
+    def shapes(self, annotations: list[str]) -> dict[str, Any]:
+        names = vars(self._project.module)
+        shapes = Shapes(names, self._names)
+        owner = ".".join(self._project.request["classes"])
+        return {
+            "annotations": {text: shapes.of_annotation(text, names) for text in annotations},
+            "owner": shapes.of_annotation(owner, names) if owner else None,
+        }
+
+    def run(self, request: dict[str, Any]) -> dict[str, Any]:
+        self._project.modules.update(request["modules"])
+        for fields in request["new_probes"]:
+            self._add_probe(Probe(*fields))
+        reading, writing = os.pipe()
+        child = os.fork()
+        if child == 0:
+            try:
+                for pipe in (reading, *self._host_pipes):
+                    os.close(pipe)
+                self._confine_further()
+                self._try_candidate(request, writing)
+            finally:
+                os._exit(0)
+        os.close(writing)
+        longest = max((seconds for _, seconds in request["probes"]), default=0)
+        output, ended = _collect(reading, _wall_seconds(longest) + 1)
+        os.close(reading)
+        status = _reap(child) if ended else None
+        return {"output": output.decode("ascii", "replace"), "status": status}
+
+    def _add_probe(self, probe: Probe) -> None:
+        self._probes.append(probe)
+        fallbacks = self._project.request["fallbacks"]
+        for name in probe.names & fallbacks.keys():
+            if name not in self._names and not hasattr(self._project.module, name):
+                with contextlib.suppress(Exception):
+                    exec(fallbacks[name], self._names)
+
+    def _confine_further(self) -> None:
+        zero = ctypes.c_ulong(0)
+        instructions = ctypes.create_string_buffer(self._filter)
+        program = struct.pack("HP", len(self._filter) // 8, ctypes.addressof(instructions))
+        self._prctl(1, ctypes.c_ulong(signal.SIGKILL), zero, zero, zero)  # PR_SET_PDEATHSIG
+        if self._prctl(22, ctypes.c_ulong(2), program, zero, zero):  # PR_SET_SECCOMP
+            raise OSError("seccomp")
+
+    def _try_candidate(self, request: dict[str, Any], pipe: int) -> None:
+        dumps, write = json.JSONEncoder(separators=(",", ":")).encode, os.write
+
+        def report(message: dict[str, Any]) -> None:
+            write(pipe, dumps(message).encode() + b"\n")
+
+        report({"confined": True})
+        _set_timers(_DEFINING_SECONDS)
+        try:
+            extra_names = install(self._project, request["candidate"])
+        except UndefinedName as error:
+            return report({"fault": f"uses the undefined name {str(error)!r}"})
+        except BaseException as error:
+            blame = self._project.explain(error)
+            fault = blame or f"cannot be defined ({describe(error)})"
+            return report({"fault": fault, "blocked": bool(blame)})
+        report({})
+        for index, seconds in request["probes"]:
+            _set_timers(seconds)
+            report(self._observer.observe(self._probes[index], extra_names, request["seed"]))
+        return None
+
+
+def _package_names(module: str) -> dict[str, Any]:
+    """Examples may use the names of the packages around the module, and the module's own."""
+    names: dict[str, Any] = {}
+    parts = module.split(".")
+    for length in range(1, len(parts) + 1):
+        loaded = sys.modules[".".join(parts[:length])]
+        names[parts[length - 1]] = loaded
+        if length < len(parts):
+            names.update({key: value for key, value in vars(loaded).items() if key[:2] != "__"})
+    return names
+
+
+def _collect(pipe: int, patience: float) -> tuple[bytes, bool]:
+    """All that the child writes, and whether it closed the pipe in time."""
+    output, lines = bytearray(), 0
+    while len(output) < _MOST_BYTES:
+        seconds = patience if lines >= 2 else _wall_seconds(_DEFINING_SECONDS) + 1
+        if not select.select([pipe], [], [], seconds)[0]:
+            break
+        chunk = os.read(pipe, 1 << 16)
+        if not chunk:
+            return bytes(output), True
+        output += chunk
+        lines += chunk.count(b"\n")
+    return bytes(output), False
+
+
+def _reap(child: int) -> int | None:
+    """None if it closed its pipe but lives on: the host must then replace this process."""
+
+    def give_up(*_: object) -> None:
+        raise TimeoutError
+
+    signal.signal(signal.SIGALRM, give_up)
+    signal.alarm(2)
+    try:
+        return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    except TimeoutError:
+        return None
+    finally:
+        signal.alarm(0)
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
+
+
+def main() -> None:
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for stream in (0, 1, 2):
+        os.dup2(nowhere, stream)
+    warnings.simplefilter("ignore")
+    sys.path[:] = [path for path in sys.path if path]
+
+    def reply(message: dict[str, Any]) -> None:
+        replies.write(json.dumps(message).encode() + b"\n")
+        replies.flush()
+
+    request = json.loads(requests.readline())
+    try:
+        worker = Worker(request, (requests.fileno(), replies.fileno()))
+    except BaseException as error:
+        reply({"failure": str(error) if isinstance(error, Unavailable) else describe(error)})
+        return
+    reply(worker.shapes(request["annotations"]))
+    gc.freeze()  # Keeps the collector from copying the shared pages in every fork.
+    for line in requests:
+        reply(worker.run(json.loads(line)))

@@ -1,0 +1,136 @@
+"""The project's modules that a file imports, directly or not, found without running anything."""
+
+import ast
+import re
+import sys
+from dataclasses import dataclass
+from functools import lru_cache
+from importlib.util import decode_source
+from pathlib import Path
+
+from candor.core.errors import CannotRunError
+from candor.core.target import Source
+from candor.languages.python.outline import LARGEST_FILE
+from candor.languages.python.snippets import try_parse
+
+MOST_MODULES = 3000
+_ROOT_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
+_IMPORT = re.compile(
+    r"(?:^|[;:])[ \t]*(from[ \t]+[\w. ]+?[ \t]*import\b[ \t]*(?:\([^)]*\)|(?:\\\n|[^\n;#])+)"
+    r"|import[ \t]+(?:\\\n|[^\n;#])+)",
+    re.MULTILINE,
+)
+
+
+@dataclass(frozen=True)
+class Module:
+    path: Path
+    text: str
+    # Set for a package.
+    folder: Path | None = None
+
+
+@lru_cache(maxsize=4096)
+def import_statements(text: str) -> tuple[ast.Import | ast.ImportFrom, ...]:
+    """Works on text that does not parse; one inside a string is harmless."""
+    trees = filter(None, (try_parse(found[1]) for found in _IMPORT.finditer(text)))
+    nodes = (node for tree in trees for node in tree.body)
+    return tuple(node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom))
+
+
+def project_root(path: Path) -> Path | None:
+    marked = (f for f in path.parents if any((f / mark).exists() for mark in _ROOT_MARKS))
+    return next(marked, None)
+
+
+class Modules:
+    """Finds modules as Python would with the file's package, or its folder, on the path."""
+
+    def __init__(self, source: Source) -> None:
+        self._unsaved = source.unsaved
+        self._roots: list[Path] = []
+        self._found: dict[str, Module | None] = {}
+        self._visited: set[str] = set()
+        self.name = "__candor_module__"
+        path = source.path or Path("untitled.py")
+        if source.path:
+            self._place(source)
+        self.is_package = path.name == "__init__.py"
+        self._found[self.name] = Module(path, source.text, path.parent if self.is_package else None)
+
+    def _place(self, source: Source) -> None:
+        assert source.path
+        path = source.path
+        imports = import_statements(source.text)
+        levels = max((getattr(node, "level", 0) for node in imports), default=0)
+        parents = list(path.parents)
+        depth = min(levels, len(parents) - 1)
+        while depth < len(parents) - 1 and (parents[depth] / "__init__.py").is_file():
+            depth += 1
+        parts = [folder.name for folder in reversed(parents[:depth])]
+        parts += [] if path.name == "__init__.py" else [path.stem]
+        root = project_root(path)
+        self._roots = [parents[depth], *([root, root / "src"] if root else []), path.parent]
+        if parts and parts[0] not in sys.stdlib_module_names and "." not in "".join(parts):
+            self.name = ".".join(parts)
+
+    def find(self, name: str) -> Module | None:
+        if name not in self._found:
+            self._found[name] = self._search(name)
+        return self._found[name]
+
+    def absolute(self, node: ast.ImportFrom, importer: str) -> str:
+        if not node.level:
+            return node.module or ""
+        module = self.find(importer)
+        parts = importer.split(".") + ["__init__"] * bool(module and module.folder)
+        return ".".join([*parts[: -node.level], *filter(None, [node.module])])
+
+    def newly_needed(self, code: str) -> dict[str, Module]:
+        """What `code` needs as part of our module, less what earlier calls returned."""
+        needed = {}
+        pending = [self.name, *self._imported(code, self.name)]
+        while pending:
+            name = pending.pop()
+            if name and name not in self._visited:
+                self._visited.add(name)
+                pending.append(name.rpartition(".")[0])
+                if module := self.find(name):
+                    needed[name] = module
+                    pending += self._imported(module.text, name)
+            if len(needed) > MOST_MODULES:
+                raise CannotRunError(f"it imports more than {MOST_MODULES:,} project modules")
+        return needed
+
+    def _imported(self, code: str, importer: str) -> list[str]:
+        names = []
+        for node in import_statements(code):
+            if isinstance(node, ast.Import):
+                names += [alias.name for alias in node.names]
+            else:
+                base = self.absolute(node, importer)
+                names += [base, *(f"{base}.{alias.name}" for alias in node.names)]
+        return names
+
+    def _search(self, name: str) -> Module | None:
+        parent, _, last = name.rpartition(".")
+        if parent:
+            package = self.find(parent)
+            folders = [package.folder] if package and package.folder else []
+        else:
+            folders = [] if name in sys.stdlib_module_names else self._roots
+        for folder in folders:
+            if (text := self._read(path := folder / last / "__init__.py")) is not None:
+                return Module(path, text, path.parent)
+            if (text := self._read(path := folder / f"{last}.py")) is not None:
+                return Module(path, text)
+        bare = next((folder / last for folder in folders if (folder / last).is_dir()), None)
+        return Module(bare, "", bare) if bare else None
+
+    def _read(self, path: Path) -> str | None:
+        if path in self._unsaved:
+            return self._unsaved[path]
+        try:
+            return decode_source(path.read_bytes()) if path.stat().st_size < LARGEST_FILE else None
+        except (OSError, SyntaxError, ValueError):
+            return None

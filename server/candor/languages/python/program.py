@@ -1,0 +1,119 @@
+"""What the guest is sent: the function's module, and each candidate as it would be saved."""
+
+import ast
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from candor.core.target import Candidate, Probe, Source
+from candor.core.text import Edit, Span, apply_edits, line_start
+from candor.languages.python.header import Header
+from candor.languages.python.known_names import PROBE_FALLBACKS
+from candor.languages.python.modules import Module, Modules, import_statements
+from candor.languages.python.outline import Definition, Outline, code_in, field, outline_of
+from candor.languages.python.syntax import placeholders
+
+_MAGIC = re.compile(r"^([ \t]*)[%!].*", re.MULTILINE)
+
+
+def earlier_cells(source: Source) -> list[Outline]:
+    return [outline_of(_MAGIC.sub(r"\1pass", cell)) for cell in source.preamble]
+
+
+@dataclass(frozen=True)
+class Program:
+    source: Source
+    outline: Outline
+    definition: Definition
+    # The function whose code is swapped: the target, or the outermost one around it.
+    outer: Definition
+    headers: tuple[Header, ...]
+    signature_imports: tuple[str, ...]
+    body_edits: Callable[[Candidate], list[Edit]]
+
+    def new_modules(self) -> Modules:
+        return Modules(self.source)
+
+    def load_request(self, modules: Modules) -> dict[str, Any]:
+        outline = self.outline
+        needed = _entries(modules.newly_needed("\n".join(self.source.preamble)))
+        # Line 0 marks what is not part of this file.
+        before = [(0, text) for cell in earlier_cells(self.source) for _, text in _pieces(cell)]
+        before += [(0, statement) for statement in self.signature_imports]
+        needed[modules.name]["pieces"] = before + _pieces(outline)
+        annotations = {p.annotation for header in self.headers for p in header.parameters}
+        return {
+            "module": modules.name,
+            "modules": needed,
+            "classes": [outline.name_of(node) for node in self.outer.ancestors],
+            "outer_line": outline.line_number(self.outer.node.start_byte),
+            "line": outline.line_number(self.definition.node.start_byte),
+            "unwritten": self._unwritten(),
+            "annotations": sorted(annotations - {""}),
+            "fallbacks": PROBE_FALLBACKS,
+            "is_async": any(header.is_async for header in self.headers),
+        }
+
+    def candidate_request(
+        self, candidate: Candidate, new_probes: Sequence[Probe], modules: Modules
+    ) -> dict[str, Any]:
+        text = self.source.text
+        start = line_start(text, self.outer.node.start_byte)
+        edits = [
+            Edit(Span(edit.span.start - start, edit.span.end - start), edit.text)
+            for edit in self.body_edits(candidate)
+        ]
+        end = max(self.outer.target.span.end, *(edit.span.end + start for edit in edits))
+        unit = apply_edits(text[start:end], edits)
+        prelude = "\n".join([*candidate.imports, *candidate.helpers])
+        code = f"{prelude}\n{unit}"
+        probed = "\n".join(probe.source for probe in new_probes if "import" in probe.source)
+        return {
+            "modules": _entries(modules.newly_needed(f"{code}\n{probed}")),
+            "candidate": {
+                "unit": unit,
+                "prelude": prelude,
+                # Imported ahead, so that the first input is not charged for it.
+                "warm": [ast.unparse(node) for node in import_statements(code)],
+            },
+        }
+
+    def _unwritten(self) -> dict[int, str]:
+        """Calling a stub or a broken function must not pass for the candidate's behaviour."""
+        reasons = {}
+        for target in self.outline.targets:
+            line = self.outline.line_number(target.signature.start)
+            if target.state == "stub":
+                reasons[line] = f"it calls {target.name}, which is not written yet"
+            elif any(target.span.holds(broken.start) for broken in self.outline.broken):
+                reasons[line] = f"it calls {target.name}, which has a syntax error"
+        return reasons
+
+
+def _entries(modules: dict[str, Module]) -> dict[str, Any]:
+    return {
+        name: {
+            "path": str(module.path),
+            "folder": module.folder and str(module.folder),
+            "is_bare_folder": module.path == module.folder,
+            "pieces": [(1, module.text)],
+        }
+        for name, module in modules.items()
+    }
+
+
+def _pieces(outline: Outline) -> list[tuple[int, str]]:
+    """Top-level statements with their lines, mended so that they compile."""
+    mends = placeholders(outline.text, outline.broken)
+    for definition in outline.definitions.values():
+        if not code_in(field(definition.node, "body")):
+            colon = definition.target.signature.end
+            mends.append(Edit(Span(colon, colon), " pass"))
+    lines = apply_edits(outline.text, mends).split("\n")
+    rows = [[outline.line_number(offset) for offset in s.span] for s in outline.statements]
+    spans: dict[int, int] = {}
+    for first, last in rows:
+        previous = next(reversed(spans), 0)
+        spans[previous if spans.get(previous) == first else first] = last
+    return [(first, "\n".join(lines[first - 1 : last])) for first, last in spans.items()]

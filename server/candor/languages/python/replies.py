@@ -1,0 +1,173 @@
+"""Find the function in what a model wrote. Fences, prose and cut-off code stay behind."""
+
+import ast
+import re
+from dataclasses import dataclass
+
+from candor.core.target import Rejected
+from candor.core.text import indentation, with_lf
+from candor.languages.python.header import Header
+from candor.languages.python.snippets import (
+    FOUR_SPACES,
+    FUNCTIONS,
+    parse_indented,
+    reindent,
+    try_parse,
+)
+
+LONGEST_REPLY = 200_000
+CUT_OFF = Rejected("was cut off at the token limit")
+
+_REASONING = re.compile(r"<think>.*?(?:</think>|\Z)|\A(?:(?!<think>).)*?</think>", re.DOTALL)
+_FENCED = re.compile(
+    r"^[ \t]*(?:[^\n`]*[:.][ \t]*)?```[\w+-]*[ \t]*\n(.*?)(?:(```)[ \t]*$|\Z)",
+    re.DOTALL | re.MULTILINE,
+)
+_CODE_START = re.compile(r"[ \t]*(?:(?:async )?def |class \w+[(:]|@\w|import \w|from \S+ import )")
+_MOST_PROSE_LINES = 30
+
+
+@dataclass(frozen=True)
+class Reply:
+    """A body at no indentation, and the other top-level statements that came with it."""
+
+    body: str
+    others: tuple[str, ...] = ()
+
+
+def code_blocks(text: str) -> list[tuple[str, bool]]:
+    """Each with whether it was closed."""
+    text = with_lf(text)
+    if _is_bare_code(text):
+        return [(text, False)]
+    text = _REASONING.sub("", text)
+    blocks = [(found[1], bool(found[2])) for found in _FENCED.finditer(text) if found[1].strip()]
+    return blocks or [(text.partition("\n```")[0], "\n```" in text)]
+
+
+def read_reply(text: str, header: Header, cut_off: bool) -> Reply | Rejected:
+    if len(text) > LONGEST_REPLY:
+        return Rejected(f"is longer than {LONGEST_REPLY:,} characters")
+    blocks = code_blocks(text)
+    definition = re.compile(rf"^[ \t]*(?:async )?def {re.escape(header.name)}\b", re.MULTILINE)
+    defining = [block for block in blocks if definition.search(block[0])]
+    verdict: Reply | Rejected = Rejected("holds no code")
+    for code, closed in defining or blocks[:1]:
+        if cut_off and not closed:
+            return CUT_OFF
+        verdict = _from_module(code, header) if defining else _from_body(code, header)
+        if isinstance(verdict, Reply):
+            break
+    return verdict
+
+
+def read_continuation(text: str, indent: str, header: Header) -> Reply | Rejected:
+    """`text` follows a docstring, or a signature that has none."""
+    names = ", ".join(parameter.name for parameter in header.parameters)
+    rest = text.partition("\n")[2] if text.lstrip(" ").startswith("#") else text
+    return _from_module(f"{indent}def {header.name}({names}):{rest or text}", header)
+
+
+def _is_bare_code(text: str) -> bool:
+    """Then any fences in it are inside its strings."""
+    return parse_indented(text) is not None
+
+
+def _from_body(code: str, header: Header) -> Reply | Rejected:
+    lines = code.strip("\n").split("\n")
+    for first in range(min(len(lines), _MOST_PROSE_LINES)):
+        for last in range(len(lines), max(first, len(lines) - _MOST_PROSE_LINES), -1):
+            body = "\n".join(lines[first:last])
+            if (tree := parse_indented(body)) and _does_something(tree):
+                return read_continuation(
+                    "\n" + reindent(body, FOUR_SPACES, FOUR_SPACES), "", header
+                )
+            if not _is_prose(lines[last - 1]):
+                break
+        if not _is_prose(lines[first]):
+            break
+    return Rejected("holds no valid code")
+
+
+def _is_prose(line: str) -> bool:
+    is_sentence = re.match(r"[A-Z][\w']*[,!.:]?(?: [\w`'(]|$)", line)
+    return not line.strip() or bool(is_sentence and not try_parse(line))
+
+
+def _does_something(tree: ast.Module) -> bool:
+    return any(
+        isinstance(node, ast.Return | ast.Yield | ast.Assign | ast.AugAssign | ast.Raise | ast.Call)
+        for node in ast.walk(tree)
+    )
+
+
+def _from_module(code: str, header: Header) -> Reply | Rejected:
+    lines = code.split("\n")
+    if not parse_indented(code):
+        lines = lines[next((at for at, line in enumerate(lines) if _CODE_START.match(line)), 0) :]
+    lines = ["if 1:" if indentation(next(filter(str.strip, lines), "")) else "", *lines]
+    for _ in range(_MOST_PROSE_LINES):
+        try:
+            tree = ast.parse("\n".join(lines))
+        except SyntaxError as error:
+            row = min(error.lineno or 1, len(lines)) - 1
+            if not _is_prose(lines[row]) or not lines[row].strip():
+                return Rejected(f"is not valid Python ({error.msg})")
+            lines[row] = ""
+        except (ValueError, RecursionError, MemoryError):
+            break
+        else:
+            return _extract(tree, lines, header)
+    return Rejected("is not valid Python")
+
+
+def _extract(tree: ast.Module, lines: list[str], header: Header) -> Reply | Rejected:
+    named = [n for n in ast.walk(tree) if isinstance(n, FUNCTIONS) and n.name == header.name]
+    function = next((node for node in named if _real_statements(node, header.name)), None)
+    if function is None:
+        return Rejected("has an empty body" if named else f"does not define {header.name}")
+    top = tree.body[0].body if lines[0] and isinstance(tree.body[0], ast.If) else tree.body
+    others = [_text_of(node, lines) for node in top if function not in ast.walk(node)]
+    return Reply(_aliases(function, header) + _body_of(function, lines), tuple(others))
+
+
+def _real_statements(function: ast.FunctionDef | ast.AsyncFunctionDef, name: str) -> bool:
+    """A repeated signature as the whole body is not one; the function inside it is."""
+    return any(
+        not isinstance(node, ast.Pass | ast.Import | ast.ImportFrom)
+        and not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
+        and not (isinstance(node, ast.Raise) and "NotImplemented" in ast.unparse(node))
+        and not (isinstance(node, FUNCTIONS) and node.name == name)
+        for node in function.body
+    )
+
+
+def _text_of(node: ast.stmt, lines: list[str]) -> str:
+    first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
+    text = "\n".join(lines[first - 1 : node.end_lineno])
+    alone = parse_indented(text)
+    if alone is None or (";" in text and not isinstance(node, (*FUNCTIONS, ast.ClassDef))):
+        return ast.unparse(node)
+    return reindent(text, "", FOUR_SPACES)
+
+
+def _body_of(function: ast.FunctionDef | ast.AsyncFunctionDef, lines: list[str]) -> str:
+    has_docstring = ast.get_docstring(function, clean=False) is not None
+    statements = function.body[has_docstring:]
+    first = statements[0].lineno - 1
+    if len(indentation(lines[first])) != statements[0].col_offset:
+        return "\n".join(ast.unparse(statement) for statement in statements)
+    above = (function.body[0].end_lineno or 0) if has_docstring else function.lineno
+    while first > above and lines[first - 1].strip()[:1] in ("", "#"):
+        first -= 1
+    return reindent("\n".join(lines[first : function.end_lineno]), "", FOUR_SPACES).strip("\n")
+
+
+def _aliases(function: ast.FunctionDef | ast.AsyncFunctionDef, header: Header) -> str:
+    """The user's signature stays, so a reply that renamed parameters gets them by those names."""
+    theirs = [argument.arg for argument in (*function.args.posonlyargs, *function.args.args)]
+    ours = [p.name for p in header.parameters if not p.stars and not p.keyword_only]
+    if len(theirs) != len(ours) or set(theirs) == set(ours):
+        return ""
+    new, old = zip(*((a, b) for a, b in zip(theirs, ours, strict=True) if a != b), strict=True)
+    return f"{', '.join(new)} = {', '.join(old)}\n"

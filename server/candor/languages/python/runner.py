@@ -1,0 +1,191 @@
+"""Run candidates in the user's interpreter, inside the sandbox."""
+
+import json
+import re
+import signal
+from collections.abc import Sequence
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+from candor.core.errors import CannotRunError, SandboxError
+from candor.core.table import Outcome, Unloadable
+from candor.core.target import Candidate, Probe
+from candor.core.text import shorten
+from candor.core.value import read_value
+from candor.core.watch import Watch
+from candor.languages.python.interpreter import Interpreter
+from candor.languages.python.program import Program
+from candor.sandbox.process import ConfinedProcess, SilentError
+from candor.sandbox.seccomp import candidate_filter
+
+EXAMPLE_CPU_SECONDS = 2.0
+INPUT_CPU_SECONDS = 0.25
+LOADING_SECONDS = 60
+
+_GUEST = Path(__file__).with_name("guest")
+# The guest loads under a name of its own, so that no module of the user's can clash with it.
+_BOOTSTRAP = """
+import sys
+if sys.version_info < (3, 9):
+    sys.exit("Candor needs Python 3.9 or later, and this is %d.%d" % sys.version_info[:2])
+sys.modules["_candor_guest"] = guest = type(sys)("_candor_guest")
+guest.__path__ = [sys.argv.pop()]
+from _candor_guest.worker import main
+main()
+"""
+_KINDS = ("returned", "raised", "timeout", "crashed", "blocked")
+_TIMER_SIGNALS = (signal.SIGALRM, signal.SIGPROF, signal.SIGXCPU)
+_DEPENDS_ON_HASHES = re.compile(r"\b(?:set|frozenset|hash)\b|\{")
+_GARBLED = Outcome("crashed", message="wrote over its own report")
+
+
+class Worker:
+    """One warm guest. It starts loading at once, and is waited for on first use."""
+
+    def __init__(
+        self, program: Program, interpreter: Interpreter, watch: Watch, hash_seed: int
+    ) -> None:
+        self._program = program
+        self._modules = program.new_modules()
+        self._probes: dict[Probe, int] = {}
+        self._shapes: dict[str, Any] | None = None
+        threads = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+        environment = {"PYTHONHASHSEED": str(hash_seed), **dict.fromkeys(threads, "1")}
+        request = program.load_request(self._modules) | {"filter": candidate_filter().hex()}
+        self.process = ConfinedProcess(
+            [str(interpreter.executable), "-B", "-c", _BOOTSTRAP, str(_GUEST)],
+            [*interpreter.readable, _GUEST],
+            environment | interpreter.environment,
+            watch,
+        )
+        try:
+            self.process.send(json.dumps(request).encode(), LOADING_SECONDS)
+        except SandboxError:
+            pass  # `shapes` reports why.
+        except BaseException:
+            self.process.close()
+            raise
+
+    def shapes(self) -> dict[str, Any]:
+        if self._shapes is None:
+            try:
+                reply = json.loads(self.process.receive(LOADING_SECONDS))
+            except (SandboxError, ValueError) as error:
+                raise CannotRunError(f"the file did not load: {shorten(str(error))}") from error
+            if "failure" in reply:
+                raise CannotRunError(f"the function did not load: {shorten(reply['failure'], 300)}")
+            self._shapes = reply
+        return self._shapes
+
+    def ask(
+        self, candidate: Candidate, probes: Sequence[Probe], seed: int
+    ) -> tuple[list[str], int | None]:
+        """The fork's lines and its exit status, which is None if it would not end."""
+        self.shapes()
+        new = [probe for probe in dict.fromkeys(probes) if probe not in self._probes]
+        self._probes |= {probe: index for index, probe in enumerate(new, len(self._probes))}
+        budgets = [EXAMPLE_CPU_SECONDS if p.in_session else INPUT_CPU_SECONDS for p in probes]
+        request = self._program.candidate_request(candidate, new, self._modules) | {
+            "new_probes": new,
+            "probes": [(self._probes[p], s) for p, s in zip(probes, budgets, strict=True)],
+            "seed": seed,
+        }
+        try:
+            self.process.send(json.dumps(request).encode(), LOADING_SECONDS)
+            reply = json.loads(self.process.receive(LOADING_SECONDS + 6 * sum(budgets)))
+        except SilentError:
+            return ['{"confined":true}', "{}"], None
+        except (SandboxError, ValueError) as error:
+            raise SandboxError(f"The sandbox failed: {error}. Try `candor doctor`.") from error
+        if reply["status"] is not None:
+            self.process.empty_scratch()
+        return reply["output"].split("\n")[:-1], reply["status"]
+
+
+class PythonRunner:
+    def __init__(self, program: Program, interpreter: Interpreter, watch: Watch) -> None:
+        self._start = partial(Worker, program, interpreter, watch)
+        self._workers = {0: self._start(0)}
+
+    def shapes(self) -> dict[str, Any]:
+        return self._worker(0).shapes()
+
+    def run(
+        self, candidate: Candidate, probes: Sequence[Probe], *, strikes: int, again: bool = False
+    ) -> list[Outcome] | Unloadable:
+        # The order of a set of strings is fixed for a process, so varying it takes another.
+        code = "\n".join([candidate.body, *candidate.helpers])
+        hash_seed = int(again and bool(_DEPENDS_ON_HASHES.search(code)))
+        outcomes: list[Outcome] = []
+        while True:
+            pending = probes[len(outcomes) :]
+            lines, status = self._worker(hash_seed).ask(candidate, pending, seed=int(again))
+            if status is None:
+                self._workers.pop(hash_seed).process.close()
+            if not lines:
+                raise SandboxError(
+                    "The sandbox could not confine a candidate. Try `candor doctor`."
+                )
+            if lines[1:2] != ["{}"]:
+                return _unloadable(lines[1:2], status)
+            fresh = [_read_outcome(line) for line in lines[2 : 2 + len(pending)]]
+            for outcome in fresh + [_ending(status)] * (len(fresh) < len(pending)):
+                outcomes.append(outcome)
+                strikes -= outcome.strikes
+                # Later examples would miss the variables of the process that was lost.
+                if strikes <= 0 or (outcome.strikes and probes[len(outcomes) - 1].in_session):
+                    return outcomes
+            if len(outcomes) == len(probes):
+                return outcomes
+
+    def close(self) -> None:
+        while self._workers:
+            self._workers.popitem()[1].process.close()
+
+    def _worker(self, hash_seed: int) -> Worker:
+        if hash_seed not in self._workers:
+            self._workers[hash_seed] = self._start(hash_seed)
+        return self._workers[hash_seed]
+
+
+def _ending(status: int | None) -> Outcome:
+    if status is None or -status in _TIMER_SIGNALS:
+        return Outcome("timeout")
+    how = f"signal {-status}" if status < 0 else f"status {status}"
+    return Outcome("crashed", message=f"ended its process with {how}")
+
+
+def _unloadable(lines: list[str], status: int | None) -> Unloadable:
+    try:
+        report = json.loads(lines[0])
+        return Unloadable(shorten(str(report["fault"]), 300), bool(report.get("blocked")))
+    except (LookupError, ValueError, TypeError, RecursionError):
+        return Unloadable(f"cannot be defined (it {_ending(status).message or 'timed out'})")
+
+
+def _read_outcome(line: str) -> Outcome:
+    # Candidates that agree send the same lines, so most are decoded only once.
+    return _decode(line) if len(line) < 2000 else _decode.__wrapped__(line)
+
+
+@lru_cache(maxsize=2048)
+def _decode(line: str) -> Outcome:
+    try:
+        report = json.loads(line)
+        outcome = Outcome(
+            kind=report["kind"],
+            value=read_value(report.get("value")),
+            exception=tuple(map(str, report.get("exception", ()))),
+            message=str(report.get("message", "")),
+            deliberate=bool(report.get("deliberate")),
+            printed=str(report.get("printed", "")),
+            changed=tuple((str(k), read_value(value)) for k, value in report.get("changed", ())),
+            reached=bool(report.get("reached", True)),
+            echo=str(report.get("echo", "")),
+            expected=(read_value(report["expected"][0]),) if "expected" in report else None,
+            accepted=bool(report.get("accepted")),
+        )
+    except (LookupError, ValueError, TypeError, AttributeError, RecursionError):
+        return _GARBLED
+    return outcome if outcome.kind in _KINDS else _GARBLED

@@ -1,0 +1,107 @@
+"""Small operations on pieces of Python source."""
+
+import ast
+import io
+import re
+import tokenize
+import warnings
+
+from candor.core.text import indentation
+
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+FOUR_SPACES = "    "
+
+# Invalid escapes in users' and models' code are not ours to report.
+warnings.filterwarnings("ignore", module="<unknown>")
+
+
+def try_parse(source: str) -> ast.Module | None:
+    try:
+        return ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def parse_indented(source: str) -> ast.Module | None:
+    """Line numbers come out one too high."""
+    first = next((line for line in source.split("\n") if line.strip()[:1] not in ("", "#")), "")
+    return try_parse(("if 1:\n" if indentation(first) else "\n") + source)
+
+
+def parse_expression(source: str) -> ast.expr | None:
+    tree = try_parse(source.strip())
+    only = tree.body[0] if tree and len(tree.body) == 1 else None
+    return only.value if isinstance(only, ast.Expr) else None
+
+
+def words_in(text: str) -> set[str]:
+    return set(re.findall(r"[^\W\d]\w*", text))
+
+
+def bound_names(tree: ast.AST) -> set[str]:
+    """In any scope inside it."""
+    names = set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
+            names.add(node.id)
+        elif isinstance(node, ast.arg):
+            names.add(node.arg)
+        elif isinstance(node, ast.alias):
+            names.add((node.asname or node.name).partition(".")[0])
+        elif name := getattr(node, "name", None):
+            names.add(name)
+    return names
+
+
+def used_names(tree: ast.AST) -> set[str]:
+    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+
+
+def free_names(tree: ast.AST) -> set[str]:
+    declared = {name for n in ast.walk(tree) if isinstance(n, ast.Global) for name in n.names}
+    return used_names(tree) - (bound_names(tree) - declared)
+
+
+def convert_indentation(text: str, old_unit: str, new_unit: str) -> str:
+    """Line by line, for text that need not parse."""
+    run = re.compile(f"^(?:{re.escape(old_unit)})+", re.MULTILINE)
+    return run.sub(lambda found: new_unit * (len(found[0]) // len(old_unit)), text)
+
+
+def reindent(code: str, base: str, unit: str) -> str:
+    """Indent valid code with `base` and one `unit` a level. The inside of strings is kept."""
+    lines = code.split("\n")
+    depths, in_strings = _layout(code)
+    least = min(depths.values(), default=0)
+    old_base = min((indentation(lines[row]) for row in depths), key=len, default="")
+    deeper = (indentation(lines[row]) for row, depth in depths.items() if depth == least + 1)
+    old_unit = next(deeper, "")[len(old_base) :] or ("\t" if "\t" in old_base else FOUR_SPACES)
+    result = []
+    for row, line in enumerate(lines):
+        if row in in_strings:
+            result.append(line)
+        elif not line.strip():
+            result.append("")
+        elif row in depths:
+            result.append(base + unit * (depths[row] - least) + line.lstrip(" \t"))
+        else:
+            rest = line[len(old_base) :] if line.startswith(old_base) else line.lstrip(" \t")
+            result.append(base + convert_indentation(rest, old_unit, unit))
+    return "\n".join(result)
+
+
+def _layout(code: str) -> tuple[dict[int, int], set[int]]:
+    """The depth of each line that starts a statement, and the lines that start in a string."""
+    depths: dict[int, int] = {}
+    in_strings: set[int] = set()
+    depth, starting = 0, True
+    for token in tokenize.generate_tokens(io.StringIO(code + "\n").readline):
+        if token.type in (tokenize.INDENT, tokenize.DEDENT):
+            depth += 1 if token.type == tokenize.INDENT else -1
+        elif token.type == tokenize.NEWLINE:
+            starting = True
+        elif token.type not in (tokenize.NL, tokenize.COMMENT, tokenize.ENDMARKER):
+            if starting:
+                depths[token.start[0] - 1], starting = depth, False
+            in_strings.update(range(token.start[0], token.end[0]))
+    return depths, in_strings

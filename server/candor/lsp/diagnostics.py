@@ -1,0 +1,55 @@
+"""Abstentions, questions and unusable examples, as diagnostics."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from lsprotocol import types
+
+from candor.core.target import Example
+from candor.core.text import Span, shorten
+from candor.lsp.results import dismissal
+from candor.lsp.session import View
+
+_PACKAGE = Path(__file__).parent.parent
+# A wheel carries the page; a checkout has it under docs/.
+_PAGES = (_PACKAGE / "diagnostics.md", _PACKAGE.parent.parent / "docs" / "diagnostics.md")
+_PAGE_URI = next((page for page in _PAGES if page.exists()), _PAGES[0]).as_uri()
+
+
+def current_example(view: View, example: Example | None) -> Example | None:
+    """The same example, on the line where it stands now."""
+    alike = (e for e in view.function.examples if example and e.probe == example.probe)
+    return next(alike, None)
+
+
+def diagnostics_of(view: View) -> Iterator[types.Diagnostic]:
+    result = view.open_result
+    if result is None or dismissal(view.place, result.subject).exists():
+        return
+    report, document = result.report, view.document
+
+    def diagnostic(span: Span, code: str, message: str, severity: int) -> types.Diagnostic:
+        return types.Diagnostic(
+            range=document.range(span),
+            message=message,
+            severity=types.DiagnosticSeverity(severity),
+            code=code,
+            code_description=types.CodeDescription(f"{_PAGE_URI}#{code}"),
+            source="Candor",
+        )
+
+    levels = types.DiagnosticSeverity
+    if report.verdict != "suggest":
+        severity = levels.Information if report.verdict == "ask" else levels.Warning
+        message = shorten(f"{report.reason} {report.remedy}", 1000)
+        main = diagnostic(view.target.name_span, report.cause, message, severity)
+        if failed := current_example(view, report.failed_example):
+            where = types.Location(document.uri, document.range(document.line_span(failed.line)))
+            main.related_information = [types.DiagnosticRelatedInformation(where, "The example")]
+        yield main
+    for example, why in report.unusable:
+        if now := current_example(view, example):
+            message = f"This example could not be used: {why}."
+            yield diagnostic(
+                document.line_span(now.line), "unusable-example", message, levels.Warning
+            )

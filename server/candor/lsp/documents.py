@@ -1,0 +1,131 @@
+"""Open documents, and the one place where the protocol's positions meet our offsets."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+
+from lsprotocol import types
+from pygls.uris import to_fs_path
+from pygls.workspace import Workspace
+
+from candor.core.target import Source, Target
+from candor.core.text import Edit, Lines, Span, indentation, line_end_of, line_start, with_lf
+from candor.languages.base import Language
+from candor.languages.python.language import Python
+
+_BOM = "\ufeff"
+_LANGUAGES: dict[str, Language] = {"python": Python()}
+
+
+class Document:
+    """An immutable snapshot."""
+
+    def __init__(self, uri: str, raw: str, version: int | None, language: Language, encoding: str):
+        self.uri, self.raw, self.version, self.language = uri, raw, version, language
+        self.text = with_lf(raw).removeprefix(_BOM)
+        self._encoding = encoding
+        self._bom_width = Lines(_BOM, encoding).position(1)[1] * raw.startswith(_BOM)
+
+    @cached_property
+    def _lines(self) -> Lines:
+        return Lines(self.text, self._encoding)
+
+    @cached_property
+    def targets(self) -> dict[tuple[str, int], Target]:
+        return {target.key: target for target in self.language.targets(self.text)}
+
+    def offset(self, position: types.Position) -> int:
+        column = position.character - (0 if position.line else self._bom_width)
+        return self._lines.offset(position.line, column)
+
+    def position(self, offset: int) -> types.Position:
+        line, column = self._lines.position(offset)
+        return types.Position(line, column + (0 if line else self._bom_width))
+
+    def range(self, span: Span) -> types.Range:
+        return types.Range(self.position(span.start), self.position(span.end))
+
+    def line_span(self, number: int) -> Span:
+        """The text of a line, counted from one."""
+        start, end = (self._lines.offset(number - 1, column) for column in (0, len(self.text) * 4))
+        return Span(start + len(indentation(self.text[start:end])), end)
+
+    def with_own_line_ends(self, text: str) -> str:
+        return text.replace("\n", line_end_of(self.raw))
+
+    def text_edits(self, edits: Iterable[Edit]) -> list[types.TextEdit]:
+        return [types.TextEdit(self.range(e.span), self.with_own_line_ends(e.text)) for e in edits]
+
+    def target_at(self, offset: int) -> Target | None:
+        """The innermost function there. Blank lines below a function can still be its body."""
+        start, end = line_start(self.text, offset), offset
+        while end and self.text[end - 1].isspace():
+            end -= 1
+        is_blank = end <= start and not self.text[offset : offset + 200].partition("\n")[0].strip()
+        for target in reversed(self.targets.values()):
+            if target.span.holds(offset):
+                return target
+            if is_blank and target.span.holds(end):
+                own = target.signature.start - line_start(self.text, target.signature.start)
+                if target.state == "stub" or offset - start > own:
+                    return target
+        return None
+
+
+class Documents(Workspace):
+    @cached_property
+    def _snapshots(self) -> dict[str, Document]:
+        return {}
+
+    @property
+    def _encoding(self) -> str:
+        return types.PositionEncodingKind(self.position_encoding or "utf-16").value
+
+    def update_text_document(
+        self,
+        text_doc: types.VersionedTextDocumentIdentifier,
+        change: types.TextDocumentContentChangeEvent,
+    ) -> None:
+        """pygls also ends lines at form feeds and U+2028, which misplaces edits."""
+        if isinstance(change, types.TextDocumentContentChangePartial):
+            raw = self.get_text_document(text_doc.uri).source
+            lines, ends = Lines(raw, self._encoding), (change.range.start, change.range.end)
+            start, end = (lines.offset(at.line, at.character) for at in ends)
+            change = types.TextDocumentContentChangeWholeDocument(
+                raw[:start] + change.text + raw[end:]
+            )
+        super().update_text_document(text_doc, change)
+
+    def snapshot(self, uri: str) -> Document | None:
+        """None unless it is open and in a language that we know."""
+        opened = self.get_text_document(uri)
+        language = _LANGUAGES.get(opened.language_id or "")
+        if language is None:
+            return None
+        known = self._snapshots.get(uri)
+        if known is None or known.raw is not opened.source or known.version != opened.version:
+            known = Document(uri, opened.source, opened.version, language, self._encoding)
+            self._snapshots[uri] = known
+        return known
+
+    def forget(self, uri: str) -> None:
+        self._snapshots.pop(uri, None)
+
+    def source_of(self, document: Document) -> Source:
+        path, preamble = path_of(document.uri), []
+        if notebook := self.get_notebook_document(cell_uri=document.uri):
+            uris = [cell.document for cell in notebook.cells]
+            cells = map(self.snapshot, uris[: uris.index(document.uri)])
+            preamble = [cell.text for cell in cells if cell]
+            # It runs as a module of its own, beside the notebook.
+            path = (file := path_of(notebook.uri)) and file.with_name("__notebook__.py")
+        others = filter(
+            None, (self.snapshot(opened.uri) for opened in self.text_documents.values())
+        )
+        unsaved = {file: other.text for other in others if (file := path_of(other.uri))}
+        return Source(document.text, path, tuple(preamble), unsaved)
+
+
+def path_of(uri: str) -> Path | None:
+    path = to_fs_path(uri) if uri.startswith("file:") else None
+    return Path(path).resolve() if path else None

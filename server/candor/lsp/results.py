@@ -1,0 +1,123 @@
+"""Reports that outlive edits: each is tied to what its function said, not to where it stood."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import platformdirs
+
+from candor.core.report import Report
+from candor.core.target import Candidate, Target
+from candor.core.text import Edit, Span, apply_edits
+from candor.languages.base import Function
+
+# `open`: the function is as it was asked about. `typing`: part of the suggestion is in it.
+Standing = Literal["open", "typing", "accepted", "stale"]
+
+
+class Place(NamedTuple):
+    uri: str
+    name: str
+    ordinal: int
+
+
+def _squeezed(text: str) -> str:
+    """Blank lines and trailing spaces come and go as the cursor moves."""
+    return "\n".join(line.rstrip() for line in text.split("\n") if line.strip())
+
+
+def body_of(function: Function) -> str:
+    return function.target.body.of(function.source.text)
+
+
+def stated(function: Function) -> str:
+    return function.source.text[function.target.span.start : function.target.body.start]
+
+
+def body_with(function: Function, edits: list[Edit]) -> str:
+    """The text of the body once `edits`, which may reach past its end, are made."""
+    start = function.target.body.start
+    inside = [edit for edit in edits if edit.span.start >= start]
+    end = max(function.target.body.end, *(edit.span.end for edit in inside))
+    moved = [Edit(Span(e.span.start - start, e.span.end - start), e.text) for e in inside]
+    return apply_edits(function.source.text[start:end], moved)
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What a request was about, to recognise it in a later snapshot."""
+
+    stated: str
+    head: str
+    # For a partly written function: the body before and after the cursor.
+    draft: tuple[str, str] | None
+
+    @classmethod
+    def of(cls, function: Function, cursor: int | None) -> "Subject":
+        text, body = function.source.text, function.target.body
+        draft = None if cursor is None else (text[body.start : cursor], text[cursor : body.end])
+        return cls(stated(function), function.head, draft)
+
+    def cursor_in(self, text: str, target: Target) -> int | None:
+        """Where a draft's cursor is now, if the text around it is unchanged."""
+        if self.draft and text.startswith(self.draft[0], target.body.start):
+            cursor = target.body.start + len(self.draft[0])
+            if text[cursor : target.body.end].rstrip() == self.draft[1].rstrip():
+                return cursor
+        return None
+
+    def is_asked_by(self, function: Function) -> bool:
+        is_open = function.is_draft if self.draft else function.target.state != "written"
+        return is_open and function.head == self.head
+
+
+@dataclass
+class Result:
+    report: Report
+    subject: Subject
+    dependencies: frozenset[str]
+    # The body with the best candidate in place, and as ghost text leaves it before tidying.
+    final_body: str
+    ghost_body: str = ""
+    awaits_tidying: bool = False
+    was_accepted: bool = False
+    # The user asked to see a best attempt that Candor does not back.
+    is_revealed: bool = False
+    skipped: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, report: Report, function: Function, subject: Subject) -> "Result":
+        final = body_with(function, function.body_edits(report.best)) if report.best else ""
+        return cls(report, subject, function.dependencies(report.best), final)
+
+    @property
+    def offer(self) -> Candidate | None:
+        return self.report.best if self.report.verdict == "suggest" or self.is_revealed else None
+
+    def holds_ghost(self, function: Function) -> bool:
+        return bool(self.ghost_body) and _squeezed(body_of(function)) == _squeezed(self.ghost_body)
+
+    def standing(self, function: Function) -> Standing | None:
+        """None when the report no longer says anything about this function."""
+        body = _squeezed(body_of(function))
+        is_filled = bool(body) and (
+            body == _squeezed(self.final_body) or self.holds_ghost(function)
+        )
+        is_fresh = stated(function) == self.subject.stated and (
+            function.dependencies(self.report.best) == self.dependencies
+        )
+        self.was_accepted |= is_filled
+        if is_fresh and is_filled:
+            return "accepted"
+        if is_fresh and self.subject.is_asked_by(function):
+            return "open"
+        if is_fresh and body and _squeezed(self.ghost_body).startswith(body):
+            return "stale" if self.was_accepted else "typing"
+        return "stale" if self.was_accepted and function.target.state == "written" else None
+
+
+def dismissal(place: Place, subject: Subject) -> Path:
+    """An empty file marks a dismissal, which holds until the signature or docstring changes."""
+    digest = hashlib.sha256(repr((place, subject.head)).encode(errors="replace")).hexdigest()
+    return platformdirs.user_state_path("candor") / "dismissed" / digest[:32]

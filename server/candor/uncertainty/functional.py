@@ -1,0 +1,64 @@
+"""How far candidates differ in what they do, and whether they pass the model's own tests."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from candor.core.behaviour import Behaviours
+from candor.core.target import Candidate, Example
+
+# CodeRefuser's dual filter (Zhou et al., arXiv 2605.17029): a test is dropped when most
+# candidates raise on it, and so are the noisiest few of those whose outputs scatter.
+MOST_RAISING = 0.5
+MOST_DROPPED_AS_NOISY = 0.3
+NOISY_ENTROPY = 0.75
+
+
+@dataclass(frozen=True)
+class Agreement:
+    # The chance that another candidate gives the same outcome, over inputs and candidates.
+    mean: float
+    # The largest share of the candidates that part from this one on any single input.
+    dissent: float
+
+
+def reliable_tests(tests: Sequence[Example], behaviours: Behaviours) -> list[Example]:
+    entropies = {}
+    for test in tests:
+        groups = behaviours.groups(test.probe)
+        total = sum(group.votes for group in groups)
+        failing = sum(group.votes for group in groups if group.outcome.kind != "returned")
+        if total and failing / total <= MOST_RAISING:
+            entropy = -sum(g.votes / total * math.log(g.votes / total) for g in groups)
+            entropies[test] = entropy / math.log(total) if total > 2 else 0.0
+    noisy = sorted(
+        (t for t in entropies if entropies[t] > NOISY_ENTROPY), key=entropies.__getitem__
+    )
+    allowed = int(len(entropies) * MOST_DROPPED_AS_NOISY)
+    dropped = noisy[max(0, len(noisy) - allowed) :]
+    return [test for test in entropies if test not in dropped]
+
+
+def agreements(behaviours: Behaviours) -> Mapping[Candidate, Agreement]:
+    """Empty when there is no second candidate, or no input that says anything."""
+    total, inputs = behaviours.total, behaviours.telling
+    if total < 2 or not inputs:
+        return {}
+    shared = dict.fromkeys(behaviours.votes, 0.0)
+    dissent = dict.fromkeys(behaviours.votes, 0.0)
+    for probe in inputs:
+        groups = behaviours.groups(probe)
+        failing = total - sum(group.votes for group in groups if group.is_telling)
+        own = {candidate: group for group in groups for candidate in group.candidates}
+        for candidate in behaviours.votes:
+            group = own.get(candidate)
+            if group and group.is_telling:
+                shared[candidate] += (group.votes - 1) / (total - 1)
+                # Against a result, a crash is half an objection: often the input is just invalid.
+                against = total - group.votes - failing / 2
+            else:
+                # Failing alike earns half the credit of returning alike.
+                shared[candidate] += (failing - 1) / (total - 1) / 2
+                against = total - failing
+            dissent[candidate] = max(dissent[candidate], against / total)
+    return {c: Agreement(shared[c] / len(inputs), dissent[c]) for c in behaviours.votes}

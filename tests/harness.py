@@ -1,0 +1,105 @@
+"""Drive the pipeline as its interfaces do, with scripted samples."""
+
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+from textwrap import dedent, indent
+
+import psutil
+
+from candor.core.sampling import Sample
+from candor.core.settings import Settings
+from candor.core.target import Source
+from candor.core.text import apply_edits
+from candor.core.watch import Watch
+from candor.jobs.suggest import choose_targets, suggest
+from candor.languages.python.language import Python
+from candor.models.replay import ReplayModel
+from candor.workflow.loop import Request
+
+CANDOR = [sys.executable, "-m", "candor"]
+
+DOUBLE = '''\
+def double(n: int) -> int:
+    """Twice n.
+
+    >>> double(2)
+    4
+    """
+'''
+MEDIAN = '''\
+def median(xs: list[int]) -> float:
+    """The middle value of a non-empty list.
+
+    >>> median([3, 1, 2])
+    2
+    """
+    pass
+'''
+UPPER_MEDIAN = "def median(xs):\n    return sorted(xs)[len(xs) // 2]"
+MEAN_MEDIAN = "import statistics\ndef median(xs):\n    return statistics.median(xs)"
+
+
+def define(signature, *bodies):
+    return [f"def {signature}:\n{indent(dedent(body).strip(chr(10)), '    ')}" for body in bodies]
+
+
+def open_function(text, name=None, path=None, force=False):
+    """`‸` marks the cursor in a partly written function."""
+    cursor = text.index("‸") if "‸" in text else None
+    text = text.replace("‸", "")
+    if cursor is None:
+        target = choose_targets(Python(), text, name, force)[0]
+    else:
+        target = [t for t in Python().targets(text) if t.span.start <= cursor][-1]
+    return Python().open(Source(text, path), target, cursor)
+
+
+def judge(text, candidates, name=None, path=None, trusted=True, **settings):
+    function = open_function(dedent(text), name, path)
+    settings = Settings(**{"model": "none", "interpreter": sys.executable, **settings})
+    request = Request(function, settings, trusted=trusted, given=True)
+    return suggest(request, ReplayModel.of_code(candidates), Watch())
+
+
+def sample(text, *drawn, **settings):
+    """`drawn` holds a list of samples for each round."""
+    request = Request(open_function(text), Settings(interpreter=sys.executable, **settings))
+    return suggest(request, ReplayModel(drawn), Watch())
+
+
+def spliced(text, reply, name=None, force=False, **sample_fields):
+    function = open_function(text, name, force=force)
+    candidate = function.read_candidate(Sample("code", 0, reply, **sample_fields))
+    if not hasattr(candidate, "body"):
+        return candidate
+    return apply_edits(function.source.text, function.edits(candidate))
+
+
+def candor(*arguments, **options):
+    command = [*CANDOR, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=500, **options)
+
+
+def suggest_file(path: Path, candidates, *arguments, **options):
+    given = path.with_name("candidates.json")
+    given.write_text(json.dumps(candidates))
+    fixed = ["--model", "none", "--interpreter", sys.executable, "--candidates", given]
+    return candor("suggest", path, *fixed, *arguments, **options)
+
+
+def eventually(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)
+    return result
+
+
+def is_alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False

@@ -1,0 +1,280 @@
+import pytest
+
+from candor.core.sampling import Sample, Token
+from candor.core.text import apply_edits
+from harness import DOUBLE, MEAN_MEDIAN, MEDIAN, UPPER_MEDIAN, define, judge, open_function, sample
+
+NO_EXAMPLE = 'def double(n: int) -> int:\n    """Twice n."""\n'
+RIGHT, ALSO_RIGHT, SQUARE, WRONG = define(
+    "double(n)", "return 2 * n", "return n + n", "return n * n", "return n"
+)
+
+
+def code(*texts):
+    return [Sample("code", index, text) for index, text in enumerate(texts)]
+
+
+def test_the_users_example_outranks_any_vote():
+    report = judge(DOUBLE, [WRONG] * 7 + [RIGHT])
+    assert (report.verdict, report.best.body) == ("suggest", "return 2 * n")
+
+
+def test_one_dissenter_in_eight_is_outvoted_and_repeats_are_votes():
+    report = judge(DOUBLE, [SQUARE] + [RIGHT] * 7)
+    assert (report.verdict, report.best.body, report.checks.agreeing) == (
+        "suggest",
+        "return 2 * n",
+        7,
+    )
+    assert judge(DOUBLE, [SQUARE] + [RIGHT] * 7, risk=0.05).verdict == "ask"
+
+
+def test_an_abstention_names_the_failing_case():
+    report = judge(DOUBLE, [WRONG] * 3)
+    assert report.verdict == "abstain"
+    assert "double(2) should give 4, but the best attempt gives 2" in report.reason
+    assert "return n" in report.code
+
+
+def test_the_question_splits_the_candidates_evenly_and_its_answer_settles_them():
+    odd_one = "def median(xs):\n    return -1 if len(xs) == 1 else sorted(xs)[len(xs) // 2]"
+    candidates = [UPPER_MEDIAN] * 4 + [MEAN_MEDIAN] * 5 + [odd_one]
+    question = judge(MEDIAN, candidates).question
+    assert [option.votes for option in question.options] == [5, 5]
+    for option in question.options:
+        edits = open_function(MEDIAN).add_outcome(question.probe, option.outcome, False)
+        report = judge(apply_edits(MEDIAN, edits), candidates)
+        assert report.verdict == "suggest"
+        names = {}
+        exec(report.code, names)
+        assert repr(eval(question.call, names)) == option.label
+
+
+def test_a_question_about_a_changed_argument_can_be_answered():
+    in_place = "def median(xs):\n    xs.sort()\n    return xs[len(xs) // 2]"
+    question = judge(MEDIAN, [UPPER_MEDIAN, in_place]).question
+    for option in question.options:
+        edits = open_function(MEDIAN).add_outcome(question.probe, option.outcome, True)
+        report = judge(apply_edits(MEDIAN, edits), [UPPER_MEDIAN, in_place])
+        assert report.verdict == "suggest"
+        assert ("xs.sort()" in report.code) == ("xs becomes" in option.label)
+
+
+@pytest.mark.parametrize(
+    "bodies",
+    [
+        ["raise ValueError(n)"] * 4,
+        ["return 1 // 0"] * 4,
+        ["n * 2"] * 4,
+        ["return lambda: n"] * 4,
+        ["return 2 * n"],
+        ["import random\nreturn random.random()"] * 4,
+        ["import time\nreturn time.time_ns()"] * 4,
+        ["return list({str(n + k) for k in range(9)})"] * 4,
+    ],
+)
+def test_sameness_that_shows_nothing_is_not_agreement(bodies):
+    assert judge(NO_EXAMPLE, define("double(n)", *bodies)).verdict == "abstain"
+
+
+def test_agreement_alone_can_back_a_suggestion():
+    assert judge(NO_EXAMPLE, [RIGHT, ALSO_RIGHT]).verdict == "suggest"
+
+
+def test_an_undefined_name_fails_even_on_a_path_that_never_runs():
+    report = judge(DOUBLE, define("double(n)", "if n > 10**9:\n    return huge(n)\nreturn 2 * n"))
+    assert (report.verdict, "'huge'" in report.reason) == ("abstain", True)
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "agree"),
+    [
+        ("return n * 0.1 * 3", "return n * 0.3", True),
+        ("return n * 1.001", "return n * 1.0", False),
+        ("return [float('nan'), n]", "return [math.nan, n]", True),
+        ("return {n, 8, 16, 'a'}", "return {'a', 16, 8, n}", True),
+        ("return {'a': n, 'b': 1}", "return {'b': 1, 'a': n}", True),
+        ("return [n, 99]", "return [99, n]", False),
+        ("return (k for k in [n])", "yield n", True),
+        ("yield n", "yield n + 1", False),
+        ("return Box(n)", "return Box(n + 0)", True),
+        ("return Box(n)", "return Box(n + 1)", False),
+        ("return 10**5000 + n", "return n + 10**5000", True),
+        ("return list(range(5000)) + [n]", "return list(range(5000)) + [n + 1]", False),
+        ("xs.append(n)", "xs += [n]", True),
+        ("xs.append(n)", "xs.insert(0, n)", False),
+        ("print(n)", "print(n + 1)", False),
+    ],
+)
+def test_outcomes_are_compared_by_value(a, b, agree):
+    text = "class Box:\n    def __init__(self, n): self.n = n\ndef f(n: int, xs: list[int]): ...\n"
+    assert judge(text, define("f(n, xs)", a, b)).verdict == ("suggest" if agree else "ask")
+
+
+@pytest.mark.parametrize(
+    "boundary",
+    ["not xs", "len(xs) == 1", "len(set(xs)) < len(xs)", "0 in xs", "min(xs or [0]) < 0"],
+)
+@pytest.mark.parametrize(
+    "stub", ["def f(xs: list[int]): ...", "def f(xs):\n    'f([5, 3, 4]) -> 1'"]
+)
+def test_boundaries_are_among_the_inputs(boundary, stub):
+    assert (
+        judge(stub, define("f(xs)", "return 1", f"return 2 if {boundary} else 1")).verdict == "ask"
+    )
+
+
+SHAPES = """
+from dataclasses import dataclass
+from datetime import date
+from enum import Enum
+from typing import Literal, Optional
+class Colour(Enum):
+    RED = 1
+    BLUE = 2
+@dataclass
+class Point:
+    x: int
+    tags: tuple[str, ...]
+"""
+
+
+@pytest.mark.parametrize(
+    ("parameters", "use"),
+    [
+        ("v: Colour", "v.value"),
+        ("v: 'Point'", "v.x + len(v.tags)"),
+        ("v: dict[str, list[float]]", "sum(map(sum, v.values()))"),
+        ("v: Optional[date]", "v and v.year"),
+        ("v: Literal['a', 'b'] | None", "str(v)"),
+        ("v: tuple[int, str], *, k: bool = False", "v[1] * v[0] * k"),
+        ("*v: int", "sum(v)"),
+        ("v: List[Set[int]]", "len(v)"),
+    ],
+)
+def test_inputs_follow_type_hints(parameters, use):
+    candidates = define(f"f({parameters})", f"return {use}", f"y = {use}\nreturn y")
+    report = judge(f"{SHAPES}def f({parameters}): ...\n", candidates)
+    assert (report.verdict, report.uncertainty.functional) == ("suggest", 0)
+
+
+KINDS = """
+import functools
+class Base:
+    def size(self): return 1
+class Stack(Base):
+    def __init__(self, items: list[int]):
+        self.__items = items
+    def size(self) -> int:
+        '''
+        >>> stack = Stack([7, 8])
+        >>> stack.size()
+        3
+        '''
+    def push(self, item: int) -> None: ...
+    @property
+    def top(self) -> int: ...
+    @staticmethod
+    def twice(n: int) -> int: ...
+    @classmethod
+    def of(cls, n: int) -> "Stack": ...
+@functools.lru_cache
+def fib(n: int) -> int:
+    "fib(80) -> 23416728348467685"
+async def later(n: int) -> int:
+    "later(1) -> 2"
+def adder(k: int):
+    def add(n: int) -> int: ...
+    return add
+def outer():
+    STEP = 1
+    def inner(n: int) -> int:
+        "inner(1) -> 2"
+    return inner(5)
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "signature", "right", "wrong"),
+    [
+        ("Stack.size", "size(self)", "return super().size() + len(self.__items)", "return 1"),
+        ("Stack.push", "push(self, item)", "self.__items.append(item)", "self.__items.clear()"),
+        ("Stack.top", "top(self)", "return self.__items[-1]", "return self.__items[0]"),
+        ("Stack.twice", "twice(n)", "return 2 * n", "return n"),
+        ("Stack.of", "of(cls, n)", "return cls([n])", "return cls([])"),
+        ("fib", "fib(n)", "return n if n < 2 else fib(n - 1) + fib(n - 2)", "return n"),
+        ("later", "later(n)", "await asyncio.sleep(0)\nreturn n + 1", "return n"),
+        ("add", "add(n)", "return n + k", "return n"),
+        ("outer.inner", "inner(n)", "return n + STEP", "return n"),
+    ],
+)
+def test_every_kind_of_function_really_runs(name, signature, right, wrong):
+    report = judge(KINDS, define(signature, wrong, *[right] * 7), name)
+    assert (report.verdict, report.best.body, report.checks.agreeing) == ("suggest", right, 7)
+
+
+def test_a_syntax_error_in_another_method_does_not_stop_the_run():
+    text = "class A:\n    def g(self):\n        x = (1,\n    def h(self):\n"
+    text += "    def f(self):\n        'A().f() -> 1'\n"
+    assert judge(text, define("f(self)", "return 1"), "f").verdict == "suggest"
+
+
+@pytest.mark.parametrize(
+    ("text", "body", "why"),
+    [
+        ("import absent\n" + DOUBLE, "return absent.double(n)", "No module named 'absent'"),
+        ("def g(n): ...\n" + DOUBLE, "return g(n)", "g, which is not written yet"),
+        (DOUBLE, "import socket\nreturn socket.socket()", "network"),
+        ("def double(n: memoryview): ...", "return n", "no known way to build"),
+    ],
+)
+def test_code_that_cannot_be_run_is_unverified_with_the_reason(text, body, why):
+    report = judge(text, define("double(n)", body, body), "double")
+    assert (report.verdict, report.best is not None) == ("unverified", True)
+    assert why in report.reason
+
+
+def test_an_untrusted_workspace_gets_no_run():
+    report = judge(DOUBLE, [RIGHT], trusted=False)
+    assert (report.verdict, report.checks.inputs, report.uncertainty.functional) == (
+        "unverified",
+        0,
+        None,
+    )
+
+
+def test_each_axis_measures_its_own_evidence():
+    def drawn(entropy, plans, tests):
+        text = " return 2 * n  # note"
+        tokens = (Token(text[:13], -1, entropy), Token(text[13:], -1, 9.0))
+        rows = [Sample("code", n, text, continues=True, tokens=tokens) for n in range(2)]
+        rows += [Sample("plan", 0, plan) for plan in plans] + [Sample("tests", 0, tests)]
+        return sample(DOUBLE, rows).uncertainty
+
+    sure = drawn(0.0, ["1. Multiply n by two."] * 2, "assert double(3) == 6")
+    unsure = drawn(2.0, ["1. Multiply n by two.", "1. Shift left."], "assert double(3) == 7")
+    assert (sure.lexical, sure.algorithmic, sure.functional) == (0, 0, 0)
+    assert (round(unsure.lexical, 2), unsure.algorithmic, unsure.functional) == (0.86, 0.5, 0.5)
+
+
+def test_what_was_not_measured_is_null():
+    uncertainty = judge(DOUBLE, [RIGHT]).as_json()["uncertainty"]
+    assert uncertainty == {"lexical": None, "algorithmic": None, "functional": None}
+
+
+def test_a_models_test_is_evidence_but_no_guard():
+    tests = "\n".join(f"assert double({n}) == {m}" for n, m in [(2, 4), (3, 7), (None, 0), (5, 10)])
+    report = sample(DOUBLE, [*code(RIGHT, ALSO_RIGHT), Sample("tests", 0, tests)])
+    assert (report.verdict, report.checks.tests, report.checks.tests_passed) == ("suggest", 2, 1)
+
+
+def test_a_failed_round_is_followed_by_another_within_the_budget():
+    rounds = [code(WRONG, WRONG), code(RIGHT, RIGHT)]
+    assert sample(DOUBLE, *rounds).verdict == "suggest"
+    assert sample(DOUBLE, *rounds, rounds=1).verdict == "abstain"
+
+
+def test_drawing_stops_once_the_last_row_cannot_change_the_verdict():
+    checks = [Sample(kind, n, "") for kind in ("tests", "plan") for n in range(8)]
+    assert sample(DOUBLE, checks + code(*[RIGHT] * 8)).checks.candidates == 7
+    assert sample(DOUBLE, checks + code(SQUARE, *[RIGHT] * 7)).checks.candidates == 8
