@@ -110,8 +110,9 @@ class _Layer:
         self._weights = weights
         self._kernel = kernel
         self._progress = progress
-        self._rounded: Product | None = None
-        self._squared_errors = torch.empty(0)
+        self._fitted = False
+        self._product: Product | None = None
+        self._scales = self._squared_errors = torch.empty(0)
         self.int8: Stored | None = None
         self.size = sum(weight.numel() for weight in weights)
         self.harm = 0.0
@@ -121,24 +122,34 @@ class _Layer:
         if torch.is_grad_enabled():
             output: Tensor = _Measured.apply(rows, self)  # type: ignore[no-untyped-call]
             return output
-        return self._rounded(rows) if self._rounded else rows @ self._exact().T
+        if not self._fitted:
+            return rows @ self._exact().T
+        self._product = self._product or build_product(self.stored(), self._kernel)
+        return self._product(rows)
 
     def fit(self, rows: Tensor) -> Tensor:
         weight = self._exact()
-        output = rows @ weight.T
         self.int8 = to_int8(weight, rows)
-        self._rounded = build_product(self.int8, self._kernel)
-        self._squared_errors = (self._rounded(rows) - output).square().mean(dim=1)
+        self._fitted = True
+        output = rows @ weight.T
+        # Each token's error, in units of an output's scale, is much the same in every output.
+        some = slice(None, None, 16)
+        self._scales = self.int8["scales"]
+        part = {
+            "weight": self.int8["weight"][some].contiguous(),
+            "scales": self._scales[some].contiguous(),
+        }
+        errors = build_product(self.int8 | part, self._kernel)(rows) - output[:, some]
+        self._squared_errors = (errors / part["scales"]).square().mean(dim=1)
         return output
 
     def weigh(self, gradient: Tensor) -> Tensor:
         self._progress.advance()
-        self.harm = float(gradient.square().sum(dim=1) @ self._squared_errors)
+        self.harm = float((gradient * self._scales).square().sum(dim=1) @ self._squared_errors)
         return gradient @ self._exact()
 
     def restore(self) -> None:
-        self.int8 = None
-        self._rounded = build_product(self.stored(), self._kernel)
+        self.int8 = self._product = None
 
     def stored(self) -> Stored:
         return self.int8 or {"weight": torch.cat(self._weights)}

@@ -2,22 +2,26 @@
 
 import hashlib
 import json
-from collections.abc import Callable
+import shutil
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
 import torch
 from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
-from safetensors import safe_open
+from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from transformers import PreTrainedModel
 
+from candor.core.errors import ModelError
 from candor.core.watch import Watch
 from candor.models.local.conversion import Conversion
 from candor.models.local.kernels import Kernel, Product
 from candor.models.local.linears import build_product, linear_groups, replace_linears
+from candor.models.local.wording import brief
 
 _FORMAT = 1
 _OTHERS = "others"
@@ -29,27 +33,39 @@ def conversion_path(folder: Path) -> Path:
     stamps = [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
     features = sorted(name for name, has in torch.cpu.get_capabilities().items() if has is True)
     key = repr((_FORMAT, stamps, features, torch.__version__))
-    model, version = (hashlib.sha256(part.encode()).hexdigest()[:12] for part in (str(folder), key))
-    return user_cache_path("candor") / "converted" / f"{model}-{version}.safetensors"
+    digest = hashlib.sha256(key.encode()).hexdigest()[:12]
+    return user_cache_path("candor") / "converted" / f"{digest}.safetensors"
 
 
 def ensure_conversion(
     path: Path, kernel: Kernel, convert: Callable[[], Conversion], watch: Watch
 ) -> None:
     """Convert unless another process does so first. The file appears whole or not at all."""
-    path.parent.mkdir(parents=True, exist_ok=True)
     lock = FileLock(path.with_suffix(".lock"))
-    while not lock.is_locked:
-        try:
-            lock.acquire(timeout=0.5)
-        except Timeout:
-            watch.report("Waiting for another Candor to convert the model")
-            watch.check()
+    with _writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        while not lock.is_locked:
+            try:
+                lock.acquire(timeout=0.5)
+            except Timeout:
+                watch.report("Waiting for another Candor to convert the model")
+                watch.check()
     try:
         if not path.exists():
             _save(convert(), kernel, path)
     finally:
         lock.release()
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, SafetensorError) as error:
+        raise ModelError(
+            f"Cannot store the converted model ({brief(error)}). Check that {path.parent} can be "
+            "written and has room."
+        ) from error
 
 
 def _save(conversion: Conversion, kernel: Kernel, path: Path) -> None:
@@ -59,12 +75,15 @@ def _save(conversion: Conversion, kernel: Kernel, path: Path) -> None:
         for name, tensor in stored.items()
     }
     notes = {"kernel": json.dumps(asdict(kernel)), "divergence": str(conversion.divergence)}
-    partial = path.with_suffix(".partial")
+    # A folder, since safetensors writes temporary files of its own beside the one asked for.
+    workshop = path.with_suffix(".partial")
     try:
-        save_file(tensors, partial, notes)
-        partial.replace(path)
+        with _writing(path):
+            workshop.mkdir(exist_ok=True)
+            save_file(tensors, workshop / path.name, notes)
+            (workshop / path.name).replace(path)
     finally:
-        partial.unlink(missing_ok=True)
+        shutil.rmtree(workshop, ignore_errors=True)
 
 
 def load_conversion(skeleton: PreTrainedModel, path: Path) -> Kernel:

@@ -18,10 +18,10 @@ from candor.models.local.source import (
     WEIGHTS_INDEX,
     Source,
     find_on_disk,
-    gigabytes,
     hub_names,
     is_hub_name,
 )
+from candor.models.local.wording import brief, gigabytes
 
 _SMALL_FILES = (
     "config.json",
@@ -65,7 +65,7 @@ def obtain(model: str, watch: Watch) -> Source:
         raise
     except Exception as error:  # The hub lets its HTTP client's errors through.
         raise ModelError(
-            f"The download of {listing.name} failed ({_brief(error)}). Check the network and "
+            f"The download of {listing.name} failed ({brief(error)}). Check the network and "
             f"the free space in {constants.HF_HUB_CACHE}, then try again."
         ) from error
     if source := find_on_disk(listing.name):
@@ -88,7 +88,7 @@ def _look_up(model: str) -> _Listing:
             if isinstance(error, HfHubHTTPError) and error.response.status_code in _REFUSALS:
                 continue
             raise ModelError(
-                f"{name} is not on this machine, and the hub cannot be reached ({_brief(error)}). "
+                f"{name} is not on this machine, and the hub cannot be reached ({brief(error)}). "
                 "Check the network, or set model to a folder."
             ) from error
         return _listing(name, {file.rfilename: file.size or 0 for file in info.siblings or ()})
@@ -143,7 +143,3 @@ def _remove_abandoned_parts(name: str) -> None:
     for part in repository.glob("blobs/*.incomplete"):
         if time.time() - part.stat().st_mtime > _ABANDONED_SECONDS:
             part.unlink(missing_ok=True)
-
-
-def _brief(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__

@@ -14,6 +14,7 @@ from candor.models.local.kernels import Kernel, Product, pack_precise, quantize,
 Stored = dict[str, Tensor]
 
 _BLOCK = 64
+_ROWS_IN_CACHE = 128
 # Layers that read the same input run as one product, under the first one's name.
 _JOINS = {"k_proj": "q_proj", "v_proj": "q_proj", "up_proj": "gate_proj"}
 
@@ -79,7 +80,10 @@ class _Share(nn.Module):
 def to_int8(weight: Tensor, inputs: Tensor) -> Stored:
     """Round `weight`, after evening out its columns against typical `inputs`."""
     balance = (_column_sizes(weight) / _column_sizes(nn.functional.normalize(inputs))).sqrt()
-    rounded, scales = quantize(_rotate(weight / balance))
+    rounded, scales = torch.empty_like(weight, dtype=torch.int8), torch.empty(len(weight))
+    for first in range(0, len(weight), _ROWS_IN_CACHE):
+        part = slice(first, first + _ROWS_IN_CACHE)
+        rounded[part], scales[part] = quantize(_rotate(weight[part] / balance))
     return {"weight": rounded, "scales": scales, "balance": balance}
 
 
@@ -97,8 +101,9 @@ def build_product(stored: Stored, kernel: Kernel) -> Product:
 
 
 def _column_sizes(matrix: Tensor) -> Tensor:
+    parts = torch.split(matrix, _ROWS_IN_CACHE)
+    squares = torch.stack([part.square().sum(dim=0) for part in parts]).sum(dim=0) / len(matrix)
     # A column that was quiet in a short text may not be in the next, so none counts as tiny.
-    squares = matrix.square().mean(dim=0)
     return (squares + 0.25 * squares.median() + 1e-20).sqrt()
 
 

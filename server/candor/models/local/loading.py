@@ -1,6 +1,6 @@
 """From a model's folder to an engine on the best device here."""
 
-import gc
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, cast
 
@@ -10,17 +10,17 @@ import transformers
 from safetensors import SafetensorError
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, PreTrainedModel
 
-from candor.core.errors import ModelError
+from candor.core.errors import CancelledError, ModelError
 from candor.core.settings import Settings
 from candor.core.watch import Watch
 from candor.models.local.conversion import convert
 from candor.models.local.converted import conversion_path, ensure_conversion, load_conversion
 from candor.models.local.engine import Engine
 from candor.models.local.kernels import fastest_kernel
-from candor.models.local.source import gigabytes
 from candor.models.local.stock_decoder import StockDecoder
 from candor.models.local.text import Text
 from candor.models.local.tree_decoder import TreeDecoder, has_fast_path
+from candor.models.local.wording import brief, gigabytes
 
 _SAFELY: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
 # Memory for each parameter, with its share of the cache and of working space.
@@ -30,15 +30,18 @@ _BYTES_BESIDE_WEIGHTS = 0.5
 _FREE_ROWS_ON_GPU = 32
 
 
-def load_engine(folder: Path, settings: Settings, watch: Watch) -> Engine:
+def load_engine(
+    folder: Path, settings: Settings, watch: Watch, on_converted: Callable[[], None] = lambda: None
+) -> Engine:
     transformers.logging.disable_progress_bar()
     torch.set_num_threads(settings.threads or default_threads())
     try:
-        return _load(folder, settings, watch)
-    except (OSError, ValueError, SafetensorError) as error:
-        cause = str(error).strip().partition("\n")[0].rstrip(".")
+        return _load(folder, settings, watch, on_converted)
+    except (CancelledError, ModelError):
+        raise
+    except Exception as error:  # A bad folder surfaces as nearly any kind of error.
         raise ModelError(
-            f"Cannot load the model in {folder}: {cause}. Candor needs an undamaged causal "
+            f"Cannot load the model in {folder}: {brief(error)}. Candor needs an undamaged causal "
             "language model that transformers can run without the model's own code."
         ) from error
 
@@ -52,19 +55,30 @@ def default_threads() -> int:
     return cores - 1 if cores > 4 else cores
 
 
-def _load(folder: Path, settings: Settings, watch: Watch) -> Engine:
+def _load(
+    folder: Path, settings: Settings, watch: Watch, on_converted: Callable[[], None]
+) -> Engine:
     config = AutoConfig.from_pretrained(folder, **_SAFELY)
     with torch.device("meta"):
         skeleton = AutoModelForCausalLM.from_config(config, trust_remote_code=False)
     limits = config.get_text_config()
-    context = min(settings.context_tokens, getattr(limits, "max_position_embeddings", 1 << 30))
+    longest = getattr(limits, "max_position_embeddings", None) or settings.context_tokens
+    context = min(settings.context_tokens, longest)
     ends = getattr(limits, "eos_token_id", None) or []
     tokenizer = AutoTokenizer.from_pretrained(folder, **_SAFELY)
     text = Text(tokenizer, [ends] if isinstance(ends, int) else ends)
     device = _choose_device(settings.device)
     fast = has_fast_path(config)
+    as_int8 = fast and device.type == "cpu"
+    path = conversion_path(folder)
 
-    if fast and device.type == "cpu" and (path := _converted(folder, skeleton, text, watch)):
+    if as_int8 and not path.exists() and (best := fastest_kernel()):
+        _check_memory(skeleton, _BYTES_TO_CONVERT, device)
+        ensure_conversion(
+            path, best, lambda: convert(_pretrained(folder, "auto"), text, best, watch), watch
+        )
+        on_converted()
+    if as_int8 and path.exists():
         _check_memory(skeleton, _BYTES_AS_INT8, device)
         try:
             kernel = load_conversion(skeleton, path)
@@ -80,28 +94,6 @@ def _load(folder: Path, settings: Settings, watch: Watch) -> Engine:
     free_rows = 0 if device.type == "cpu" else _FREE_ROWS_ON_GPU
     decoder = TreeDecoder(model, context, free_rows) if fast else StockDecoder(model)
     return Engine(decoder, text, context)
-
-
-def _converted(folder: Path, skeleton: PreTrainedModel, text: Text, watch: Watch) -> Path | None:
-    """The int8 conversion, made now if need be. None where no int8 kernel works."""
-    path = conversion_path(folder)
-    if path.exists():
-        return path
-    kernel = fastest_kernel()
-    if kernel is None:
-        return None
-    _check_memory(skeleton, _BYTES_TO_CONVERT, torch.device("cpu"))
-    try:
-        ensure_conversion(
-            path, kernel, lambda: convert(_pretrained(folder, "auto"), text, kernel, watch), watch
-        )
-    except OSError as error:
-        raise ModelError(
-            f"Cannot convert the model in {folder}: {error}. Check that its files are whole, "
-            f"and that {path.parent} can be written and has room."
-        ) from error
-    gc.collect()
-    return path
 
 
 def _pretrained(folder: Path, dtype: torch.dtype | str) -> PreTrainedModel:

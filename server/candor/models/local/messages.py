@@ -32,5 +32,8 @@ class Done:
     pass
 
 
+# The process exits with this status when it wants a fresh one to take over its requests.
+RESTART_STATUS = 75
+
 Request = Batch | Describe
 Reply = Sample | Progress | Found | Done | ModelError

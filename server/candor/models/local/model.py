@@ -9,7 +9,7 @@ from candor.core.sampling import Batch, Sample
 from candor.core.settings import Settings
 from candor.core.watch import Watch
 from candor.models.local.messages import Describe, Found, Progress, Reply, Request
-from candor.models.local.process import ModelProcess
+from candor.models.local.process import ModelProcess, RestartError
 from candor.models.local.source import anchored, cached_model
 
 
@@ -56,6 +56,8 @@ class LocalModel:
                     elif isinstance(reply, Found) and self._settings.model == "auto":
                         self._name = reply.name
                     yield reply
+        except RestartError:
+            yield from self._ask(request, watch)
         finally:
             self._release()
 

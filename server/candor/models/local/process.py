@@ -15,7 +15,7 @@ from typing import IO, cast
 from candor.core.errors import ModelError
 from candor.core.settings import API_KEY_VARIABLE, Settings
 from candor.core.watch import POLL_SECONDS, Watch
-from candor.models.local.messages import Cancel, Done, Reply, Request
+from candor.models.local.messages import RESTART_STATUS, Cancel, Done, Reply, Request
 
 _ENVIRONMENT = {
     "HF_HUB_DISABLE_TELEMETRY": "1",
@@ -27,6 +27,10 @@ _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
 }
 _EXIT_SECONDS = 3
+
+
+class RestartError(Exception):
+    """The process ended by choice before it drew anything. Ask a new one."""
 
 
 class ModelProcess:
@@ -84,7 +88,8 @@ class ModelProcess:
             with suppress(Empty):
                 return inbox.get(timeout=POLL_SECONDS)
             if self._failure and inbox.empty():
-                raise ModelError(self._failure)
+                restart = self._process.returncode == RESTART_STATUS
+                raise RestartError if restart else ModelError(self._failure)
 
     def _send(self, message: object) -> None:
         # If the process has ended, the reader says why.

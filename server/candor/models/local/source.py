@@ -58,10 +58,6 @@ def cached_model(settings: Settings) -> str | None:
     return source.name if source else None
 
 
-def gigabytes(size: float) -> str:
-    return f"{size / 1e9:.1f} GB"
-
-
 def _is_complete(folder: Path) -> bool:
     try:
         weights = set(json.loads((folder / WEIGHTS_INDEX).read_bytes())["weight_map"].values())

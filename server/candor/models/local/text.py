@@ -32,6 +32,8 @@ class Start:
 
 class Text:
     def __init__(self, tokenizer: PreTrainedTokenizerBase, end_ids: Iterable[int] = ()) -> None:
+        if not tokenizer.is_fast:
+            raise ValueError("its tokenizer has no tokenizer.json form")
         self._tokenizer = tokenizer
         self._before = self._after = ""
         if tokenizer.chat_template:
@@ -81,15 +83,13 @@ class Text:
                 return Start(ids[:kept], owed, (ids[kept:], *others))
         return Start(ids)
 
-    def allowed(self, start: Start, written: Ids) -> list[int] | None:
-        """The tokens that agree with what is still owed after `written`; None once it is paid."""
-        owed = start.owed[len(self.decode(written)) :] if len(written) <= _MOST_HEALED * 2 else ""
-        if not owed:
-            return None
+    def allowed(self, start: Start, written: Ids) -> list[int]:
+        """The tokens that agree with what is still owed after `written`."""
+        owed = start.owed[len(self.decode(written)) :]
         count = len(written)
         usual = (ids[count] for ids in start.spellings if ids[:count] == written and ids[count:])
         shorter = (token for token in usual if owed.startswith(self._pieces[token]))
-        return sorted({*self._starting_with(owed), *shorter}) or self._plain(owed)[:1]
+        return sorted({*self._starting_with(owed), *shorter})
 
     def decode(self, ids: Sequence[int]) -> str:
         return self._decode_all([[*self._anchor, *ids]])[0][self._anchor_length :]

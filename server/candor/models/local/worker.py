@@ -14,7 +14,16 @@ from typing import TYPE_CHECKING, BinaryIO
 from candor.core.errors import CancelledError, ModelError
 from candor.core.settings import Settings
 from candor.core.watch import Watch
-from candor.models.local.messages import Cancel, Describe, Done, Found, Progress, Reply, Request
+from candor.models.local.messages import (
+    RESTART_STATUS,
+    Cancel,
+    Describe,
+    Done,
+    Found,
+    Progress,
+    Reply,
+    Request,
+)
 
 if TYPE_CHECKING:
     from candor.models.local.engine import Engine
@@ -77,7 +86,7 @@ class _Worker:
             watch.report(f"Loading {source.name}")
             from candor.models.local.loading import load_engine
 
-            self._engine = load_engine(source.folder, self._settings, watch)
+            self._engine = load_engine(source.folder, self._settings, watch, _restart)
         yield from self._engine.draw(request, watch)
 
     def _watch_for(self, job: int) -> Watch:
@@ -87,6 +96,11 @@ class _Worker:
         with suppress(BrokenPipeError):
             self._replies.write(pickle.dumps((job, reply)))
             self._replies.flush()
+
+
+def _restart() -> None:
+    """The allocator keeps gigabytes after a conversion, and only exiting returns them."""
+    os._exit(RESTART_STATUS)
 
 
 def main() -> None:
