@@ -1,5 +1,6 @@
 """A report's evidence in words, shared by the terminal and the editor."""
 
+from bisect import bisect
 from typing import NamedTuple
 
 from candor.core.report import Checks, Report, Uncertainty
@@ -11,6 +12,8 @@ _PHRASES = {
     "algorithmic": ("one approach", "approaches vary", "no common approach"),
     "functional": ("behaviour agrees", "behaviour partly differs", "behaviour conflicts"),
 }
+# Where one phrase gives way to the next. A small share of differing outcomes already matters.
+_STEPS = {"lexical": (0.5, 0.8), "algorithmic": (0.35, 0.65), "functional": (0.03, 0.35)}
 VERDICT_TITLES = {
     "suggest": "Suggested",
     "ask": "One question",
@@ -35,7 +38,7 @@ def axes(uncertainty: Uncertainty) -> list[Axis]:
         else:
             filled = round(value * _BAR_CELLS)
             bar = "▰" * filled + "▱" * (_BAR_CELLS - filled)
-            described.append(Axis(name, bar, f"{value:.2f}", phrases[min(2, int(value * 3))]))
+            described.append(Axis(name, bar, f"{value:.2f}", phrases[bisect(_STEPS[name], value)]))
     return described
 
 

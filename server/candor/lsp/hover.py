@@ -22,15 +22,17 @@ def _code(source: str) -> str:
     return f"{fence} {source} {fence}"
 
 
-def hover_text(report: Report, standing: Standing) -> str:
+def hover_text(report: Report, standing: Standing, beside_diagnostic: bool) -> str:
     title = f"**Candor: {VERDICT_TITLES[report.verdict]}**"
     if standing == "stale":
         blocks = [f"**Candor: stale.** {STALE}", f"Before that: {_text(report.reason)}"]
+    elif beside_diagnostic:
+        blocks = [title]
     else:
         blocks = [f"{title}. {_text(report.reason)}"]
         blocks.append(chance(report) if report.verdict == "suggest" else _text(report.remedy))
     rows = [
-        f"| {a.name.title()} | {a.bar} | {a.number} | {a.phrase} |"
+        f"| {a.name.title()} | {a.bar} | &ensp;{a.number} | &ensp;{a.phrase} |"
         for a in axes(report.uncertainty)
     ]
     blocks.append("\n".join(["| Uncertainty | | | |", "|:--|:--|--:|:--|", *rows]))
@@ -57,4 +59,4 @@ def _divergence(report: Report) -> str:
 
 
 def summary_line(report: Report) -> str:
-    return " · ".join(f"{a.name} {a.number or 'n/a'}" for a in axes(report.uncertainty))
+    return " · ".join(f"{a.name[:3]} {a.number or 'n/a'}" for a in axes(report.uncertainty))

@@ -120,7 +120,10 @@ class Server(LanguageServer):
         # In real code, the body's hovers are other servers' to give.
         if view.standing != "open" and offset > view.target.signature.end:
             return None
-        text = hover_text(view.result.report, view.standing)
+        # VS Code puts the diagnostic, which has the reason, in the same box.
+        is_marked = view.target.name_span.holds(offset) and view.result.report.verdict != "suggest"
+        beside_diagnostic = self.session.client.is_rich and is_marked and view.standing == "open"
+        text = hover_text(view.result.report, view.standing, beside_diagnostic)
         return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, text))
 
     def _lenses(self, params: types.CodeLensParams) -> list[types.CodeLens]:

@@ -1,0 +1,101 @@
+/** What the server cannot do through the standard protocol: move the cursor, prompt, show a diff. */
+import * as vscode from "vscode";
+import type { LanguageClient, Middleware, Position, Range } from "vscode-languageclient/node";
+
+const TIDYING_LABEL = "Candor: finish the suggestion";
+const DIFF_SCHEME = "candor-diff";
+
+interface Place {
+  uri: string;
+  position: Position;
+  /** If set, act only while the cursor is there: the user may have moved on. */
+  within?: Range | null;
+}
+
+export const middleware: Middleware = {
+  async executeCommand(command, parameters, next): Promise<unknown> {
+    const [details] = parameters as [{ prompt?: string } | undefined];
+    if (!details?.prompt) {
+      return next(command, parameters);
+    }
+    // VS Code would make `[text](command:...)` a link.
+    const prompt = details.prompt.replaceAll("](", "] (");
+    const text = await vscode.window.showInputBox({ prompt, ignoreFocusOut: true });
+    return text ? next(command, [{ ...details, text }]) : undefined;
+  },
+  workspace: {
+    /** Joins the tidying to the acceptance before it, so that one undo takes back both. */
+    async handleApplyEdit(params, next) {
+      const change = params.edit.documentChanges?.[0];
+      const editor = vscode.window.activeTextEditor;
+      if (params.label !== TIDYING_LABEL || !change || !("edits" in change) || !shows(editor, change.textDocument.uri)) {
+        return next(params, new vscode.CancellationTokenSource().token);
+      }
+      const applied =
+        editor.document.version === change.textDocument.version &&
+        (await editor.edit(
+          (builder) => {
+            for (const edit of change.edits) {
+              if ("newText" in edit) {
+                builder.replace(toRange(edit.range), edit.newText);
+              }
+            }
+          },
+          { undoStopBefore: false, undoStopAfter: true },
+        ));
+      return { applied };
+    },
+  },
+};
+
+export function listen(client: LanguageClient): void {
+  client.onNotification("candor/focus", ({ uri, range }: { uri: string; range: Range }) => {
+    const editor = vscode.window.activeTextEditor;
+    if (shows(editor, uri) && !isWithin(editor, range)) {
+      moveCursor(editor, range.end);
+    }
+  });
+  client.onNotification("candor/showSuggestion", (place: Place) => runAt(place, "editor.action.inlineSuggest.trigger"));
+  client.onNotification("candor/showEvidence", (place: Place) => runAt(place, "editor.action.showHover"));
+  client.onNotification("candor/showDiff", showDiff);
+}
+
+async function runAt({ uri, position, within }: Place, command: string): Promise<void> {
+  const editor = vscode.window.activeTextEditor;
+  if (shows(editor, uri) && (!within || isWithin(editor, within))) {
+    moveCursor(editor, position);
+    await vscode.commands.executeCommand(command);
+  }
+}
+
+async function showDiff(diff: { title: string; before: string; after: string }): Promise<void> {
+  const side = (text: string, name: string) => vscode.Uri.from({ scheme: DIFF_SCHEME, path: `/${name}.py`, query: text });
+  await vscode.commands.executeCommand("vscode.diff", side(diff.before, "best"), side(diff.after, "other"), diff.title);
+}
+
+export function provideDiffs(): vscode.Disposable {
+  return vscode.workspace.registerTextDocumentContentProvider(DIFF_SCHEME, {
+    provideTextDocumentContent: (uri) => uri.query,
+  });
+}
+
+function shows(editor: vscode.TextEditor | undefined, uri: string): editor is vscode.TextEditor {
+  return editor?.document.uri.toString() === vscode.Uri.parse(uri).toString();
+}
+
+/** Blank lines below a function count as part of it. */
+function isWithin({ document, selection }: vscode.TextEditor, range: Range): boolean {
+  const { start, end } = toRange(range);
+  const cursor = selection.end;
+  return cursor.isAfterOrEqual(start) && (cursor.isBefore(end) || !document.getText(new vscode.Range(end, cursor)).trim());
+}
+
+function moveCursor(editor: vscode.TextEditor, position: Position): void {
+  const range = toRange({ start: position, end: position });
+  editor.selection = new vscode.Selection(range.start, range.end);
+  editor.revealRange(range);
+}
+
+function toRange({ start, end }: Range): vscode.Range {
+  return new vscode.Range(start.line, start.character, end.line, end.character);
+}

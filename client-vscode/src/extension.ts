@@ -1,0 +1,54 @@
+import * as vscode from "vscode";
+import { provideDiffs } from "./editor";
+import { Server } from "./server";
+import { Setup } from "./setup";
+import { StatusBar } from "./status";
+
+let server: Server | undefined;
+
+export function activate(context: vscode.ExtensionContext): void {
+  const log = vscode.window.createOutputChannel("Candor", { log: true });
+  const status = new StatusBar();
+  const running = new Server(context, log, status, (model) => setup.chooseModel(model));
+  const setup: Setup = new Setup(context, log, running);
+  server = running;
+
+  const commands: Record<string, () => unknown> = {
+    generateHere: async () => {
+      const editor = vscode.window.activeTextEditor;
+      if (editor && (await setup.ensureServer())) {
+        const { line, character } = editor.selection.end;
+        const place = { uri: editor.document.uri.toString(), position: { line, character } };
+        await vscode.commands.executeCommand("candor.generate", place);
+      }
+    },
+    cancelAll: () => running.isRunning && vscode.commands.executeCommand("candor.cancel", {}),
+    setUp: () => setup.run(),
+    openSample: () => setup.openSample(),
+    setApiKey: () => setup.askForKey(),
+    restart: () => running.restart(),
+    showLog: () => {
+      log.show();
+    },
+    menu: () => status.showMenu(),
+  };
+  context.subscriptions.push(
+    log,
+    status,
+    provideDiffs(),
+    ...Object.entries(commands).map(([name, run]) => vscode.commands.registerCommand(`candor.${name}`, run)),
+    vscode.workspace.onDidGrantWorkspaceTrust(() => running.restart()),
+    vscode.workspace.onDidChangeConfiguration(async (change) => {
+      if (change.affectsConfiguration("candor.path")) {
+        await running.restart();
+      } else if (change.affectsConfiguration("candor")) {
+        await running.settingsChanged();
+      }
+    }),
+  );
+  void running.restart().then(() => setup.offerOnce());
+}
+
+export async function deactivate(): Promise<void> {
+  await server?.stop();
+}

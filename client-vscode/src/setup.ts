@@ -1,0 +1,129 @@
+/** The first run: install, choose a model, try a sample. */
+import * as vscode from "vscode";
+import { findCandor, install } from "./install";
+import { API_KEY, type Server } from "./server";
+
+const OFFERED = "offeredInstall";
+const SAMPLE = `def count_words(text: str) -> int:
+    """Return the number of words in text, which are separated by whitespace.
+
+    >>> count_words("to be  or not")
+    4
+    >>> count_words("")
+    0
+    """
+    `;
+
+export class Setup {
+  private hasAgreedToDownload = false;
+
+  constructor(
+    private readonly context: vscode.ExtensionContext,
+    private readonly log: vscode.LogOutputChannel,
+    private readonly server: Server,
+  ) {}
+
+  async offerOnce(): Promise<void> {
+    const version = (this.context.extension.packageJSON as { version: string }).version;
+    if (this.context.globalState.get(OFFERED) !== version && !(await findCandor(this.context))) {
+      await this.context.globalState.update(OFFERED, version);
+      await this.run();
+    }
+  }
+
+  async run(): Promise<void> {
+    this.hasAgreedToDownload = false;
+    if ((await this.ensureServer()) && (await this.chooseModel("auto"))) {
+      await this.openSample();
+    }
+  }
+
+  async ensureServer(): Promise<boolean> {
+    await this.server.settled();
+    const wasRunning = this.server.isRunning;
+    if (!wasRunning && ((await findCandor(this.context)) || (await this.offerInstall()))) {
+      await this.server.restart();
+    }
+    return this.server.isRunning;
+  }
+
+  /** Whether there is now an endpoint, or consent to download `model`. */
+  async chooseModel(model: string): Promise<boolean> {
+    if (this.hasAgreedToDownload && model === "auto") {
+      return true;
+    }
+    const endpoint = {
+      label: "My own endpoint",
+      detail: "Ollama, llama.cpp, vLLM, LM Studio or OpenAI. No download; prompts go to that server.",
+    };
+    const size = model === "auto" ? "about 3.4 GB once, and needs 4 GB of free memory" : `${model} from its hub`;
+    const local = { label: "A local model", detail: `Downloads ${size}. Your code stays on this machine.` };
+    const options = { title: "Which model should Candor use?", ignoreFocusOut: true };
+    const choice = await vscode.window.showQuickPick([endpoint, local], options);
+    if (choice === local) {
+      this.hasAgreedToDownload = model === "auto";
+      await save({ endpoint: undefined, ...(model === "auto" ? { model: undefined } : {}) });
+    }
+    return choice === local || (choice === endpoint && (await this.askForEndpoint()));
+  }
+
+  async askForKey(): Promise<void> {
+    const prompt = "The endpoint's API key, kept in the editor's secret store. Leave it empty for none.";
+    const key = await vscode.window.showInputBox({ prompt, password: true, ignoreFocusOut: true });
+    const secrets = this.context.secrets;
+    if (key !== undefined && key !== ((await secrets.get(API_KEY)) ?? "")) {
+      await (key ? secrets.store(API_KEY, key) : secrets.delete(API_KEY));
+      await this.server.restart();
+    }
+  }
+
+  async openSample(): Promise<void> {
+    const document = await vscode.workspace.openTextDocument({ language: "python", content: SAMPLE });
+    const end = document.positionAt(SAMPLE.length);
+    await vscode.window.showTextDocument(document, { selection: new vscode.Range(end, end) });
+    await vscode.commands.executeCommand("candor.generateHere");
+  }
+
+  private async askForEndpoint(): Promise<boolean> {
+    const endpoint = await vscode.window.showInputBox({
+      prompt: "The server's base URL",
+      value: vscode.workspace.getConfiguration("candor").get<string>("endpoint") || "http://localhost:11434/v1",
+      validateInput: (text) => (/^https?:\/\/\S+$/.test(text) ? undefined : "Give a URL that starts with http:// or https://"),
+      ignoreFocusOut: true,
+    });
+    const prompt = "The model's name on that server. Leave it empty to let Candor choose.";
+    const model = endpoint && (await vscode.window.showInputBox({ prompt, ignoreFocusOut: true }));
+    if (!endpoint || model === undefined) {
+      return false;
+    }
+    await save({ endpoint, model: model || undefined });
+    await this.askForKey();
+    return true;
+  }
+
+  private async offerInstall(): Promise<boolean> {
+    const offer =
+      "Candor needs its language server. Install it into an environment of its own? " +
+      "It takes about 1.2 GB with PyTorch, or 6 GB with an NVIDIA GPU.";
+    if ((await vscode.window.showInformationMessage(offer, "Install", "Not now")) !== "Install") {
+      return false;
+    }
+    try {
+      return await install(this.context, this.log);
+    } catch (error) {
+      const cause = error instanceof Error ? error.message : String(error);
+      void vscode.window.showErrorMessage(`Candor could not be installed: ${cause}`, "Show Log").then((chosen) => {
+        if (chosen) {
+          this.log.show();
+        }
+      });
+      return false;
+    }
+  }
+}
+
+async function save(values: Record<string, string | undefined>): Promise<void> {
+  for (const [key, value] of Object.entries(values)) {
+    await vscode.workspace.getConfiguration("candor").update(key, value, vscode.ConfigurationTarget.Global);
+  }
+}

@@ -1,0 +1,131 @@
+"""The packaged extension in code-server, driven through Chromium."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import expect, sync_playwright
+
+from harness import eventually
+
+CODE_SERVER = os.environ.get("CANDOR_TEST_CODE_SERVER")
+VSIX = Path(__file__).parents[2] / "dist" / "candor.vsix"
+SETTINGS = {
+    "candor.path": str(Path(sys.executable).with_name("candor")),
+    "candor.interpreter": sys.executable,
+    "workbench.startupEditor": "none",
+    "workbench.colorTheme": "Default Dark Modern",
+    "workbench.secondarySideBar.defaultVisibility": "hidden",
+    "workbench.welcomePage.walkthroughs.openOnInstall": False,
+    "chat.disableAIFeatures": True,
+    "editor.minimap.enabled": False,
+    "files.autoSave": "off",
+    "security.workspace.trust.startupPrompt": "never",
+    "telemetry.telemetryLevel": "off",
+}
+QUIET = ["--disable-background-networking", "--disable-quic", "--disable-component-update"]
+
+
+@contextmanager
+def open_workbench(home: Path, settings, trusted=True, extensions=(), environment=None):
+    folder = home / "project"
+    folder.mkdir(parents=True, exist_ok=True)
+    # A remote window, as this is, takes settings of the machine's scope from its own file.
+    for scope in ("User", "Machine"):
+        (home / "data" / scope).mkdir(parents=True)
+        (home / "data" / scope / "settings.json").write_text(json.dumps(SETTINGS | settings))
+    variables = os.environ | {"XDG_CONFIG_HOME": str(home), "EXTENSIONS_GALLERY": "{}"}
+    variables |= environment or {}
+    # It needs the Node.js that was installed beside it.
+    variables["PATH"] = f"{Path(CODE_SERVER).parent}{os.pathsep}{variables['PATH']}"
+    command = [
+        CODE_SERVER,
+        "--user-data-dir",
+        home / "data",
+        "--extensions-dir",
+        home / "installed",
+    ]
+    installing = [part for vsix in (VSIX, *extensions) for part in ("--install-extension", vsix)]
+    subprocess.run([*command, *installing], env=variables, check=True, capture_output=True)
+    command += ["--auth", "none", "--bind-addr", "127.0.0.1:0", "--disable-telemetry"]
+    command += ["--disable-update-check", *["--disable-workspace-trust"] * trusted]
+    log = home / "code-server.log"
+    with log.open("w") as output:
+        server = subprocess.Popen(command, env=variables, stdout=output, start_new_session=True)
+    try:
+        url = eventually(lambda: re.search(r"http://127.0.0.1:\d+", log.read_text()))[0]
+        with sync_playwright() as playwright:
+            browser = playwright.chromium.launch(
+                executable_path=shutil.which("chromium"), args=QUIET
+            )
+            page = browser.new_page(viewport={"width": 1100, "height": 680})
+            page.set_default_timeout(20_000)
+            expect.set_options(timeout=20_000)
+            page.goto(f"{url}/?folder={folder}")
+            page.wait_for_selector(".explorer-folders-view")
+            try:
+                yield Workbench(page, folder, server)
+            finally:
+                page.screenshot(path=home / "last.png")
+    finally:
+        os.killpg(server.pid, signal.SIGKILL)
+        server.wait()
+
+
+class Workbench:
+    def __init__(self, page, folder, server):
+        self.page, self.folder, self.server = page, folder, server
+        self.status = page.locator(".statusbar-item", has_text="Candor:").first
+        self.ghost = page.locator(".ghost-text-decoration, .ghost-text").first
+        self.hover = page.locator(".monaco-hover:visible", has_text="Candor").first
+
+    def open(self, name, text):
+        (self.folder / name).write_bytes(text.encode())
+        self.page.keyboard.press("Escape")
+        self.page.locator(".explorer-item", has_text=name).dblclick()
+        expect(self.page.locator(".tab.active")).to_contain_text(name)
+        self.page.locator(".editor-instance .view-line").first.click(position={"x": 1, "y": 5})
+
+    def command(self, title):
+        self.page.keyboard.press("F1")
+        self.page.locator(".quick-input-box input").fill(f">{title}")
+        self.pick(title)
+
+    def pick(self, words):
+        self.page.locator(".quick-input-list .monaco-list-row", has_text=words).first.click()
+
+    def answer(self, prompt, text):
+        expect(self.page.locator(".quick-input-message")).to_contain_text(prompt)
+        self.page.locator(".quick-input-box input").fill(text)
+        self.page.keyboard.press("Enter")
+
+    def lens(self, words):
+        return self.page.locator(".codelens-decoration a", has_text=words).first
+
+    def point_at(self, word):
+        self.page.mouse.move(600, 600)
+        self.page.locator(".view-line span span", has_text=re.compile(f"^{word}$")).first.hover()
+
+    def quick_fix(self, words):
+        self.page.keyboard.press("Control+Period")
+        row = self.page.locator(".action-widget .monaco-list-row", has_text=words).first
+        # The menu ignores clicks until the pointer has moved over it.
+        row.hover(force=True)
+        self.page.mouse.move(row.bounding_box()["x"] + 30, row.bounding_box()["y"] + 8, steps=3)
+        row.click()
+
+    def saved(self, name, expected):
+        """Ghost text is out of order in the page, so the saved file is what we trust."""
+
+        def matches():
+            self.page.keyboard.press("Control+s")
+            self.page.wait_for_timeout(200)
+            return expected((self.folder / name).read_bytes().decode())
+
+        return eventually(matches, seconds=10)
