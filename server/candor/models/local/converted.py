@@ -37,6 +37,14 @@ def conversion_path(folder: Path) -> Path:
     return user_cache_path("candor") / "converted" / f"{digest}.safetensors"
 
 
+def is_whole(path: Path) -> bool:
+    try:
+        with safe_open(path, "pt"):
+            return True
+    except (OSError, SafetensorError):
+        return False
+
+
 def ensure_conversion(
     path: Path, kernel: Kernel, convert: Callable[[], Conversion], watch: Watch
 ) -> None:
@@ -51,7 +59,7 @@ def ensure_conversion(
                 watch.report("Waiting for another Candor to convert the model")
                 watch.check()
     try:
-        if not path.exists():
+        if not is_whole(path):
             _save(convert(), kernel, path)
     finally:
         lock.release()

@@ -7,14 +7,18 @@ from typing import Any, cast
 import psutil
 import torch
 import transformers
-from safetensors import SafetensorError
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, PreTrainedModel
 
 from candor.core.errors import CancelledError, ModelError
 from candor.core.settings import Settings
 from candor.core.watch import Watch
 from candor.models.local.conversion import convert
-from candor.models.local.converted import conversion_path, ensure_conversion, load_conversion
+from candor.models.local.converted import (
+    conversion_path,
+    ensure_conversion,
+    is_whole,
+    load_conversion,
+)
 from candor.models.local.engine import Engine
 from candor.models.local.kernels import fastest_kernel
 from candor.models.local.stock_decoder import StockDecoder
@@ -72,19 +76,15 @@ def _load(
     as_int8 = fast and device.type == "cpu"
     path = conversion_path(folder)
 
-    if as_int8 and not path.exists() and (best := fastest_kernel()):
+    if as_int8 and not is_whole(path) and (best := fastest_kernel()):
         _check_memory(skeleton, _BYTES_TO_CONVERT, device)
         ensure_conversion(
             path, best, lambda: convert(_pretrained(folder, "auto"), text, best, watch), watch
         )
         on_converted()
-    if as_int8 and path.exists():
+    if as_int8 and is_whole(path):
         _check_memory(skeleton, _BYTES_AS_INT8, device)
-        try:
-            kernel = load_conversion(skeleton, path)
-        except SafetensorError as error:
-            path.unlink()
-            raise ModelError("The converted model was damaged. Try again to redo it.") from error
+        kernel = load_conversion(skeleton, path)
         return Engine(TreeDecoder(skeleton.eval(), context, kernel.free_rows), text, context)
 
     dtype = _float_type(device)

@@ -17,12 +17,15 @@ from candor.core.settings import API_KEY_VARIABLE, Settings
 from candor.core.watch import POLL_SECONDS, Watch
 from candor.models.local.messages import RESTART_STATUS, Cancel, Done, Reply, Request
 
-_ENVIRONMENT = {
+ENVIRONMENT = {
     "HF_HUB_DISABLE_TELEMETRY": "1",
     # Plain HTTP reports progress from our own thread, so a download can be cancelled.
     "HF_HUB_DISABLE_XET": "1",
     "TRANSFORMERS_VERBOSITY": "error",
     "PYTHONWARNINGS": "ignore",
+    # A thread that spins while its partner has lost its core to the sandbox or the editor makes
+    # every step some twenty times slower.
+    "OMP_WAIT_POLICY": "PASSIVE",
     # NumPy's idle threads would spin beside PyTorch's.
     "OPENBLAS_NUM_THREADS": "1",
 }
@@ -46,7 +49,7 @@ class ModelProcess:
             stderr=self._log,
             # Not the workspace, which a relative entry of PYTHONPATH would put on the path.
             cwd=sys.prefix,
-            env=inherited | _ENVIRONMENT,
+            env=inherited | ENVIRONMENT,
         )
         self._requests = cast(IO[bytes], self._process.stdin)
         self._sending = threading.Lock()

@@ -35,7 +35,9 @@ class StockDecoder:
             for chunk in chunks:
                 watch.check()
                 _, cache = self._run([chunk], cache)
-                if cache is None:
+                # A recurrent layer's cache can be continued by only one token at a time.
+                if cache is None or any(cache.is_linear):
+                    cache = None
                     break
             self._prompt, self._prompt_cache = prompt, cache
 

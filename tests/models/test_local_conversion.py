@@ -1,0 +1,152 @@
+"""The int8 conversion, its cache, and loading without it."""
+
+import json
+
+import pytest
+import torch
+from local_support import CODE, batch, tiny_model
+from safetensors import safe_open
+from transformers import AutoModelForCausalLM
+
+from candor.core.errors import CancelledError, ModelError
+from candor.core.settings import Settings
+from candor.core.watch import Watch
+from candor.models.local import conversion, converted, loading
+from candor.models.local.conversion import mean_divergence
+from candor.models.local.kernels import usable_kernels
+from candor.models.local.loading import load_engine
+
+KERNELS = usable_kernels()
+CPU = Settings(device="cpu", threads=1)
+needs_int8 = pytest.mark.skipif(not KERNELS, reason="no int8 kernel works on this processor")
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setattr(converted, "user_cache_path", lambda _: tmp_path / "cache")
+    # Any kernel will do, and timing them all takes a second.
+    monkeypatch.setattr(loading, "fastest_kernel", lambda: next(iter(KERNELS), None))
+    threads = torch.get_num_threads()
+    yield tmp_path / "cache"
+    torch.set_num_threads(threads)
+
+
+@pytest.fixture
+def llama(tmp_path):
+    return tiny_model(tmp_path / "llama")
+
+
+@torch.inference_mode()
+def divergence(engine, folder):
+    ids = engine.text.encode(CODE, CODE)
+    engine.decoder.begin([], Watch())
+    logits = engine.decoder.logits([ids[: end + 1] for end in range(len(ids))], Watch())
+    stock = AutoModelForCausalLM.from_pretrained(folder)
+    return mean_divergence(stock(torch.tensor([ids])).logits[0], logits)
+
+
+def precise_layers(folder):
+    with safe_open(converted.conversion_path(folder), "pt") as file:
+        weights = [key for key in file.offset_keys() if key.endswith(":weight")]
+        return {
+            key.partition(":")[0] for key in weights if file.get_tensor(key).is_floating_point()
+        }
+
+
+@pytest.mark.parametrize("kernel", KERNELS, ids=lambda kernel: kernel.name)
+@pytest.mark.parametrize("family", ["llama", "qwen2", "qwen3"])
+def test_a_converted_model_stays_close(family, kernel, tmp_path, monkeypatch):
+    monkeypatch.setattr(loading, "fastest_kernel", lambda: kernel)
+    folder = tiny_model(tmp_path / family, family)
+    assert 1e-6 < divergence(load_engine(folder, CPU, Watch()), folder) < 0.02
+    assert len(precise_layers(folder)) < 5
+
+
+@needs_int8
+def test_measurement_finds_the_layer_that_int8_would_ruin(tmp_path):
+    def add_cancelling_giants(model):
+        mlp = model.model.layers[1].mlp
+        mlp.gate_proj.weight[100] = mlp.gate_proj.weight[0]
+        mlp.up_proj.weight[100] = mlp.up_proj.weight[0]
+        giant = 200 * torch.randn(128)
+        mlp.down_proj.weight[:, 0], mlp.down_proj.weight[:, 100] = giant, -giant
+
+    folder = tiny_model(tmp_path / "odd", edit=add_cancelling_giants)
+    assert divergence(load_engine(folder, CPU, Watch()), folder) < 0.02
+    assert "model.layers.1.mlp.down_proj" in precise_layers(folder)
+    assert len(precise_layers(folder)) < 5
+
+
+@needs_int8
+def test_precision_is_added_until_nothing_is_left_to_add(llama, monkeypatch):
+    monkeypatch.setattr(conversion, "TOLERATED_DIVERGENCE", -1.0)
+    assert divergence(load_engine(llama, CPU, Watch()), llama) < 1e-4
+    assert len(precise_layers(llama)) == 9
+
+
+@needs_int8
+def test_a_cancelled_conversion_leaves_nothing_and_a_finished_one_is_reused(llama, cache):
+    watch = Watch(lambda message: message.endswith("40%") and watch.cancel())
+    with pytest.raises(CancelledError):
+        load_engine(llama, CPU, watch)
+    assert all(file.suffix == ".lock" for file in cache.glob("*/*"))
+
+    first, second = [], []
+    samples = [
+        list(load_engine(llama, CPU, Watch(reports.append)).draw(batch(), Watch()))
+        for reports in (first, second)
+    ]
+    assert first[0] == "Converting the model, once only: 0%"
+    assert second == []
+    assert samples[0] == samples[1]
+
+
+@needs_int8
+def test_changed_weights_are_converted_anew(llama):
+    load_engine(llama, CPU, Watch())
+    tiny_model(llama, edit=lambda model: model.lm_head.weight.neg_())
+    assert divergence(load_engine(llama, CPU, Watch()), llama) < 0.02
+
+
+@needs_int8
+def test_a_damaged_conversion_is_redone(llama):
+    load_engine(llama, CPU, Watch())
+    converted.conversion_path(llama).write_bytes(b"damaged")
+    assert divergence(load_engine(llama, CPU, Watch()), llama) < 0.02
+
+
+@needs_int8
+def test_a_cache_that_cannot_be_written_is_named(llama, cache):
+    cache.write_text("a file where the folder should be")
+    with pytest.raises(ModelError, match=r"Cannot store the converted model.*cache"):
+        load_engine(llama, CPU, Watch())
+
+
+def test_without_an_int8_kernel_the_model_runs_unconverted(llama, cache, monkeypatch):
+    monkeypatch.setattr(loading, "fastest_kernel", lambda: None)
+    assert divergence(load_engine(llama, CPU, Watch()), llama) < 1e-6
+    assert not cache.exists()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"hidden_size": 2**18, "intermediate_size": 2**24}, r"needs about .* GB of memory"),
+        ({"num_hidden_layers": 3}, "its weights lack model.layers.2"),
+        ({"hidden_size": 64}, "Cannot load the model"),
+        ({"model_type": "own", "auto_map": {"AutoConfig": "own.Config"}}, "the model's own code"),
+    ],
+)
+def test_an_unusable_model_gives_one_line(llama, change, message):
+    (llama / "own.py").write_text("raise SystemExit('the folder ran code')")
+    config = llama / "config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | change))
+    with pytest.raises(ModelError, match=message) as caught:
+        load_engine(llama, CPU, Watch())
+    assert "\n" not in str(caught.value)
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
+def test_a_missing_device_is_named(llama):
+    with pytest.raises(ModelError, match="no cuda device"):
+        load_engine(llama, Settings(device="cuda"), Watch())

@@ -1,0 +1,183 @@
+"""Sampling, on the engine itself, against what transformers computes for the same model."""
+
+import math
+from collections import Counter
+
+import numpy as np
+import pytest
+import torch
+from local_support import CODE, batch, branch, tiny_model
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+from candor.core.errors import CancelledError, ModelError
+from candor.core.watch import Watch
+from candor.models.local import engine as engine_module
+from candor.models.local import tree_decoder
+from candor.models.local.decoder import CHUNK
+from candor.models.local.distribution import Distribution
+from candor.models.local.engine import Engine
+from candor.models.local.stock_decoder import StockDecoder
+from candor.models.local.text import Text
+from candor.models.local.tree_decoder import TreeDecoder, has_fast_path
+
+CONTEXT = 2048
+
+
+@pytest.fixture(scope="module")
+def llama(tmp_path_factory):
+    return tiny_model(tmp_path_factory.mktemp("llama"))
+
+
+class Observed:
+    """An engine in float32 that records how many tokens each pass computes."""
+
+    def __init__(self, folder, free_rows=0, **options):
+        self.model = AutoModelForCausalLM.from_pretrained(folder)
+        self.passes = []
+        self.model.get_input_embeddings().register_forward_pre_hook(
+            lambda _, inputs: self.passes.append(inputs[0].numel())
+        )
+        self.decoder = (
+            TreeDecoder(self.model, CONTEXT, free_rows, **options)
+            if has_fast_path(self.model.config)
+            else StockDecoder(self.model)
+        )
+        self.text = Text(AutoTokenizer.from_pretrained(folder))
+        self.engine = Engine(self.decoder, self.text, CONTEXT)
+
+    def draw(self, request):
+        self.passes.clear()
+        return list(self.engine.draw(request, Watch()))
+
+
+def texts(samples):
+    return {(sample.kind, sample.index): sample.text for sample in samples}
+
+
+@pytest.mark.parametrize("family", ["llama", "qwen2", "qwen3", "mistral", "gpt2", "mamba"])
+@torch.inference_mode()
+def test_the_shared_cache_gives_the_stock_logits(family, tmp_path):
+    folder = tiny_model(tmp_path, family)
+    stock, decoder = AutoModelForCausalLM.from_pretrained(folder), Observed(folder).decoder
+    long_lead = tuple(range(100, 110 + CHUNK))
+    steps = [
+        [(5,), (6, 7), long_lead],
+        [(5, 8), (5, 9), (6, 7, 8), (*long_lead, 5)],  # A row forks.
+        [(5, 9, 9), (20, 21, 22)],  # Others leave, and a new one takes their slots.
+        [(5, 9), (5, 9, 9, 4), (6, 7, 8, 9)],  # One lags behind, and one returns.
+    ]
+    for chunks in ([(1, 2, 3), (30, 31, 32, 33)], [(1, 2, 3), (40, 41)], []):
+        decoder.begin(chunks, Watch())
+        for paths in steps:
+            for path, logits in zip(paths, decoder.logits(paths, Watch()), strict=True):
+                expected = stock(torch.tensor([sum(chunks, ()) + path])).logits[0, -1]
+                torch.testing.assert_close(logits, expected, atol=1e-3, rtol=1e-3)
+
+
+@pytest.mark.parametrize("family", ["llama", "gpt2"])
+def test_a_greedy_row_matches_generate_with_its_logprobs_and_entropies(family, tmp_path):
+    folder = tiny_model(tmp_path, family)
+    ours = Observed(folder)
+    (sample,) = ours.draw(batch(branch(count=1, temperature=0), opening="7"))
+    ids = torch.tensor([ours.text.encode(CODE, "7")])
+    stock = AutoModelForCausalLM.from_pretrained(folder).generate(
+        ids, max_new_tokens=12, output_logits=True, return_dict_in_generate=True
+    )
+    steps = torch.distributions.Categorical(logits=torch.cat(stock.logits))
+    new = stock.sequences[0, ids.shape[1] :]
+
+    assert sample.text == ours.text.decode(new.tolist()).rstrip("\ufffd")
+    assert (sample.continues, sample.cut_off) == (True, True)
+    logprobs, entropies = zip(*((t.logprob, t.entropy) for t in sample.tokens), strict=True)
+    assert logprobs == pytest.approx(steps.log_prob(new).tolist(), abs=1e-3)
+    assert entropies == pytest.approx(steps.entropy().tolist(), abs=1e-3)
+
+
+def test_sampling_follows_temperature_within_the_nucleus():
+    probabilities = np.array([0.1, 0.6, 0.001, 0.299], dtype=np.float32)
+    distribution = Distribution(np.log(probabilities))
+    drawn = Counter(distribution.choose(2.0, step / 2000)[0] for step in range(2000))
+    weights = np.sqrt(probabilities) * [1, 1, 0, 1]
+    assert [drawn[token] / 2000 for token in range(4)] == pytest.approx(
+        weights / weights.sum(), abs=1e-3
+    )
+    assert distribution.choose(2.0, 0.0) == (1, pytest.approx(math.log(0.6), abs=1e-5))
+
+
+def test_rows_end_where_their_branch_says_and_arrive_as_they_end(llama):
+    short = branch("tests", 2, 50, find_end=lambda text: 3 if len(text) > 5 else None)
+    samples = Observed(llama).draw(batch(branch(count=2, max_tokens=20), short))
+    assert [sample.kind for sample in samples] == ["tests", "tests", "code", "code"]
+    assert [(len(sample.text), sample.cut_off) for sample in samples[:2]] == [(3, False)] * 2
+    assert all("".join(t.text for t in sample.tokens) == sample.text for sample in samples)
+
+
+def test_samples_depend_on_the_seeds_and_not_on_earlier_requests(llama):
+    ours, message = Observed(llama), CODE * 9
+    first = ours.draw(batch(message=message))
+    ours.draw(batch(message=message[:-40] + "another ending"))
+    assert ours.draw(batch(message=message)) == first
+    assert len(set(texts(first).values())) == 3
+    assert texts(ours.draw(batch(message=message, seed=1))) != texts(first)
+    assert texts(ours.draw(batch(message=message, round=1))) != texts(first)
+
+
+def test_equal_rows_and_a_known_prefix_are_computed_once(llama):
+    ours, message = Observed(llama), CODE * 20
+    ours.draw(batch(branch(count=8, temperature=0), message=message))
+    prompt = len(ours.text.encode(message, "def double(x):"))
+    assert prompt <= sum(ours.passes) <= prompt + 12
+    ours.draw(batch(branch(count=8, temperature=0), message=message + "# more"))
+    assert sum(ours.passes) < 2 * CHUNK < prompt
+
+
+def test_waiting_rows_join_and_write_what_they_would_have(llama, monkeypatch):
+    request = batch(branch(count=7), branch("tests", lead="\nassert double("))
+    together = texts(Observed(llama).draw(request))
+    monkeypatch.setattr(engine_module, "MOST_ROWS", 3)
+    assert texts(Observed(llama).draw(request)) == together
+    assert len(together) == 10
+
+
+def test_rows_that_outgrow_the_pool_are_put_off_and_resumed(llama, monkeypatch):
+    request = batch(branch(count=6, max_tokens=20))
+    roomy, tight = Observed(llama), Observed(llama, pool_bytes=0)
+    expected = texts(roomy.draw(request))
+    monkeypatch.setattr(tree_decoder, "_LEAST_ROOM", 45)
+    assert texts(tight.draw(request)) == expected
+    assert len(tight.passes) > len(roomy.passes)
+
+
+def test_drafts_save_passes_and_change_no_sample(llama):
+    def likes_two_letters(_module, _inputs, logits):
+        return logits + 20 * torch.isin(torch.arange(logits.shape[-1]), torch.tensor([70, 71]))
+
+    plain, drafting = Observed(llama), Observed(llama, free_rows=8)
+    for ours in (plain, drafting):
+        ours.model.lm_head.register_forward_hook(likes_two_letters)
+    request = batch(branch(count=2, max_tokens=60))
+    assert texts(drafting.draw(request)) == texts(plain.draw(request))
+    assert len(drafting.passes) < 0.8 * len(plain.passes)
+
+
+def test_cancelling_stops_a_long_prompt_between_chunks(llama):
+    ours, watch, request = Observed(llama), Watch(), batch(message=CODE * 30)
+    hook = ours.model.model.register_forward_hook(
+        lambda *_: (ours.passes[1:] and watch.cancel()) or None
+    )
+    with pytest.raises(CancelledError):
+        list(ours.engine.draw(request, watch))
+    assert len(ours.passes) == 2
+    hook.remove()
+    assert ours.draw(request) == Observed(llama).draw(request)
+
+
+def test_too_long_a_prompt_is_refused_with_the_remedy(llama):
+    with pytest.raises(ModelError, match=r"context holds 2048.*context_tokens"):
+        Observed(llama).draw(batch(message=CODE * 200))
+
+
+def test_empty_requests(tmp_path):
+    ours = Observed(tiny_model(tmp_path, "gpt2"))
+    assert ours.draw(batch(branch(count=0))) == []
+    assert len(ours.draw(batch(message="", opening=""))) == 3
