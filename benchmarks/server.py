@@ -44,7 +44,8 @@ def start_up() -> None:
 
 
 def hover(model: str, lines: int) -> None:
-    text = "".join(map(FILLER.format, range(lines // 5))) + STUBS
+    fillers = [FILLER.format(number) for number in range(lines // 5)]
+    text = "".join([*fillers[::2], STUBS, *fillers[1::2]])
     spent = {name: [] for name in COMMANDS}
     with Editor(COMMANDS["candor"], model=model) as ours, Editor(COMMANDS["empty"]) as empty:
         editors = {"candor": ours, "empty": empty}

@@ -9,20 +9,19 @@ import sys
 import threading
 from concurrent.futures import Future
 
-CAPABILITIES = {
-    "window": {"workDoneProgress": True},
-    "workspace": {
-        "applyEdit": True,
-        "workspaceEdit": {"documentChanges": True},
-        "codeLens": {"refreshSupport": True},
-    },
+WORKSPACE = {
+    "applyEdit": True,
+    "workspaceEdit": {"documentChanges": True},
+    "codeLens": {"refreshSupport": True},
 }
 CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 INVOKED, AUTOMATIC = 1, 2
 
 
 class Editor:
-    def __init__(self, command=None, encoding="utf-16", process_id=None, **options):
+    def __init__(
+        self, command=None, encoding="utf-16", process_id=None, asks_for_settings=False, **options
+    ):
         self.process = subprocess.Popen(
             command or [sys.executable, "-m", "candor", "serve"],
             stdin=subprocess.PIPE,
@@ -35,7 +34,11 @@ class Editor:
         threading.Thread(target=self._listen, daemon=True).start()
         params = {
             "processId": process_id or os.getpid(),
-            "capabilities": CAPABILITIES | {"general": {"positionEncodings": [encoding]}},
+            "capabilities": {
+                "general": {"positionEncodings": [encoding]},
+                "window": {"workDoneProgress": True},
+                "workspace": WORKSPACE | {"configuration": asks_for_settings},
+            },
             "initializationOptions": {"interpreter": sys.executable, **options},
         }
         self.capabilities = self.request("initialize", params)["capabilities"]

@@ -55,9 +55,22 @@ export function listen(client: LanguageClient): void {
       moveCursor(editor, range.end);
     }
   });
-  client.onNotification("candor/showSuggestion", (place: Place) => runAt(place, "editor.action.inlineSuggest.trigger"));
+  client.onNotification("candor/showSuggestion", (place: Place) =>
+    runAt({ ...place, position: waitingCursor(place.position) ?? place.position }, "editor.action.inlineSuggest.trigger"),
+  );
   client.onNotification("candor/showEvidence", (place: Place) => runAt(place, "editor.action.showHover"));
   client.onNotification("candor/showDiff", showDiff);
+}
+
+/** A cursor that waits, indented, on a blank line below `position` is where the body belongs. */
+function waitingCursor({ line, character }: Position): Position | undefined {
+  const editor = vscode.window.activeTextEditor;
+  const cursor = editor?.selection.active;
+  if (editor && cursor && cursor.line > line && cursor.character > 0) {
+    const between = editor.document.getText(new vscode.Range(line, character, cursor.line, cursor.character));
+    return between.trim() ? undefined : cursor;
+  }
+  return undefined;
 }
 
 async function runAt({ uri, position, within }: Place, command: string): Promise<void> {

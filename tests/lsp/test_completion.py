@@ -119,6 +119,11 @@ def test_a_notebook_cell_sees_the_cells_before_it(start):
     assert item["insertText"] == "    return FACTOR * n"
 
 
+def test_a_finished_function_is_left_alone(start):
+    editor, endpoint = start(FLOOR)
+    assert (editor.complete(editor.open(WRITTEN)), endpoint.requests) == ([], [])
+
+
 def test_other_documents_get_silence(start):
     editor, endpoint = start(FLOOR)
     at = editor.open(DOUBLE, language="markdown")

@@ -111,3 +111,16 @@ def test_a_real_model_process_that_crashes_comes_back():
         again = editor.open(DOUBLE, "untitled:again")
         editor.complete(again)
         assert editor.hover(again) == hover
+
+
+def test_each_folder_of_a_workspace_gets_its_own_settings(start, tmp_path):
+    editor, _ = start(*define("double(n)", "return 2 * n"), asks_for_settings=True)
+    for name in ("one", "two"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "one" / "pyproject.toml").write_text("[tool.candor]\nsamples = 2")
+    for name, chosen, samples in [("one", {}, 2), ("two", {"samples": 3}, 3)]:
+        editor.answers["workspace/configuration"] = [chosen]
+        at = editor.open(DOUBLE, uri := (tmp_path / name / "m.py").as_uri())
+        editor.complete(at)
+        assert editor.all_heard("workspace/configuration")[-1]["items"][0]["scopeUri"] == uri
+        assert f"Ran {samples} candidates" in editor.hover(at)

@@ -77,6 +77,30 @@ def test_sameness_that_shows_nothing_is_not_agreement(bodies):
     assert judge(NO_EXAMPLE, define("double(n)", *bodies)).verdict == "abstain"
 
 
+@pytest.mark.parametrize(
+    "body", ["while n != 2: pass\nreturn 4", "return {2: 4}[n]", "if n == 2: return 4"]
+)
+def test_passing_only_the_example_is_not_enough_and_is_no_objection(body):
+    narrow = define("double(n)", body)
+    assert judge(DOUBLE, narrow * 2).cause == "weak-evidence"
+    assert judge(DOUBLE, [*narrow, RIGHT, RIGHT]).best.body == "return 2 * n"
+
+
+def test_a_candidate_that_hangs_does_not_hold_up_a_sound_one():
+    assert (
+        judge(DOUBLE, [*define("double(n)", "while n != 2: pass\nreturn 4"), RIGHT]).verdict
+        == "suggest"
+    )
+
+
+def test_candidates_that_defy_splicing_are_rejected():
+    odd = [
+        "def double(n):\n    n\n\x0c    return 2 * n",
+        "def double(n): return " + "n+" * 900 + "n",
+    ]
+    assert judge(DOUBLE, [*odd, RIGHT]).best.body == "return 2 * n"
+
+
 def test_agreement_alone_can_back_a_suggestion():
     assert judge(NO_EXAMPLE, [RIGHT, ALSO_RIGHT]).verdict == "suggest"
 

@@ -23,6 +23,8 @@ def stub(docstring, top=""):
         ">>> r = f(2)\n>>> r + 1\n5",
         ">>> print(f(\n...     2))\n4",
         ">>> [f(2), 0, 0]\n[4, ...]",
+        ">>> for n in (1, 2):\n...     f(n)\n2\n4",
+        "f('a\tb') == 'a\\tba\\tb'",
         "assert f(2) == 4",
         "assert f(2) == 4, 'twice'",
         "assert 4 == f(2)",
@@ -73,6 +75,8 @@ def test_an_expected_exception_must_be_of_its_class(example):
     "prose",
     [
         "f(x) -> int",
+        "f(2) -> 4 or 5",
+        "f(5) returns 5 random numbers",
         "f(x) = f(x - 1) + 2",
         "f(2) = 1 + 3 = 4",
         "Calls f(2) twice.",

@@ -90,11 +90,19 @@ class Workbench:
         self.page.keyboard.press("Escape")
         self.page.locator(".explorer-item", has_text=name).dblclick()
         expect(self.page.locator(".tab.active")).to_contain_text(name)
-        self.page.locator(".editor-instance .view-line").first.click(position={"x": 1, "y": 5})
+        self.page.mouse.click(800, 550)
+        self.page.keyboard.press("Control+Home")
 
     def command(self, title):
-        self.page.keyboard.press("F1")
-        self.page.locator(".quick-input-box input").fill(f">{title}")
+        def is_listed():
+            self.page.keyboard.press("Escape")
+            self.page.keyboard.press("F1")
+            self.page.locator(".quick-input-box input").fill(f">{title}")
+            self.page.wait_for_timeout(500)
+            return self.page.locator(".quick-input-list", has_text=title).count()
+
+        # An extension's commands are listed only some time after the window opens.
+        eventually(is_listed)
         self.pick(title)
 
     def pick(self, words):

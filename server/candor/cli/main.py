@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
+from candor import __version__
 from candor.core.errors import CancelledError, CandorError
 from candor.core.settings import PUBLIC_SETTINGS, load_settings, variable_name
 
@@ -19,8 +20,8 @@ def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="candor", description="Write a function only when it can be backed up."
     )
-    parser.add_argument("--version", action="store_true", help="print the version")
-    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    parser.add_argument("--version", action="version", version=f"candor {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     suggest = commands.add_parser("suggest", help="write a function, or every stub in a file")
     suggest.add_argument("file", type=Path, metavar="FILE")
     suggest.add_argument("--function", metavar="NAME", help="f, Class.method or outer.inner")
@@ -47,11 +48,10 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main() -> NoReturn:
-    parser = build_parser()
-    arguments = parser.parse_args()
-    if arguments.command is None and not arguments.version:
-        parser.error("give a command: suggest, serve or doctor")
+    arguments = build_parser().parse_args()
     logging.basicConfig(format="candor: %(message)s")
+    # It warns of every cancellation that arrives after the answer.
+    logging.getLogger("pygls").setLevel(logging.ERROR)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -68,11 +68,6 @@ def main() -> NoReturn:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    if arguments.version:
-        from importlib.metadata import version
-
-        print(f"candor {version('candor-lsp')}")
-        return 0
     if arguments.command == "serve":
         from candor.lsp.server import serve
 

@@ -4,12 +4,13 @@ import argparse
 import json
 import sys
 from contextlib import closing
+from dataclasses import replace
 
 from candor.cli.display import print_report, progress
 from candor.core.errors import InputError
 from candor.core.report import Report
 from candor.core.settings import Settings
-from candor.core.target import Source
+from candor.core.target import Example, Source, Target
 from candor.jobs.files import SourceFile
 from candor.jobs.suggest import choose_targets, read_candidates, suggest
 from candor.languages.python.language import Python
@@ -42,12 +43,13 @@ class SuggestCommand:
 
     def _write(self, key: tuple[str, int], model: Model) -> Report:
         arguments, text = self._arguments, self._working.text
-        target = next(target for target in self._language.targets(text) if target.key == key)
+        target = self._target(self._working, key)
         function = self._language.open(Source(text, arguments.file.resolve()), target)
         with progress(target.name, quiet=arguments.json) as watch:
             report = suggest(
                 Request(function, self._settings, given=bool(self._given)), model, watch
             )
+        report = replace(report, unusable=tuple(self._on_saved_lines(report, key)))
         if arguments.json:
             print(json.dumps(report.as_json()), flush=True)
         else:
@@ -59,3 +61,14 @@ class SuggestCommand:
                 self._saved = self._working
                 print(f"Wrote {target.name} to {arguments.file}.", file=sys.stderr)
         return report
+
+    def _on_saved_lines(self, report: Report, key: tuple[str, int]) -> list[tuple[Example, str]]:
+        """Earlier suggestions that were not saved have moved the examples down."""
+        now, saved = (
+            file.text.count("\n", 0, self._target(file, key).span.start)
+            for file in (self._working, self._saved)
+        )
+        return [(replace(e, line=e.line - now + saved), why) for e, why in report.unusable]
+
+    def _target(self, file: SourceFile, key: tuple[str, int]) -> Target:
+        return next(target for target in self._language.targets(file.text) if target.key == key)

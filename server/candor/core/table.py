@@ -94,6 +94,9 @@ class Table:
             row.update(zip(missing, result, strict=False))
         return row
 
+    def is_dropped(self, candidate: Candidate) -> bool:
+        return sum(outcome.strikes for outcome in self.rows[candidate].values()) >= STRIKES
+
     def _retired(self, probe: Probe) -> bool:
         if probe.in_session:
             return False

@@ -69,6 +69,12 @@ def indentation(line: str) -> str:
     return line[: len(line) - len(line.lstrip(" \t"))]
 
 
+def shared_length(a: str, b: str) -> int:
+    """Of their common beginning."""
+    shortest = min(len(a), len(b))
+    return next((at for at in range(shortest) if a[at] != b[at]), shortest)
+
+
 def shorten(text: str, limit: int = 120) -> str:
     """One printable line, so that foreign text cannot steer a terminal or break a layout."""
     line = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[: limit + 1])

@@ -92,12 +92,13 @@ class Evidence:
 
     @cached_property
     def survivors(self) -> Behaviours:
-        """Those that pass every guard."""
-        return self._behaviours(
+        """Those that pass every guard. One that was dropped counts only if all were."""
+        passing = [
             candidate
             for candidate, results in self.examples.items()
             if not results.failed and not results.blocked and candidate not in self.unsteady
-        )
+        ]
+        return self._behaviours([c for c in passing if not self.table.is_dropped(c)] or passing)
 
     def _behaviours(self, candidates: Iterable[Candidate]) -> Behaviours:
         function = self.drawn.function
@@ -121,11 +122,11 @@ class Evidence:
 
     @cached_property
     def among_survivors(self) -> Mapping[Candidate, Agreement]:
-        return agreements(self.survivors)
+        return agreements(self.survivors, self.drawn.function.may_change_arguments)
 
     @cached_property
     def among_everyone(self) -> Mapping[Candidate, Agreement]:
-        return agreements(self.everyone)
+        return agreements(self.everyone, self.drawn.function.may_change_arguments)
 
     @cached_property
     def best(self) -> Candidate | None:
@@ -141,8 +142,9 @@ class Evidence:
         tests = self.tests_passed(candidate) / len(self.tests) if self.tests else 0
         return (
             len(self.examples[candidate].passed),
+            any(outcome.kind == "returned" for outcome in row),
             round((agreement.mean if agreement else 0) + tests / 2, 6),
-            -sum(outcome.strikes for outcome in row),
+            -sum(outcome.kind != "returned" for outcome in row),
             -sum(bool(outcome.changed) and outcome.value is not None for outcome in row),
             self.drawn.votes[candidate],
             -len(candidate.body),

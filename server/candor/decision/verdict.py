@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from candor.core.report import Checks, Report
+from candor.core.table import Outcome
 from candor.core.target import Candidate, Example
 from candor.core.text import count, shorten
+from candor.core.value import is_opaque
 from candor.decision.evidence import Drawn, Evidence
 from candor.intent.questions import alternatives, best_question, describe
 
@@ -114,10 +116,6 @@ def _failed_guards(evidence: Evidence, report: Report, best: Candidate) -> Repor
             remedy="Make the examples independent of chance, the clock and the order of sets.",
         )
     example, outcome = max(evidence.examples[best].failed, key=lambda pair: failures[pair[0]])
-    function = evidence.drawn.function
-    got = describe(outcome, function)
-    got = shorten(f"raises {outcome.message}") if outcome.kind == "raised" else got
-    got = f"gives {got}" if outcome.kind == "returned" and not got.startswith("prints") else got
     wanted = {"raises": f"raise {example.want}", "runs": "run"}.get(
         example.form, f"give {shorten(example.want or 'None')}"
     )
@@ -126,7 +124,7 @@ def _failed_guards(evidence: Evidence, report: Report, best: Candidate) -> Repor
         report,
         cause="example-failed",
         reason=f"No candidate passes your examples: {shorten(example.probe.source)} should "
-        f"{wanted}, but the best attempt {got}.",
+        f"{wanted}, but the best attempt {_told(outcome, evidence)}.",
         remedy=f"Check that example. {_SAY_MORE}" if everyone else _SAY_MORE,
         failed_example=example,
     )
@@ -135,13 +133,8 @@ def _failed_guards(evidence: Evidence, report: Report, best: Candidate) -> Repor
 def _weighed(evidence: Evidence, report: Report, best: Candidate, policy: Policy) -> Report:
     checks, agreement = report.checks, evidence.among_survivors.get(best)
     abstain = partial(replace, report, remedy=_ADD_EXAMPLE)
-    if not checks.examples_passed and not evidence.survivors.telling:
-        outcomes = evidence.table.rows[best].values()
-        failure = next((o for o in outcomes if o.kind != "returned" and o.reached), None)
-        seen = (
-            shorten(failure.message or "a timeout") if failure else "no result that can be compared"
-        )
-        return abstain(reason=f"No candidate gives a real result on any input ({seen}).")
+    if barren := _barren(evidence, best, checks):
+        return abstain(reason=barren)
     if agreement and agreement.dissent > policy.risk:
         question = best_question(evidence.survivors, evidence.drawn.function, policy.skipped)
         # An answer is worth asking for only if what it leaves could then be suggested.
@@ -165,6 +158,34 @@ def _weighed(evidence: Evidence, report: Report, best: Candidate, policy: Policy
     return replace(report, verdict="suggest", cause="suggested", reason=_backing(checks))
 
 
+def _barren(evidence: Evidence, best: Candidate, checks: Checks) -> str:
+    """Why the best is no good even if all agree: outside the examples it gives nothing."""
+    if evidence.survivors.results(best):
+        return ""
+    row = evidence.table.rows[best].items()
+    others = {probe: o for probe, o in row if not probe.in_session and o.reached}
+    # A parser or a look-up rightly raises on most inputs that we make up.
+    may_raise = checks.examples_passed > 1 or any(o.deliberate for o in others.values())
+    excused = ("raised", "blocked") if may_raise else ("blocked",)
+    faults = {p: o for p, o in others.items() if o.kind not in excused and not is_opaque(o.value)}
+    must_return = evidence.drawn.function.promises_value
+    is_faulty = any(must_return or outcome.kind != "returned" for outcome in faults.values())
+    if checks.examples_passed and not is_faulty:
+        return ""
+    probe, outcome = next(iter((faults or others).items()), (None, None))
+    if probe is None or outcome is None:
+        return "No candidate gives a result that can be compared."
+    seen = f"{shorten(probe.source)} {_told(outcome, evidence)}"
+    return f"The best candidate gives no real result on any new input: {seen}."
+
+
+def _told(outcome: Outcome, evidence: Evidence) -> str:
+    if outcome.kind == "raised":
+        return shorten(f"raises {outcome.message}")
+    told = describe(outcome, evidence.drawn.function)
+    return f"gives {told}" if outcome.kind == "returned" and not told.startswith("prints") else told
+
+
 def _doubt(report: Report, policy: Policy) -> str:
     """Why a candidate that nobody contradicts is still not enough."""
     checks = report.checks
@@ -182,8 +203,12 @@ def _doubt(report: Report, policy: Policy) -> str:
 def _backing(checks: Checks) -> str:
     parts = []
     if checks.examples_passed:
-        many = f"all {checks.examples_passed} of your examples"
-        parts.append(f"passes {many if checks.examples_passed > 1 else 'your example'}")
+        few = {1: "your example", 2: "both of your examples"}
+        parts.append(
+            "it passes " + few.get(checks.examples, f"all {checks.examples} of your examples")
+        )
     if checks.agreeing > 1:
-        parts.append(f"behaves like {checks.agreeing - 1} of the {checks.candidates - 1} others")
-    return f"It {' and '.join(parts or ['sides with most candidates on every input'])}."
+        parts.append(f"{checks.agreeing} of {checks.candidates} candidates behave alike")
+    return (
+        ", and ".join(parts or ["it sides with most candidates on every input"]).capitalize() + "."
+    )

@@ -7,6 +7,7 @@ from candor.core.report import Alternative, Option, Question
 from candor.core.table import Outcome
 from candor.core.target import Candidate, Probe
 from candor.core.text import shorten
+from candor.core.value import same
 from candor.languages.base import Function
 
 _MOST_OPTIONS = 4
@@ -21,20 +22,24 @@ def describe(outcome: Outcome, function: Function) -> str:
     shown = function.show(outcome.value)
     if outcome.printed and outcome.value is None:
         shown = f"prints {outcome.printed!r}"
-    changes = [f"{name} becomes {function.show(value)}" for name, value in outcome.changed]
-    return shorten(" and ".join([shown, *changes]), 200)
+    changes = ", ".join(f"{name} becomes {function.show(value)}" for name, value in outcome.changed)
+    return shorten(f"{shown} (and {changes})" if changes else shown, 200)
 
 
 def best_question(
     behaviours: Behaviours, function: Function, skipped: Collection[str]
 ) -> Question | None:
-    """The most even split between results; among equals, the shortest call."""
+    """The most even split, on results before side effects; among equals, the shortest call."""
 
-    def merit(probe: Probe) -> tuple[float, int]:
+    def merit(probe: Probe) -> tuple[bool, float, int]:
         groups = _answerable(behaviours.groups(probe))
         # The votes that an answer is sure to rule out. An accidental crash is a poor option.
         weights = [g.votes * (1 if g.is_telling or g.outcome.deliberate else 0.6) for g in groups]
-        return sum(weights) - max(weights), -len(probe.source)
+        first = groups[0].outcome
+        differs = any(
+            g.outcome.kind != first.kind or not same(g.outcome.value, first.value) for g in groups
+        )
+        return differs, sum(weights) - max(weights), -len(probe.source)
 
     probes = [
         probe

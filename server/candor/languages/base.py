@@ -49,6 +49,10 @@ class Function(Protocol):
     def promises_value(self) -> bool: ...
 
     @property
+    def may_change_arguments(self) -> bool:
+        """Whether it is a method, or its name or docstring speaks of changing something."""
+
+    @property
     def is_draft(self) -> bool: ...
 
     def context(self, budget: int, may_show: Callable[[Path], bool]) -> str:
@@ -57,11 +61,13 @@ class Function(Protocol):
     def dependencies(self, candidate: Candidate | None) -> frozenset[str]:
         """The project's code that it would rest on; when that changes, evidence is stale."""
 
-    def lead(self, kind: Kind) -> Lead: ...
+    def lead(self, kind: Kind, row: int = 0) -> Lead:
+        """Tests begin differently in each row."""
 
     def read_candidate(self, sample: Sample) -> Candidate | Rejected: ...
 
-    def read_tests(self, sample: Sample) -> list[Example]: ...
+    def read_tests(self, sample: Sample) -> list[Example]:
+        """Its text must hold whole lines, the lead's last included."""
 
     def comments(self, text: str) -> list[Span]: ...
 

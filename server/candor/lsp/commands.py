@@ -66,7 +66,6 @@ class Commands:
             "focus", uri=view.place.uri, range=view.document.range(view.target.span)
         )
         if view.open_result and not view.function.is_draft:
-            dismissal(view.place, view.open_result.subject).unlink(missing_ok=True)
             self.present(view.place, asked=True)
         else:
             cursor = draft_cursor(view, arguments.get("offset"))

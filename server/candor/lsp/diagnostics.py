@@ -7,7 +7,6 @@ from lsprotocol import types
 
 from candor.core.target import Example
 from candor.core.text import Span, shorten
-from candor.lsp.results import dismissal
 from candor.lsp.session import View
 
 _PACKAGE = Path(__file__).parent.parent
@@ -24,7 +23,7 @@ def current_example(view: View, example: Example | None) -> Example | None:
 
 def diagnostics_of(view: View) -> Iterator[types.Diagnostic]:
     result = view.open_result
-    if result is None or dismissal(view.place, result.subject).exists():
+    if result is None:
         return
     report, document = result.report, view.document
 

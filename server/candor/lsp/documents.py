@@ -1,6 +1,7 @@
 """Open documents, and the one place where the protocol's positions meet our offsets."""
 
-from collections.abc import Iterable
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -31,8 +32,12 @@ class Document:
         return Lines(self.text, self._encoding)
 
     @cached_property
+    def _in_order(self) -> Sequence[Target]:
+        return self.language.targets(self.text)
+
+    @cached_property
     def targets(self) -> dict[tuple[str, int], Target]:
-        return {target.key: target for target in self.language.targets(self.text)}
+        return {target.key: target for target in self._in_order}
 
     def offset(self, position: types.Position) -> int:
         column = position.character - (0 if position.line else self._bom_width)
@@ -62,7 +67,10 @@ class Document:
         while end and self.text[end - 1].isspace():
             end -= 1
         is_blank = end <= start and not self.text[offset : offset + 200].partition("\n")[0].strip()
-        for target in reversed(self.targets.values()):
+        before = bisect_right(self._in_order, offset, key=lambda target: target.span.start)
+        for target in (self._in_order[at] for at in reversed(range(before))):
+            if target.span.end < end and "." not in target.name:
+                break
             if target.span.holds(offset):
                 return target
             if is_blank and target.span.holds(end):

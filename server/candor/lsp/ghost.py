@@ -1,6 +1,6 @@
 """Ghost text: what to show where, and the edits that finish the job once it is accepted."""
 
-from candor.core.text import Edit, Span, line_end, line_start
+from candor.core.text import Edit, Span, line_end, line_start, shared_length
 from candor.lsp.results import body_of, body_with
 from candor.lsp.session import View
 
@@ -36,7 +36,7 @@ def ghost_edit(view: View, cursor: int, insert_only: bool) -> Edit | None:
 def _placed(text: str, body: Span, new: str, cursor: int, insert_only: bool) -> Edit:
     old = body.of(text)
     is_empty = new.startswith(old + "\n")
-    shared = len(old) if is_empty else max(0, old.rfind("\n", 0, _shared(old, new)))
+    shared = len(old) if is_empty else max(0, old.rfind("\n", 0, shared_length(old, new)))
     line = Span(line_start(text, cursor), line_end(text, cursor))
     if (
         (is_empty or insert_only)
@@ -50,11 +50,6 @@ def _placed(text: str, body: Span, new: str, cursor: int, insert_only: bool) -> 
         )
     shared += old.startswith("\n", shared) and new.startswith("\n", shared)
     return Edit(Span(body.start + shared, body.end), new[shared:])
-
-
-def _shared(a: str, b: str) -> int:
-    shortest = min(len(a), len(b))
-    return next((at for at in range(shortest) if a[at] != b[at]), shortest)
 
 
 def _code_of(old: str, new: str) -> str:
@@ -76,8 +71,8 @@ def tidying(view: View) -> list[Edit]:
     edits = view.function.top_edits(result.report.best)
     old, new = body_of(view.function), result.final_body
     if old != new:
-        head = _shared(old, new)
-        tail = _shared(old[head:][::-1], new[head:][::-1])
+        head = shared_length(old, new)
+        tail = shared_length(old[head:][::-1], new[head:][::-1])
         body = view.target.body
         edits.append(Edit(Span(body.start + head, body.end - tail), new[head : len(new) - tail]))
     return edits

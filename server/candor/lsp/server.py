@@ -13,6 +13,7 @@ from pygls.exceptions import JsonRpcInvalidParams
 from pygls.lsp.server import LanguageServer
 from pygls.protocol import LanguageServerProtocol, lsp_method
 
+from candor import __version__
 from candor.core.errors import CandorError
 from candor.lsp.actions import code_actions, code_lenses
 from candor.lsp.client import Client
@@ -55,7 +56,7 @@ class Server(LanguageServer):
         cells = types.NotebookDocumentFilterWithCells(cells=[types.NotebookCellLanguage("python")])
         super().__init__(
             "candor",
-            "0.1.0",
+            __version__,
             protocol_cls=_Protocol,
             notebook_document_sync=types.NotebookDocumentSyncOptions([cells]),
         )

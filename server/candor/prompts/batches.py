@@ -1,14 +1,16 @@
 """One batch asks for candidates, tests and plans from a prompt that they share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from candor.core.errors import InputError
-from candor.core.sampling import Batch, Branch, Kind
+from candor.core.sampling import Batch, Branch, Kind, Sample
 from candor.core.settings import Settings
 from candor.languages.base import Function
 from candor.prompts.privacy import is_ignored, redact
 
+_TEST_ROWS = 4
+_PLAN_ROWS = 3
 _BYTES_A_TOKEN = 3
 # Room in the context for the instructions and a whole reply.
 _RESERVED_TOKENS = 700
@@ -18,7 +20,6 @@ _MOST_CONTEXT_BYTES = {"local": 2000, "remote": 6000}
 
 @dataclass(frozen=True)
 class _Question:
-    rows: int
     max_tokens: int
     temperature: float
     request: str
@@ -26,22 +27,19 @@ class _Question:
 
 _QUESTIONS: dict[Kind, _Question] = {
     "code": _Question(
-        0,
         256,
         0.7,
         "Write the body of `{name}`, the last function below. Reply with that whole function, "
         "without its docstring, and any imports that it needs, in one code block.",
     ),
     "tests": _Question(
-        3,
-        64,
+        48,
         0.8,
         "Write three tests of `{name}`, the last function below, each a single line of the form "
         "`assert call == result` on a new input. Do not implement it. Reply with one code block.",
     ),
     "plan": _Question(
-        3,
-        40,
+        32,
         0.8,
         "Say how you would implement `{name}`, the last function below, in at most three short "
         "numbered steps. Write no code.",
@@ -71,25 +69,36 @@ class Prompt:
 
     def batch(self, round_number: int, candidates: int, with_checks: bool) -> Batch:
         language = self._function.language
-        kinds: list[Kind] = ["code", "tests", "plan"] if with_checks else ["code"]
+        branches: list[tuple[Kind, int, int]] = [("code", candidates, 0)]
+        if with_checks:
+            branches += [("tests", 1, row) for row in range(_TEST_ROWS)]
+            branches.append(("plan", _PLAN_ROWS, 0))
         return Batch(
             subject=self._function.target.name,
             round=round_number,
             seed=self._settings.seed,
-            message=f"Write the {language} function `{self._function.target.short_name}`.",
+            # The same for every function, so that a local model can keep a file's beginning.
+            message=f"Write short, correct {language} code with no comments.",
             opening=f"```{language.lower()}\n{self._code}",
-            branches=tuple(self._branch(kind, candidates) for kind in kinds),
+            branches=tuple(self._branch(*branch) for branch in branches),
         )
 
-    def _branch(self, kind: Kind, candidates: int) -> Branch:
-        question, lead = _QUESTIONS[kind], self._function.lead(kind)
+    def whole(self, sample: Sample) -> Sample:
+        """A test that goes on from its lead gets the start of its line back."""
+        if sample.kind != "tests" or not sample.continues:
+            return sample
+        start = self._function.lead("tests", sample.index).text.rpartition("\n")[2]
+        return replace(sample, text=start + sample.text, continues=False, tokens=None)
+
+    def _branch(self, kind: Kind, rows: int, first_row: int) -> Branch:
+        question, lead = _QUESTIONS[kind], self._function.lead(kind, first_row)
         request, code = question.request.format(name=self._function.target.name), self._code
         if kind == "code" and self._draft:
             request += " Keep the lines that it already has, exactly as they are."
             code += self._draft
         return Branch(
             kind=kind,
-            count=question.rows or candidates,
+            count=rows,
             max_tokens=question.max_tokens,
             temperature=question.temperature,
             lead=redact(lead.text),

@@ -4,8 +4,9 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from candor.core.behaviour import Behaviours
+from candor.core.behaviour import Behaviours, Group
 from candor.core.target import Candidate, Example
+from candor.core.value import same
 
 # CodeRefuser's dual filter (Zhou et al., arXiv 2605.17029): a test is dropped when most
 # candidates raise on it, and so are the noisiest few of those whose outputs scatter.
@@ -39,7 +40,7 @@ def reliable_tests(tests: Sequence[Example], behaviours: Behaviours) -> list[Exa
     return [test for test in entropies if test not in dropped]
 
 
-def agreements(behaviours: Behaviours) -> Mapping[Candidate, Agreement]:
+def agreements(behaviours: Behaviours, may_change: bool) -> Mapping[Candidate, Agreement]:
     """Empty when there is no second candidate, or no input that says anything."""
     total, inputs = behaviours.total, behaviours.telling
     if total < 2 or not inputs:
@@ -54,11 +55,20 @@ def agreements(behaviours: Behaviours) -> Mapping[Candidate, Agreement]:
             group = own.get(candidate)
             if group and group.is_telling:
                 shared[candidate] += (group.votes - 1) / (total - 1)
-                # Against a result, a crash is half an objection: often the input is just invalid.
-                against = total - group.votes - failing / 2
+                # Against a result, a timeout is no objection, and an exception is half of one.
+                raising = sum(g.votes for g in groups if g.outcome.kind == "raised")
+                # So is the same result with a change of the arguments that nobody asked for.
+                meddling = 0 if may_change else sum(g.votes for g in groups if _meddles(g, group))
+                against = total - group.votes - failing + (raising - meddling) / 2
             else:
                 # Failing alike earns half the credit of returning alike.
                 shared[candidate] += (failing - 1) / (total - 1) / 2
                 against = total - failing
             dissent[candidate] = max(dissent[candidate], against / total)
     return {c: Agreement(shared[c] / len(inputs), dissent[c]) for c in behaviours.votes}
+
+
+def _meddles(rival: Group, own: Group) -> bool:
+    result = own.outcome.value
+    is_same = rival.is_telling and result is not None and same(rival.outcome.value, result)
+    return is_same and bool(rival.outcome.changed) and not own.outcome.changed

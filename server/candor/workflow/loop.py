@@ -1,7 +1,7 @@
 """The way of a request: draw, run, weigh, decide, and draw again while that may help."""
 
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
@@ -68,25 +68,26 @@ class Workflow:
         for attempt in range(1, settings.rounds + 1):
             batch = prompt.batch(self._round, settings.samples, with_checks=not self._drawn.samples)
             self._round += 1
-            report = self._draw(batch, trial) or self._judge(trial)
+            report = self._draw(prompt, batch, trial) or self._judge(trial)
             if request.given or attempt == settings.rounds or not _more_may_help(report):
                 break
         return report
 
-    def _draw(self, batch: Batch, trial: Trial) -> Report | None:
+    def _draw(self, prompt: Prompt, batch: Batch, trial: Trial) -> Report | None:
         """Returns a verdict as soon as the rows still being written could not change it."""
-        waiting = {branch.kind: branch.count for branch in batch.branches}
+        waiting = Counter(branch.kind for branch in batch.branches for _ in range(branch.count))
         wanted, what = waiting["code"], "more candidates" if self._drawn.samples else "candidates"
-        self._watch.report(f"writing {wanted} {what}")
+        if not self._request.given:
+            self._watch.report(f"writing {wanted} {what}")
         with closing(self._model.draw(batch, self._watch)) as samples:
             while True:
                 with self._stage("draw"):
                     sample = next(samples, None)
                 if sample is None:
                     return None
-                waiting[sample.kind] = waiting.get(sample.kind, 0) - 1
+                waiting[sample.kind] -= 1
                 with self._stage("run"):
-                    self._drawn.add(sample)
+                    self._drawn.add(prompt.whole(sample))
                     trial.run_examples()
                 if self._request.given:
                     continue
@@ -111,4 +112,5 @@ class Workflow:
 
 
 def _more_may_help(report: Report) -> bool:
-    return report.verdict == "abstain" and report.cause != "not-deterministic"
+    is_hopeless = report.checks.examples > 2 and not report.checks.examples_passed
+    return report.verdict == "abstain" and report.cause != "not-deterministic" and not is_hopeless

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from candor.core.errors import InputError
 from candor.core.sampling import Kind, Sample
 from candor.core.target import Candidate, Rejected, Source, Target
 from candor.core.text import Edit, Span, indentation, line_end, line_start
@@ -71,17 +72,21 @@ class DraftFunction(PythonFunction):
         self._before = text[target.span.start : cursor]
         self._after = text[cursor : max(target.span.end, self._rest_of_line.end)]
         self._written = self._usual(text[target.body.start : cursor])
+        last = self._definition.statements[-1]
+        has_result = last.type == "return_statement" and last.named_child_count
+        if has_result and cursor >= last.end_byte:
+            raise InputError(f"{target.name} is complete already. Empty it to have it rewritten.")
 
     @property
     def head(self) -> str:
         stated = super().head
         return stated[: len(stated) - len(self._usual(self._splicer.kept))]
 
-    def lead(self, kind: Kind) -> Lead:
-        lead = super().lead(kind)
+    def lead(self, kind: Kind, row: int = 0) -> Lead:
+        lead = super().lead(kind, row)
         return Lead(self._written, lead.find_end) if kind == "code" else lead
 
-    def read_candidate(self, sample: Sample) -> Candidate | Rejected:
+    def _read_candidate(self, sample: Sample) -> Candidate | Rejected:
         for completion in self._readings(sample):
             own_indent = self._before[line_start(self._before, len(self._before)) :]
             # The cursor's indentation is converted with what continues it.

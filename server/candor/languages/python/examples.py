@@ -24,7 +24,11 @@ _RAISES = re.compile(
     r"(?:an? )?`*((?:\w+\.)*(?:[A-Z]\w*)?(?:Error|Exception|StopIteration))\b"
 )
 _EXCEPTION_LINE = re.compile(r"((?:\w+\.)*\w+)(?::.*)?", re.DOTALL)
-_PROSE_FOLLOWS = re.compile(r"\s*(?:$|[#`;]|[.,](?:\s|$))|\s+(?:\(|[-–—]\s+[^\W\d]|[^\W\d])")  # noqa: RUF001
+# Not any word will do: `4 or 5` and `5 random numbers` do not state a result of 4 or 5.
+_PROSE_FOLLOWS = re.compile(
+    r"\s*(?:$|[#`;]|[.,](?:\s|$))"
+    r"|\s+(?:\(|[-\u2013\u2014]\s+[^\W\d]|(?:and|as|because|but|since|so|whereas|while)\b)"
+)
 _ARGUMENT_OF_SOMETHING = re.compile(r"(?:[(\[,=+*/%<.]|\S\s+-|\bnot)\s*$")
 _LEAD_IN = re.compile(r"^\s*(?:[-*•]\s+|\d+[.)]\s+)?`*|[`\s]+$")
 
@@ -49,7 +53,7 @@ def read_tests(text: str, header: Header) -> list[Example]:
     return [
         example
         for example in _Reader(lines, header).examples()
-        if example and example.probe.expected and header.name in words_in(example.probe.source)
+        if example and example.probe.expected and header.spelled in words_in(example.probe.source)
     ]
 
 
@@ -98,9 +102,9 @@ def _is_literal(node: ast.expr | None) -> bool:
 class _Reader:
     def __init__(self, lines: list[tuple[int, str]], header: Header) -> None:
         self._numbers = [number for number, _ in lines]
-        self._lines = [line.expandtabs() for _, line in lines]
+        self._lines = [line for _, line in lines]
         self._header = header
-        self._call = re.compile(rf"(?<![\w.])(?:[^\W\d]\w*\.)*{re.escape(header.name)}\(")
+        self._call = re.compile(rf"(?<![\w.])(?:[^\W\d]\w*\.)*{re.escape(header.spelled)}\(")
         self._at = 0
 
     def examples(self) -> Iterator[Example | None]:
@@ -170,11 +174,11 @@ class _Reader:
 
     def _other(self) -> list[Example | None]:
         line = self._take()
-        if self._header.name not in line or len(line) > _LONGEST_LINE:
+        if self._header.spelled not in line or len(line) > _LONGEST_LINE:
             return []
         text = _LEAD_IN.sub("", self._complete(line))
         assertion = self._assertion(text)
-        if assertion and self._header.name in words_in(assertion.probe.source):
+        if assertion and self._header.spelled in words_in(assertion.probe.source):
             return [] if self._is_formula(assertion.probe.source) else [assertion]
         if re.match(r"assert\b", text) and self._call.search(text) and not assertion:
             return [Example(Probe(text), text, "broken")]
@@ -192,11 +196,11 @@ class _Reader:
         if isinstance(test, ast.Compare) and len(test.ops) == 1:
             sides = [test.left, test.comparators[0]]
             if isinstance(test.ops[0], ast.Eq):
-                sides.sort(key=lambda side: self._header.name not in words_in(ast.unparse(side)))
+                sides.sort(key=lambda side: self._header.spelled not in words_in(ast.unparse(side)))
                 source, expected = (ast.unparse(side) for side in sides)
                 return Example(Probe(source, expected), text, "assertion", expected)
         is_boolean = isinstance(test, ast.Compare | ast.UnaryOp)
-        if isinstance(statement, ast.Expr) and self._header.name not in words_in(text):
+        if isinstance(statement, ast.Expr) and self._header.spelled not in words_in(text):
             return None
         source = ast.unparse(test) if is_boolean else f"bool({ast.unparse(test)})"
         return Example(Probe(source, "True"), text, "assertion", "True")
@@ -234,7 +238,7 @@ class _Reader:
                 end = after
             before = text[: start.start()]
             is_operand = _ARGUMENT_OF_SOMETHING.search(before.rstrip(",.( ") + " ")
-            if self._header.name in words_in(text[start.start() : end]) and not is_operand:
+            if self._header.spelled in words_in(text[start.start() : end]) and not is_operand:
                 skip_to = end
                 yield start.start(), end
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
+from tokenize import TokenError
 
 from candor.core.errors import CannotRunError, InputError
 from candor.core.sampling import Kind, Sample
@@ -22,6 +23,7 @@ from candor.languages.python.display import show
 from candor.languages.python.examples import is_direct_call, read_examples, read_tests
 from candor.languages.python.expectations import meets
 from candor.languages.python.header import Header, read_header
+from candor.languages.python.mutations import fresh_beginnings
 from candor.languages.python.needs import Scope
 from candor.languages.python.outline import Definition, outline_of
 from candor.languages.python.program import Program, earlier_cells
@@ -37,8 +39,10 @@ from candor.languages.python.splice import Splicer, comments_above
 from candor.languages.python.syntax import comments_in
 from candor.sandbox.selftest import require_isolation
 
-_TESTS_A_ROW = 2
 _STEPS_A_PLAN = 3
+_CHANGING = re.compile(
+    r"in.place|mutat|modif|remov|delet|pop|push|append|insert|updat|consum|clear|swap", re.I
+)
 
 
 class PythonFunction:
@@ -58,8 +62,9 @@ class PythonFunction:
         self.promises_value = self._header.promises_value
 
     def _header_of(self, definition: Definition) -> Header:
-        is_method = any(node.type == "class_definition" for node in definition.ancestors[-1:])
-        return read_header(self._outline, definition.node, is_method)
+        classes = [node for node in definition.ancestors[-1:] if node.type == "class_definition"]
+        owner = self._outline.name_of(classes[0]) if classes else ""
+        return read_header(self._outline, definition.node, owner)
 
     @cached_property
     def _outer(self) -> Definition:
@@ -100,6 +105,10 @@ class PythonFunction:
     def head(self) -> str:
         return self._stated
 
+    @property
+    def may_change_arguments(self) -> bool:
+        return bool(self._header.owner or _CHANGING.search(self.head))
+
     def context(self, budget: int, may_show: Callable[[Path], bool]) -> str:
         context = Context(self.source, self._outline, self._definition, self.head)
         imports = "".join(f"{line}\n" for line in self._scope.signature_imports)
@@ -108,7 +117,7 @@ class PythonFunction:
     def dependencies(self, candidate: Candidate | None) -> frozenset[str]:
         return dependencies(self.source, self.target, self.head, candidate or Candidate(""))
 
-    def lead(self, kind: Kind) -> Lead:
+    def lead(self, kind: Kind, row: int = 0) -> Lead:
         indent = self._usual(self._splicer.indent)
         body = f"\n{indent}{FOUR_SPACES}"
         if kind == "code":
@@ -116,16 +125,32 @@ class PythonFunction:
         if kind == "plan":
             find_end = partial(ends.list_end, r"\s*# \d", _STEPS_A_PLAN)
             return Lead(f"{body}# Steps:{body}# 1.", find_end)
-        lead = f"{body}pass\n\n\n# More tests of {self._header.name}\n{self._test_opening}"
-        return Lead(lead, partial(ends.list_end, r"assert\b|\s*$", _TESTS_A_ROW))
+        fresh = self._fresh_calls
+        opening = fresh[row] if row < len(fresh) else self._test_opening
+        find_end = partial(ends.list_end, r"assert\b|\s*$", 1 if self.examples else 2)
+        return Lead(f"{body}pass\n\n\nassert {opening}", find_end)
+
+    @cached_property
+    def _fresh_calls(self) -> list[str]:
+        """Left to itself, a small model copies the user's examples as its tests."""
+        calls = (parse_expression(example.probe.source) for example in self.examples)
+        direct = [call for call in calls if call and is_direct_call(call, self._header.name)]
+        return fresh_beginnings([ast.unparse(call) for call in direct])
 
     @property
     def _test_opening(self) -> str:
-        if self._header.binding == "function":
-            return f"assert {self._header.name}("
-        return "assert " + self._outline.name_of(self._definition.ancestors[-1])
+        return self._header.owner or f"{self._header.name}("
 
     def read_candidate(self, sample: Sample) -> Candidate | Rejected:
+        try:
+            candidate = self._read_candidate(sample)
+            if isinstance(candidate, Candidate):
+                self.structure(candidate)
+        except (SyntaxError, TokenError, RecursionError):
+            return Rejected("is laid out or nested in a way that cannot be spliced")
+        return candidate
+
+    def _read_candidate(self, sample: Sample) -> Candidate | Rejected:
         if not sample.continues:
             reply = replies.read_reply(sample.text, self._header, sample.cut_off)
         elif sample.cut_off:
@@ -136,8 +161,7 @@ class PythonFunction:
         return reply if isinstance(reply, Rejected) else self._scope.complete(reply)
 
     def read_tests(self, sample: Sample) -> list[Example]:
-        text = self._test_opening * sample.continues + sample.text
-        text = text.rpartition("\n")[0] if sample.cut_off else text
+        text = sample.text.rpartition("\n")[0] if sample.cut_off else sample.text
         blocks = (code for code, _ in replies.code_blocks(text))
         return [test for code in blocks for test in read_tests(code, self._header)]
 

@@ -29,6 +29,13 @@ class Header:
     returns: str
     binding: Binding
     is_async: bool
+    # Its class, if it is a method.
+    owner: str
+
+    @property
+    def spelled(self) -> str:
+        """The name that an example of it holds: `len(Box())` does not say `__len__`."""
+        return self.owner if self.owner and self.name.endswith("__") else self.name
 
     @property
     def passed(self) -> tuple[Parameter, ...]:
@@ -42,7 +49,7 @@ class Header:
         return bool(self.returns) and not optional
 
 
-def read_header(outline: Outline, node: Node, is_method: bool) -> Header:
+def read_header(outline: Outline, node: Node, owner: str) -> Header:
     parameters, keyword_only = [], False
     for child in field(node, "parameters").named_children:
         if child.is_extra or child.type == "positional_separator":
@@ -63,7 +70,8 @@ def read_header(outline: Outline, node: Node, is_method: bool) -> Header:
         name=outline.name_of(node),
         parameters=tuple(parameters),
         returns=_one_line(outline.source_of(node.child_by_field_name("return_type"))),
-        binding=_binding(decorators) if is_method else "function",
+        binding=_binding(decorators) if owner else "function",
+        owner=owner,
         is_async=outline.text.startswith("async", node.start_byte),
     )
 

@@ -82,7 +82,7 @@ def _seeds(known: Sequence[Example], header: Header) -> Iterator[str]:
 def _exercises(node: ast.AST, header: Header) -> bool:
     if header.binding == "property":
         return isinstance(node, ast.Attribute) and node.attr == header.name
-    return is_direct_call(node, header.name)
+    return is_direct_call(node, header.spelled if header.name == "__init__" else header.name)
 
 
 def _typed_calls(callee: Callee, shapes: dict[str, Any], has_seeds: bool, seed: int) -> list[str]:

@@ -6,7 +6,10 @@ from collections.abc import Iterator
 from random import Random
 from typing import Any
 
+from candor.core.text import shared_length
+
 _LARGEST_FREE_NUMBER = 20
+_LONGEST_TO_VARY = 300
 
 
 def literals_in(tree: ast.AST) -> Iterator[tuple[ast.expr, Any]]:
@@ -39,6 +42,18 @@ def random_variant(source: str, random: Random) -> str:
     for _ in range(random.randint(1, 3)):
         value = _changed(value, random)
     return _replaced(tree, position, value)
+
+
+def fresh_beginnings(calls: list[str]) -> list[str]:
+    """Starts of calls that no known one has, shortest first, for a model to finish."""
+    random, beginnings = Random(0), set()
+    for call in [call for call in calls if len(call) < _LONGEST_TO_VARY][:8]:
+        for _ in range(12):
+            variant = random_variant(call, random)
+            shared = max(shared_length(variant, known) for known in calls)
+            beginnings.add(variant[: shared + 1].rstrip() if shared < len(variant) else "")
+    fresh = (text for text in beginnings if not any(call.startswith(text) for call in calls))
+    return sorted(fresh, key=lambda text: (len(text), text))
 
 
 def _replaced(tree: ast.Module, position: int, value: Any) -> str:

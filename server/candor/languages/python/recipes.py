@@ -34,6 +34,9 @@ _ARGUMENTS = {
     "datetime.datetime": ("2024, 1, 15, 9, 30", "2024, 2, 29", "2023, 12, 31, 23, 59, 59"),
     "datetime.time": ("9, 30", "0, 0", "23, 59, 59"),
     "datetime.timedelta": ("seconds=90", "0", "days=2, hours=3", "minutes=-5"),
+    "numpy.ndarray": ("[1.0, 2.0, 4.0]", "[3, -1, 0, 3]", "[2.5]", "[[1.0, 2.0], [3.0, 5.0]]"),
+    "pandas.DataFrame": ("{'a': [3, 1, 2], 'b': [0.5, 1.5, 2.0]}", "{'a': [1], 'b': ['x']}"),
+    "pandas.Series": ("[3, 1, 2]", "[0.5, None, 2.0]", "['a', 'b', 'a']"),
     "pathlib.Path": ("'a.txt'", "'src/main.py'", "'docs'", "'a/b.tar.gz'"),
     "uuid.UUID": ("int=1", "int=2**100"),
 }

@@ -59,7 +59,9 @@ class Probe:
                 self.expression = _compile(ast.Expression(last.value), "eval")
                 tree.body.pop()
             if tree.body:
-                self.setup = _compile(tree, "exec")
+                # As at the prompt, expressions inside an example's loop are echoed.
+                echoing = ast.Interactive(tree.body) if self.in_session else None
+                self.setup = _compile(echoing or tree, "single" if echoing else "exec")
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             self.error = error
         with contextlib.suppress(SyntaxError, ValueError, RecursionError, MemoryError):

@@ -20,6 +20,8 @@ _CONTAINERS = (
     ("iterator", abc.Iterator),
     ("list", abc.Iterable),
 )
+# Built through these, from lists.
+_TABULAR = {"numpy.ndarray": "array", "pandas.DataFrame": "DataFrame", "pandas.Series": "Series"}
 Shape = dict[str, Any]
 
 
@@ -42,6 +44,9 @@ class Shapes:
         origin = f"{kind.__module__.partition('.')[0]}.{kind.__name__}"
         shape: Shape = {"kind": "unknown", "name": name, "origin": origin}
         is_abstract = inspect.isabstract(kind) or getattr(kind, "_is_protocol", False)
+        if origin in _TABULAR:
+            library = self._spell_module(sys.modules[origin.partition(".")[0]])
+            return {**shape, "name": f"{library}.{_TABULAR[origin]}"}
         if is_abstract or kind.__module__ == "builtins" or depth > _DEEPEST:
             return shape
         names = vars(sys.modules[kind.__module__])
@@ -110,6 +115,11 @@ class Shapes:
         if isinstance(value, enum.Enum):
             return f"{self._spell(type(value))}.{value.name}"
         return repr(value)
+
+    def _spell_module(self, module: types.ModuleType) -> str:
+        self._probe_names[module.__name__] = module
+        names = (name for name, value in self._module_names.items() if value is module)
+        return next(names, module.__name__)
 
     def _spell(self, kind: type) -> str:
         for name, value in self._module_names.items():

@@ -1,0 +1,21 @@
+"""One docstring leaves a case open, and one task is too hard for a small model."""
+
+
+def second_largest(values: list[int]) -> int:
+    """Return the second largest number in a list.
+
+    >>> second_largest([7, 1, 3])
+    3
+    """
+
+
+def spell_in_french(n: int) -> str:
+    """Spell a positive integer below one million in French words.
+
+    >>> spell_in_french(71)
+    'soixante et onze'
+    >>> spell_in_french(80)
+    'quatre-vingts'
+    >>> spell_in_french(200_091)
+    'deux cent mille quatre-vingt-onze'
+    """
