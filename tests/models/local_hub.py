@@ -58,7 +58,7 @@ class _Handler(BaseHTTPRequestHandler):
         if folder and file:
             body = (folder / file).read_bytes()
         elif folder:
-            files = [{"rfilename": f.name, "size": f.stat().st_size} for f in folder.iterdir()]
+            files = [{"rfilename": path.name} for path in folder.iterdir()]
             body = json.dumps({"id": name, "sha": COMMIT, "siblings": files}).encode()
         self.send_response(200 if folder else 403)
         self.send_header("Content-Length", str(len(body)))

@@ -174,7 +174,7 @@ def test_a_killed_parent_takes_the_process_along_and_leaves_no_broken_model(hub,
 
 
 def test_a_cancelled_download_is_not_a_model(hub, gpt2):
-    watch = Watch(lambda _: "model.safetensors" in "".join(hub.paths) and watch.cancel())
+    watch = Watch(lambda message: message.endswith(": 33%") and watch.cancel())
     shutil.copytree(gpt2, large := Path(constants.HF_HUB_CACHE).with_name("large"))
     os.truncate(large / "model.safetensors", 3 * constants.DOWNLOAD_CHUNK_SIZE)
     hub.models["our/model"] = large

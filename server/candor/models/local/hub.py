@@ -6,7 +6,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import HfApi, constants, hf_hub_download
+from huggingface_hub import HfApi, constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError
 from huggingface_hub.file_download import repo_folder_name
 from tqdm import tqdm
@@ -81,7 +81,9 @@ def _look_up(model: str) -> _Listing:
         )
     for name in hub_names(model):
         try:
-            info = HfApi().model_info(name, files_metadata=True, timeout=_PATIENCE_SECONDS)
+            return _listing(name)
+        except ModelError:
+            raise
         except HFValidationError:
             continue
         except Exception as error:
@@ -91,19 +93,21 @@ def _look_up(model: str) -> _Listing:
                 f"{name} is not on this machine, and the hub cannot be reached ({brief(error)}). "
                 "Check the network, or set model to a folder."
             ) from error
-        return _listing(name, {file.rfilename: file.size or 0 for file in info.siblings or ()})
     raise ModelError(
         f"The hub does not have or will not serve {' or '.join(hub_names(model))}. Check the name, "
         "set HF_TOKEN if the model is gated, or give a folder as ./folder."
     )
 
 
-def _listing(name: str, sizes: dict[str, int]) -> _Listing:
-    weights = (WEIGHTS,) if WEIGHTS in sizes else (WEIGHTS_INDEX, "model*-of-*.safetensors")
+def _listing(name: str) -> _Listing:
+    info = HfApi().model_info(name, timeout=_PATIENCE_SECONDS)
+    files = [file.rfilename for file in info.siblings or ()]
+    weights = (WEIGHTS,) if WEIGHTS in files else (WEIGHTS_INDEX, "model*-of-*.safetensors")
     wanted = {
-        file: size
+        # Mirrors leave sizes out of the listing, so each file is asked for its own.
+        file: get_hf_file_metadata(hf_hub_url(name, file), timeout=_PATIENCE_SECONDS).size or 0
         for pattern in (*_SMALL_FILES, *weights)
-        for file, size in sizes.items()
+        for file in files
         if "/" not in file and fnmatch(file, pattern)
     }
     if not any(file.endswith(".safetensors") for file in wanted):
