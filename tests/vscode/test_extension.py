@@ -27,7 +27,7 @@ RIVAL = """
 const vscode = require("vscode");
 exports.activate = () => vscode.languages.registerInlineCompletionItemProvider("python", {
   provideInlineCompletionItems: (document, at) =>
-    document.lineAt(at).text.startsWith("# r") ? [{ insertText: "ival" }] : [],
+    document.lineAt(at).text.startsWith("# r") ? [{ insertText: "ival", range: new vscode.Range(at, at) }] : [],
 });
 """
 
@@ -100,7 +100,8 @@ class TestInATrustedWindow:
     def test_a_partly_written_function_beside_another_provider(self, code):
         code.open("draft.py", "#\n" + DOUBLE + "    twice = ")
         code.page.keyboard.press("End")
-        code.page.keyboard.type(" r")
+        code.page.keyboard.type(" r", delay=300)
+        code.command("Trigger Inline Suggestion")
         expect(code.ghost).to_be_visible()
         code.page.keyboard.press("Tab")
         code.page.keyboard.press("Control+End")

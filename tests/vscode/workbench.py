@@ -90,6 +90,7 @@ class Workbench:
         self.page.keyboard.press("Escape")
         self.page.locator(".explorer-item", has_text=name).dblclick()
         expect(self.page.locator(".tab.active")).to_contain_text(name)
+        expect(self.status).not_to_contain_text("starting")
         self.page.mouse.click(800, 550)
         self.page.keyboard.press("Control+Home")
 

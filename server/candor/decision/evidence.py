@@ -143,7 +143,7 @@ class Evidence:
         return (
             len(self.examples[candidate].passed),
             any(outcome.kind == "returned" for outcome in row),
-            round((agreement.mean if agreement else 0) + tests / 2, 6),
+            round((agreement.mean if agreement else 0) + tests / 4, 6),
             -sum(outcome.kind != "returned" for outcome in row),
             -sum(bool(outcome.changed) and outcome.value is not None for outcome in row),
             self.drawn.votes[candidate],

@@ -195,7 +195,7 @@ def _doubt(report: Report, policy: Policy) -> str:
             return "There is no example, and too few candidates to compare."
         if checks.tests >= 2 and 2 * checks.tests_passed < checks.tests:
             return f"There is no example, and the best candidate {tests}."
-    elif checks.passing < 2 and not policy.given and 2 * checks.tests_passed < checks.tests:
+    elif checks.passing < 2 and not policy.given and 4 * checks.tests_passed < checks.tests:
         return f"Only one of {checks.candidates} candidates passes your examples, and it {tests}."
     return ""
 
