@@ -1,11 +1,11 @@
 """One docstring leaves a case open, and one task is too hard for a small model."""
 
 
-def second_largest(values: list[int]) -> int:
-    """Return the second largest number in a list.
+def most_common(values: list[int]) -> int:
+    """Return the value that occurs most often in a non-empty list.
 
-    >>> second_largest([7, 1, 3])
-    3
+    >>> most_common([4, 7, 7])
+    7
     """
 
 

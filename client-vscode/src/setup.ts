@@ -54,10 +54,10 @@ export class Setup {
     }
     const endpoint = {
       label: "My own endpoint",
-      detail: "Ollama, llama.cpp, vLLM, LM Studio or OpenAI. No download; prompts go to that server.",
+      detail: "Ollama, llama.cpp, vLLM, LM Studio, OpenAI. Prompts go to that server.",
     };
-    const size = model === "auto" ? "about 3.4 GB once, and needs 4 GB of free memory" : `${model} from its hub`;
-    const local = { label: "A local model", detail: `Downloads ${size}. Your code stays on this machine.` };
+    const size = model === "auto" ? "3.4 GB and needs 5 GB of memory" : model;
+    const local = { label: "A local model", detail: `Downloads ${size}. Your code stays here.` };
     const options = { title: "Which model should Candor use?", ignoreFocusOut: true };
     const choice = await vscode.window.showQuickPick([endpoint, local], options);
     if (choice === local) {

@@ -20,6 +20,9 @@ const LOOKS: Record<string, [icon: string, words: string] | undefined> = {
   unverified: ["unverified", "unverified"],
 };
 
+// Their detail is in the tooltip; the editor shows progress beside us already.
+const WORDY = new Set(["failed", "working"]);
+
 export class StatusBar implements vscode.Disposable {
   private readonly item = vscode.window.createStatusBarItem("candor", vscode.StatusBarAlignment.Right);
   private state = "starting";
@@ -34,7 +37,7 @@ export class StatusBar implements vscode.Disposable {
     const [icon, words] = LOOKS[state] ?? ["beaker", state];
     const chosen = model || vscode.workspace.getConfiguration("candor").get("model", "auto");
     const promise = guarantee === "none" ? "uncalibrated" : guarantee;
-    const parts = state === "idle" ? [chosen.split("/").pop(), promise] : [state !== "failed" && detail];
+    const parts = state === "idle" ? [chosen.split("/").pop(), promise] : [!WORDY.has(state) && detail];
     this.state = state;
     this.item.text = [`$(${icon}) Candor: ${words}`, ...parts].filter(Boolean).join(" · ");
     this.item.tooltip = [detail, `Model: ${chosen}`, `Guarantee: ${guarantee}`].filter(Boolean).join("\n");

@@ -183,7 +183,7 @@ def test_inputs_follow_type_hints(parameters, use):
 
 
 KINDS = """
-import functools
+import functools, typing
 class Base:
     def size(self): return 1
 class Stack(Base):
@@ -202,6 +202,9 @@ class Stack(Base):
     def twice(n: int) -> int: ...
     @classmethod
     def of(cls, n: int) -> "Stack": ...
+class Pair(typing.NamedTuple):
+    a: int
+    def first(self) -> int: ...
 @functools.lru_cache
 def fib(n: int) -> int:
     "fib(80) -> 23416728348467685"
@@ -226,6 +229,7 @@ def outer():
         ("Stack.top", "top(self)", "return self.__items[-1]", "return self.__items[0]"),
         ("Stack.twice", "twice(n)", "return 2 * n", "return n"),
         ("Stack.of", "of(cls, n)", "return cls([n])", "return cls([])"),
+        ("Pair.first", "first(self)", "return self.a", "return -self.a"),
         ("fib", "fib(n)", "return n if n < 2 else fib(n - 1) + fib(n - 2)", "return n"),
         ("later", "later(n)", "await asyncio.sleep(0)\nreturn n + 1", "return n"),
         ("add", "add(n)", "return n + k", "return n"),

@@ -146,7 +146,7 @@ class TestInATrustedWindow:
     def test_cancelling_closes_the_connection(self, code, endpoint):
         code.open("slow.py", DOUBLE.replace("double", "slow"))
         code.lens("Generate").click()
-        expect(code.status).to_contain_text("writing")
+        expect(code.lens("writing")).to_be_visible()
         assert endpoint.streaming.wait(30)
         code.lens("Cancel").click()
         assert endpoint.wait_until_idle()

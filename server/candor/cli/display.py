@@ -48,7 +48,8 @@ def print_report(report: Report, path: str) -> None:
     if report.remedy:
         line(report.remedy)
     for example, why in report.unusable:
-        line(f"{path}:{example.line}: unusable example, {shorten(example.text)}: {why}")
+        what = f"{path}:{example.line}: unusable example," if example.line else "Unusable test"
+        line(f"{what} {shorten(example.text)}: {why}")
     if report.code and report.verdict in ("suggest", "unverified"):
         console.print()
         code = re.sub(r"[^\n\t]+", lambda part: shorten(part[0], len(part[0]) * 6), report.code)

@@ -68,7 +68,9 @@ class SuggestCommand:
             file.text.count("\n", 0, self._target(file, key).span.start)
             for file in (self._working, self._saved)
         )
-        return [(replace(e, line=e.line - now + saved), why) for e, why in report.unusable]
+        return [
+            (replace(e, line=e.line and e.line - now + saved), why) for e, why in report.unusable
+        ]
 
     def _target(self, file: SourceFile, key: tuple[str, int]) -> Target:
         return next(target for target in self._language.targets(file.text) if target.key == key)

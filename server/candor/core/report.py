@@ -12,6 +12,7 @@ Verdict = Literal["suggest", "ask", "abstain", "unverified"]
 Cause = Literal[
     "suggested",
     "question",
+    "no-intent",
     "no-candidate",
     "example-failed",
     "disagreement",
@@ -114,7 +115,8 @@ class Report:
             "guarantee": self.guarantee,
             "uncertainty": asdict(self.uncertainty),
             "postconditions": [],
-            "question": question,
+            "question": question if self.verdict == "ask" else None,
+            "wanted_example": question if self.verdict == "abstain" else None,
             "cause": self.cause,
             "remedy": self.remedy,
             "checks": asdict(self.checks),

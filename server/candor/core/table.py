@@ -34,6 +34,10 @@ class Outcome:
     # equality of that value accepts the result.
     expected: tuple[Value] | None = None
     accepted: bool = False
+    # For a project's test: the arguments of the calls that it made, spelled, and whether it
+    # failed at a statement that does not seem to depend on the function.
+    calls: tuple[tuple[tuple[str, str], ...], ...] = ()
+    unrelated: bool = False
 
     @property
     def strikes(self) -> bool:

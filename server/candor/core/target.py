@@ -30,6 +30,8 @@ class Probe(NamedTuple):
     expected: str | None = None
     # Its place among the user's examples, which share their variables and run in order.
     step: int | None = None
+    # Then `source` names one of the project's tests.
+    is_test: bool = False
 
     @property
     def in_session(self) -> bool:
@@ -43,8 +45,8 @@ class Example:
     probe: Probe
     text: str
     # `doctest` compares printed text too; `prose` also accepts an iterator for a list;
-    # `runs` only must not raise; `broken` cannot be read.
-    form: Literal["doctest", "assertion", "prose", "raises", "runs", "broken"]
+    # `runs` only must not raise; `broken` cannot be read; `test` is one of the project's.
+    form: Literal["doctest", "assertion", "prose", "raises", "runs", "broken", "test"]
     want: str = ""
     # Where it stands in the source, counted from one.
     line: int = 0

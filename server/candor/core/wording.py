@@ -53,7 +53,7 @@ def what_was_run(checks: Checks) -> str:
         return "Nothing was run."
     parts = [f"Ran {count(checks.candidates, 'candidate')} on {count(checks.inputs, 'input')}"]
     if checks.examples:
-        parts.append(f"your examples {checks.examples_passed}/{checks.examples}")
+        parts.append(f"your examples and tests {checks.examples_passed}/{checks.examples}")
     if checks.tests:
         parts.append(f"the model's tests {checks.tests_passed}/{checks.tests}")
     return " · ".join(parts)

@@ -83,8 +83,10 @@ class Evidence:
     @cached_property
     def examples(self) -> dict[Candidate, ExampleResults]:
         """For each candidate that could be defined."""
-        loaded = (c for c in self.drawn.votes if c not in self.table.unloadable)
-        return {c: check_examples(self.drawn.function, self.table.rows[c]) for c in loaded}
+        function = self.drawn.function
+        rows = {c: self.table.rows[c] for c in self.drawn.votes if c not in self.table.unloadable}
+        passable = {e for row in rows.values() for e in check_examples(function, row).passed}
+        return {c: check_examples(function, row, passable) for c, row in rows.items()}
 
     @cached_property
     def everyone(self) -> Behaviours:

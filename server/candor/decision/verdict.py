@@ -11,7 +11,8 @@ from candor.core.target import Candidate, Example
 from candor.core.text import count, shorten
 from candor.core.value import is_opaque
 from candor.decision.evidence import Drawn, Evidence
-from candor.intent.questions import alternatives, best_question, describe
+from candor.intent.questions import alternatives, best_question, describe, open_question
+from candor.languages.base import Function
 
 _ADD_EXAMPLE = "Add an example to the docstring: a call and its result."
 _SAY_MORE = "Say more in the docstring, split the function, or use a larger model."
@@ -24,6 +25,16 @@ class Policy:
     skipped: Collection[str] = ()
     # The candidates were handed to us, so more of them cannot be had.
     given: bool = False
+
+
+def no_intent(function: Function) -> Report:
+    return Report(
+        function=function.target.name,
+        verdict="abstain",
+        cause="no-intent",
+        reason="Nothing says what it should do: no docstring, no test, and a vague signature.",
+        remedy="Add one sentence as a docstring.",
+    )
 
 
 def unverified(drawn: Drawn, why: str, best: Candidate | None = None) -> Report:
@@ -119,6 +130,10 @@ def _failed_guards(evidence: Evidence, report: Report, best: Candidate) -> Repor
     wanted = {"raises": f"raise {example.want}", "runs": "run"}.get(
         example.form, f"give {shorten(example.want or 'None')}"
     )
+    if example.form == "test":
+        why = shorten(outcome.message or "it takes too long")
+        reason = f"No candidate passes {shorten(example.text)}: {why}."
+        return replace(report, cause="example-failed", reason=reason, remedy=_SAY_MORE)
     everyone = failures[example] == evidence.everyone.total
     return replace(
         report,
@@ -132,7 +147,9 @@ def _failed_guards(evidence: Evidence, report: Report, best: Candidate) -> Repor
 
 def _weighed(evidence: Evidence, report: Report, best: Candidate, policy: Policy) -> Report:
     checks, agreement = report.checks, evidence.among_survivors.get(best)
-    abstain = partial(replace, report, remedy=_ADD_EXAMPLE)
+    wanted = open_question(evidence.survivors, evidence.drawn.function, policy.skipped)
+    remedy = f"Say what {wanted.call} should give, as an example." if wanted else _ADD_EXAMPLE
+    abstain = partial(replace, report, remedy=remedy, question=wanted)
     if barren := _barren(evidence, best, checks):
         return abstain(reason=barren)
     if agreement and agreement.dissent > policy.risk:
@@ -155,7 +172,12 @@ def _weighed(evidence: Evidence, report: Report, best: Candidate, policy: Policy
         )
     if doubt := _doubt(report, policy):
         return abstain(reason=doubt)
-    return replace(report, verdict="suggest", cause="suggested", reason=_backing(checks))
+    return replace(
+        report,
+        verdict="suggest",
+        cause="suggested",
+        reason=_backing(checks, evidence.examples[best].passed),
+    )
 
 
 def _barren(evidence: Evidence, best: Candidate, checks: Checks) -> str:
@@ -200,15 +222,20 @@ def _doubt(report: Report, policy: Policy) -> str:
     return ""
 
 
-def _backing(checks: Checks) -> str:
+def _backing(checks: Checks, passed: list[Example]) -> str:
     parts = []
-    if checks.examples_passed:
-        few = {1: "your example", 2: "both of your examples"}
-        parts.append(
-            "it passes " + few.get(checks.examples, f"all {checks.examples} of your examples")
-        )
+    tests = sum(example.form == "test" for example in passed)
+    if yours := [
+        _yours(n, noun) for n, noun in ((len(passed) - tests, "example"), (tests, "test")) if n
+    ]:
+        parts.append(f"it passes {' and '.join(yours)}")
     if checks.agreeing > 1:
         parts.append(f"{checks.agreeing} of {checks.candidates} candidates behave alike")
     return (
         ", and ".join(parts or ["it sides with most candidates on every input"]).capitalize() + "."
     )
+
+
+def _yours(number: int, noun: str) -> str:
+    few = {1: f"your {noun}", 2: f"both of your {noun}s"}
+    return few.get(number, f"all {number} of your {noun}s")

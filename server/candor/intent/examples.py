@@ -1,6 +1,6 @@
 """Hold a candidate to the user's examples."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from candor.core.table import Outcome
@@ -22,16 +22,22 @@ class ExampleResults:
     blocked: str = ""
 
 
-def check_examples(function: Function, row: Mapping[Probe, Outcome]) -> ExampleResults:
+def check_examples(
+    function: Function, row: Mapping[Probe, Outcome], passable: Collection[Example] = ()
+) -> ExampleResults:
+    """A test that another candidate passes is `passable`, so failing it is this one's fault."""
     results, has_run = ExampleResults(), False
     for example in function.examples:
         outcome = row.get(example.probe)
         if outcome is None:
             continue
-        has_run |= outcome.reached
+        # Each of the project's tests starts afresh.
+        has_run = outcome.reached or (has_run and example.form != "test")
         met = function.meets(example, outcome)
-        if outcome.kind == "blocked" and outcome.reached:
+        if outcome.kind == "blocked" and outcome.reached and not outcome.unrelated:
             results.blocked = results.blocked or outcome.message
+        elif outcome.unrelated and outcome.reached and example not in passable:
+            results.unusable.append((example, f"it fails elsewhere: {shorten(outcome.message)}"))
         elif met:
             if has_run and example.form != "runs":
                 results.passed.append(example)

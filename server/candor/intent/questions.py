@@ -49,9 +49,24 @@ def best_question(
         and probe.source not in skipped
         and function.can_ask_about(probe)
     ]
-    if not probes:
-        return None
-    probe = max(probes, key=merit)
+    return _question(behaviours, max(probes, key=merit), function) if probes else None
+
+
+def open_question(
+    behaviours: Behaviours, function: Function, skipped: Collection[str]
+) -> Question | None:
+    """A ready-made call whose result would be evidence, with the results seen so far as options."""
+    if splitting := best_question(behaviours, function, skipped):
+        return splitting
+    usable = [
+        p for p in behaviours.telling if p.source not in skipped and function.can_ask_about(p)
+    ]
+    # The very shortest are boundaries, which tell little about the ordinary case.
+    probes = sorted(usable, key=lambda probe: len(probe.source))
+    return _question(behaviours, probes[len(probes) // 3], function) if probes else None
+
+
+def _question(behaviours: Behaviours, probe: Probe, function: Function) -> Question:
     groups = _answerable(behaviours.groups(probe))[:_MOST_OPTIONS]
     options = (Option(describe(g.outcome, function), g.outcome, g.votes) for g in groups)
     return Question(Probe(probe.source), tuple(options))
@@ -63,10 +78,16 @@ def alternatives(behaviours: Behaviours, best: Candidate, function: Function) ->
     for candidate, votes in behaviours.votes.items():
         twin = next((c for c in clusters if not behaviours.parting(c, candidate)), candidate)
         clusters[twin] = clusters.get(twin, 0) + votes
-    found = []
+    found: list[Alternative] = []
+
+    def clarity(probe: Probe) -> tuple[bool, bool, bool, int]:
+        is_used = any(other.call == probe.source for other in found)
+        fails = not all(group.is_telling for group in behaviours.groups(probe))
+        return not function.can_ask_about(probe), is_used, fails, len(probe.source)
+
     for candidate, votes in clusters.items():
         if parting := behaviours.parting(best, candidate):
-            probe = min(parting, key=lambda p: (not function.can_ask_about(p), len(p.source)))
+            probe = min(parting, key=clarity)
             theirs, ours = (_outcome(behaviours, c, probe, function) for c in (candidate, best))
             found.append(Alternative(candidate, votes, probe.source, theirs, ours))
     return sorted(found, key=lambda alternative: -alternative.votes)

@@ -25,8 +25,13 @@ class Lead:
 class Bench(Runner, Protocol):
     """The function's module, loaded in the sandbox."""
 
-    def inputs(self, known: Sequence[Example], seed: int) -> list[Probe]:
-        """Raises `CannotRunError` when there is no way to build any."""
+    def inputs(
+        self, known: Sequence[Example], scouts: Sequence[Candidate], seed: int
+    ) -> list[Probe]:
+        """`scouts` may be run to find valid ones. Raises `CannotRunError` if none can be built."""
+
+    def calls_seen(self, outcome: Outcome) -> list[Example]:
+        """The calls that one of the project's tests made."""
 
     def close(self) -> None: ...
 
@@ -39,7 +44,8 @@ class Function(Protocol):
     language: str
 
     @property
-    def examples(self) -> list[Example]: ...
+    def examples(self) -> list[Example]:
+        """The user's own, then the project's tests that call it."""
 
     @property
     def head(self) -> str:
@@ -51,6 +57,10 @@ class Function(Protocol):
     @property
     def may_change_arguments(self) -> bool:
         """Whether it is a method, or its name or docstring speaks of changing something."""
+
+    @property
+    def has_intent(self) -> bool:
+        """Whether words, tests, or a telling name and types say what it should do."""
 
     @property
     def is_draft(self) -> bool: ...

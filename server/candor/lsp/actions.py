@@ -63,7 +63,8 @@ def code_actions(session: Session, view: View) -> Iterator[types.CodeAction]:
         yield action("Refine…", "refine", prompt="One sentence to add to the docstring")
     if report.verdict != "unverified":
         yield action("Try harder", "tryHarder")
-    for example in filter(None, [report.failed_example, *(e for e, _ in report.unusable)]):
+    unusable = (example for example, _ in report.unusable if example.form != "test")
+    for example in filter(None, [report.failed_example, *unusable]):
         title = f"Ignore the example {shorten(example.probe.source, 50)}"
         yield action(title, "ignoreExample", step=example.probe.step)
     yield action("Dismiss", "dismiss")

@@ -47,7 +47,10 @@ def diagnostics_of(view: View) -> Iterator[types.Diagnostic]:
             main.related_information = [types.DiagnosticRelatedInformation(where, "The example")]
         yield main
     for example, why in report.unusable:
-        if now := current_example(view, example):
+        if example.form == "test":
+            message = f"The test {shorten(example.text)} could not be used: {why}."
+            yield diagnostic(view.target.name_span, "unusable-example", message, levels.Hint)
+        elif now := current_example(view, example):
             message = f"This example could not be used: {why}."
             yield diagnostic(
                 document.line_span(now.line), "unusable-example", message, levels.Warning

@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from candor.core.errors import InputError
+from candor.core.ignored import is_ignored
 from candor.core.sampling import Batch, Branch, Kind, Sample
 from candor.core.settings import Settings
 from candor.languages.base import Function
-from candor.prompts.privacy import is_ignored, redact
+from candor.prompts.privacy import redact
 
 _TEST_ROWS = 4
 _PLAN_ROWS = 3

@@ -1,7 +1,6 @@
-"""Keep secrets and ignored files out of prompts."""
+"""Keep secrets out of prompts."""
 
 import re
-from pathlib import Path
 
 REDACTED = "REDACTED"
 
@@ -25,7 +24,6 @@ _PATTERNS = [
         r"(?<![\w+/-])(?P<secret>(?-i:(?=[\w+/-]*[a-z]\d)(?=[\w+/-]*\d[A-Z]))[\w+/-]{24,}=*)",
     )
 ]
-_IGNORE_FILES = (".gitignore", ".candorignore")
 
 
 def redact(text: str, spare_examples: bool = False) -> str:
@@ -41,21 +39,3 @@ def _blank(found: re.Match[str], spare_examples: bool) -> str:
         return found[0]
     start, end = (at - found.start() for at in found.span("secret"))
     return found[0][:start] + REDACTED + found[0][end:]
-
-
-def is_ignored(path: Path) -> bool:
-    """By the ignore files up to its repository's root; the nearest has the last word."""
-    from pathspec import GitIgnoreSpec
-
-    for folder in path.parents:
-        for file in (folder / name for name in reversed(_IGNORE_FILES)):
-            if file.is_file():
-                rules = GitIgnoreSpec.from_lines(
-                    file.read_text("utf-8-sig", "replace").splitlines()
-                )
-                matched = rules.check_file(path.relative_to(folder).as_posix()).include
-                if matched is not None:
-                    return matched
-        if (folder / ".git").exists():
-            break
-    return False

@@ -11,7 +11,7 @@ from candor.core.sampling import Batch, Sample
 from candor.core.settings import Settings
 from candor.core.watch import Watch
 from candor.decision.evidence import Drawn
-from candor.decision.verdict import Policy
+from candor.decision.verdict import Policy, no_intent
 from candor.languages.base import Function
 from candor.models.base import Model
 from candor.prompts.batches import Prompt
@@ -42,6 +42,8 @@ class Workflow:
 
     def run(self) -> Report:
         request = self._request
+        if not (request.given or request.function.has_intent):
+            return replace(no_intent(request.function), model=self._model.name)
         with self._stage("run"):
             trial = Trial(self._drawn, request.settings, self._watch, request.trusted)
         with trial:
@@ -91,7 +93,8 @@ class Workflow:
                     trial.run_examples()
                 if self._request.given:
                     continue
-                self._watch.report(f"writing {what}: {wanted - waiting['code']} of {wanted} done")
+                done = f"writing {what}: {wanted - waiting['code']} of {wanted} done"
+                self._watch.report(done if waiting["code"] > 0 else "writing tests and plans")
                 only_code = all(left <= 0 for kind, left in waiting.items() if kind != "code")
                 if only_code and 0 < waiting["code"] <= self._policy.risk * wanted:
                     report = self._judge(trial)

@@ -68,9 +68,13 @@ class Trial(AbstractContextManager["Trial"]):
         assert self._bench
         if self._inputs is None:
             self._inputs = []
-            known = [*self._function.examples, *self._drawn.tests]
+            evidence = self.evidence()
+            scouts = list(evidence.survivors.votes or evidence.everyone.votes)
+            outcomes = (o for scout in scouts[:1] for o in evidence.table.rows[scout].values())
+            seen = [call for outcome in outcomes for call in self._bench.calls_seen(outcome)]
+            known = [*self._function.examples, *seen, *self._drawn.tests]
             try:
-                inputs = self._bench.inputs(known, self._seed)
+                inputs = self._bench.inputs(known, scouts, self._seed)
                 self._inputs = list(filter(self._function.is_valid_input, inputs))
             except CannotRunError:
                 if not self._function.examples:

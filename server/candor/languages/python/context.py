@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
+from textwrap import dedent
 
 from tree_sitter import Node
 
@@ -20,10 +22,12 @@ from candor.languages.python.outline import (
     with_decorators,
 )
 from candor.languages.python.program import earlier_cells
+from candor.languages.python.project_tests import ProjectTests
 from candor.languages.python.snippets import words_in
 
 _LONGEST_WHOLE = 500
 _NEAREST = 12
+_MOST_TESTS = 3
 _DEFINITIONS = ("function_definition", "class_definition")
 
 
@@ -36,7 +40,15 @@ class _Piece:
 
 
 class Context:
-    def __init__(self, source: Source, outline: Outline, definition: Definition, head: str) -> None:
+    def __init__(
+        self,
+        source: Source,
+        outline: Outline,
+        definition: Definition,
+        head: str,
+        tests: ProjectTests,
+    ) -> None:
+        self._tests = tests
         self._source, self._outline, self._definition = source, outline, definition
         self._start = definition.target.span.start
         self._mentioned = words_in(head)
@@ -72,6 +84,9 @@ class Context:
         for order, file in enumerate(files, -len(files)):
             yield from self._top_level(file, order, near)
         yield from self._imported(near, may_show)
+        for order, (path, code) in enumerate(islice(self._tests.shown(), _MOST_TESTS)):
+            if may_show(path):
+                yield _Piece((1 + order, 0), (0, len(self._source.text)), _commented(dedent(code)))
 
     def _members(self, ancestor: Node, depth: int) -> Iterator[_Piece]:
         block = field(ancestor, "body")
@@ -111,8 +126,7 @@ class Context:
         for path, file, statement in imported_definitions(self._source, near):
             if may_show(path):
                 text = _abridged(file, statement.node)
-                commented = "\n".join(f"# {line}".rstrip() for line in text.split("\n"))
-                yield _Piece((2, len(text)), (0, -1), commented)
+                yield _Piece((2, len(text)), (0, -1), _commented(text))
 
     def _holds_target(self, node: Node) -> bool:
         return node.start_byte <= self._definition.node.start_byte < node.end_byte
@@ -121,6 +135,10 @@ class Context:
     def _is_stub(file: Outline, node: Node) -> bool:
         """A model that is shown empty bodies writes empty bodies."""
         return undecorated(node).start_byte in file.stub_starts
+
+
+def _commented(code: str) -> str:
+    return "\n".join(f"# {line}".rstrip() for line in code.split("\n"))
 
 
 def _opening(file: Outline, node: Node) -> str:

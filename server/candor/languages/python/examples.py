@@ -67,7 +67,7 @@ def _depth(text: str) -> int:
     return sum((token in "([{") - (token in ")]}") for token in _BRACKET.findall(text))
 
 
-def _call_end(text: str, opening: int) -> int | None:
+def call_end(text: str, opening: int) -> int | None:
     depth = 0
     for token in _BRACKET.finditer(text, opening):
         depth += (token[0] in "([{") - (token[0] in ")]}")
@@ -228,11 +228,11 @@ class _Reader:
         """Whole expressions that hold the function, such as `Box(1).get()` or `len(f(1))`."""
         skip_to = 0
         for start in re.finditer(r"(?<![\w.])(?:await )?[^\W\d][\w.]*\(", text):
-            end = _call_end(text, start.end() - 1)
+            end = call_end(text, start.end() - 1)
             if end is None or start.start() < skip_to:
                 continue
             while more := re.compile(r"(?:\.[^\W\d]\w*)*[(\[]|(?:\.[^\W\d]\w*)+").match(text, end):
-                after = _call_end(text, more.end() - 1) if more[0][-1] in "([" else more.end()
+                after = call_end(text, more.end() - 1) if more[0][-1] in "([" else more.end()
                 if after is None:
                     break
                 end = after

@@ -20,7 +20,7 @@ def meets(example: Example, outcome: Outcome) -> bool | None:
         return outcome.kind == "returned" and _meets_doctest(example.want, outcome)
     if outcome.kind != "returned":
         return False
-    if example.form == "runs":
+    if example.form in ("runs", "test"):
         return True
     if outcome.expected is None:
         # `f(1) -> odd` names a string without quoting it.

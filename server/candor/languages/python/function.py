@@ -27,6 +27,7 @@ from candor.languages.python.mutations import fresh_beginnings
 from candor.languages.python.needs import Scope
 from candor.languages.python.outline import Definition, outline_of
 from candor.languages.python.program import Program, earlier_cells
+from candor.languages.python.project_tests import ProjectTests
 from candor.languages.python.snippets import (
     FOUR_SPACES,
     FUNCTIONS,
@@ -40,6 +41,7 @@ from candor.languages.python.syntax import comments_in
 from candor.sandbox.selftest import require_isolation
 
 _STEPS_A_PLAN = 3
+_SAYS_NOTHING = re.compile(r"_*(?:\w|foo|bar|fn|func|helper|handle|process|run|main|do_?it)\d*")
 _CHANGING = re.compile(
     r"in.place|mutat|modif|remov|delet|pop|push|append|insert|updat|consum|clear|swap", re.I
 )
@@ -90,7 +92,22 @@ class PythonFunction:
         if self._outer is not self._definition:
             lines = docstrings.intent_lines(self._outline, self._outer.target, "")
             examples += read_examples(lines, self._header_of(self._outer))
+        examples += self._tests.examples
         return [replace(e, probe=e.probe._replace(step=at)) for at, e in enumerate(examples)]
+
+    @cached_property
+    def _tests(self) -> ProjectTests:
+        return ProjectTests(self.source, self._header)
+
+    @property
+    def has_intent(self) -> bool:
+        header = self._header
+        is_typed = header.returns or any(parameter.annotation for parameter in header.parameters)
+        is_named = not _SAYS_NOTHING.fullmatch(header.name)
+        is_stated = any(text.strip() for _, text in self._intent) or self._tests.examples
+        return bool(
+            is_stated or self.is_draft or (is_named and (is_typed or "_" in header.name[1:]))
+        )
 
     def _usual(self, code: str) -> str:
         return convert_indentation(code, self._splicer.unit, FOUR_SPACES)
@@ -110,7 +127,7 @@ class PythonFunction:
         return bool(self._header.owner or _CHANGING.search(self.head))
 
     def context(self, budget: int, may_show: Callable[[Path], bool]) -> str:
-        context = Context(self.source, self._outline, self._definition, self.head)
+        context = Context(self.source, self._outline, self._definition, self.head, self._tests)
         imports = "".join(f"{line}\n" for line in self._scope.signature_imports)
         return imports + self._usual(context.build(budget, may_show))
 
@@ -133,7 +150,7 @@ class PythonFunction:
     @cached_property
     def _fresh_calls(self) -> list[str]:
         """Left to itself, a small model copies the user's examples as its tests."""
-        calls = (parse_expression(example.probe.source) for example in self.examples)
+        calls = (parse_expression(e.probe.source) for e in self.examples if e.form != "test")
         direct = [call for call in calls if call and is_direct_call(call, self._header.name)]
         return fresh_beginnings([ast.unparse(call) for call in direct])
 
@@ -220,6 +237,7 @@ class PythonFunction:
             outer,
             (self._header, self._header_of(outer)) if nested else (self._header,),
             self._scope.signature_imports,
+            self._tests,
             self.body_edits,
         )
         return PythonBench(program, interpreter, watch, "\n".join(t for _, t in self._intent))

@@ -3,69 +3,45 @@
 import ast
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain, islice, zip_longest
 from random import Random
-from typing import Any
 
 from hypothesis import strategies as st
 
 from candor.core.errors import CannotRunError
-from candor.core.target import Example, Probe
+from candor.core.target import Example
 from candor.languages.python import recipes
+from candor.languages.python.calls import Callee
 from candor.languages.python.examples import is_direct_call
-from candor.languages.python.header import Header, Parameter
+from candor.languages.python.header import Header
 from candor.languages.python.mutations import boundary_variants, literals_in, random_variant
-from candor.languages.python.recipes import Recipe, Shape
-from candor.languages.python.snippets import bound_names, parse_expression, try_parse, used_names
+from candor.languages.python.recipes import Recipe, Shape, interleaved
+from candor.languages.python.snippets import bound_names, try_parse, used_names
 
 MOST_INPUTS = 48
 _LONGEST_SEED = 2000
 
 
-@dataclass(frozen=True)
-class Callee:
-    header: Header
-    # For a function that returns the target: the target, to be called in turn.
-    then: Header | None = None
-
-
-def generate_inputs(
-    callees: Sequence[Callee],
-    shapes: dict[str, Any],
-    known: Sequence[Example],
-    intent: str,
-    seed: int,
-) -> list[Probe]:
-    """Boundaries, variants of the `known` calls and values of the hinted types, smallest first."""
+def generate_calls(callees: Sequence[Callee], seeds: list[str], seed: int) -> list[str]:
+    """Boundaries, variants of the `seeds` and values of the hinted types, evenly mixed."""
     random = Random(seed)
-    seeds = list(dict.fromkeys(chain.from_iterable(_seeds(known, c.header) for c in callees)))
     typed, obstacle = [], None
     for callee in callees:
         try:
-            typed += _typed_calls(callee, shapes, has_seeds=bool(seeds), seed=seed)
+            typed += _typed_calls(callee, has_seeds=bool(seeds), seed=seed)
         except CannotRunError as error:
             obstacle = error
     if obstacle and not seeds and not typed:
         raise CannotRunError(f"{obstacle}; add an example that calls the function")
-    edges = _interleaved([list(boundary_variants(source)) for source in seeds[:3]])
+    edges = interleaved([list(boundary_variants(source)) for source in seeds[:3]])
     variants = [random_variant(random.choice(seeds), random) for _ in range(MOST_INPUTS) if seeds]
-    domain = _Domain(intent, seeds)
-    mixed = dict.fromkeys(_interleaved([seeds, edges, typed, variants]))
-    taken = {example.probe.source for example in known}
-    chosen = islice((s for s in mixed if s not in taken and domain.allows(s)), MOST_INPUTS)
-    return [Probe(source) for source in sorted(chosen, key=len)]
+    return list(dict.fromkeys(interleaved([seeds, edges, typed, variants])))
 
 
-def _interleaved(lists: list[list[str]]) -> list[str]:
-    return [item for group in zip_longest(*lists) for item in group if item]
-
-
-def _seeds(known: Sequence[Example], header: Header) -> Iterator[str]:
+def known_calls(known: Sequence[Example], header: Header) -> Iterator[str]:
     """Each known call on its own, after the earlier statements whose variables it uses."""
     history: list[ast.Module] = []
     for example in known:
-        tree = try_parse(example.probe.source)
+        tree = None if example.probe.is_test else try_parse(example.probe.source)
         if tree is None or example.form == "raises" or len(example.probe.source) > _LONGEST_SEED:
             continue
         call = next((node for node in ast.walk(tree) if _exercises(node, header)), None)
@@ -85,80 +61,30 @@ def _exercises(node: ast.AST, header: Header) -> bool:
     return is_direct_call(node, header.spelled if header.name == "__init__" else header.name)
 
 
-def _typed_calls(callee: Callee, shapes: dict[str, Any], has_seeds: bool, seed: int) -> list[str]:
-    header = callee.header
-    parameters = _parameters(header, shapes)
+def _typed_calls(callee: Callee, has_seeds: bool, seed: int) -> list[str]:
+    parameters = callee.parameters
     if has_seeds and any(recipes.is_vague(p["shape"]) for p in parameters if not p["optional"]):
         return []
-    receiver = _receiver(header, shapes["owner"])
+    receiver = recipes.recipe(callee.receiver)
     ending: Recipe = st.just("")
     if callee.then:
-        ending = recipes.arguments(_parameters(callee.then, shapes)).map("({})".format)
-    fixed = {
-        position: recipes.boundaries(parameter["shape"])
-        for position, parameter in enumerate(parameters)
-    }
-
-    def spell(parts: tuple[str, str, str]) -> str:
-        owner, inside, rest = parts
-        if header.binding == "property":
-            return f"{owner}{header.name}"
-        if header.binding == "setter":
-            return f"setattr({owner[:-1]}, {header.name!r}, {inside})"
-        if header.name == "__init__" and header.binding == "method":
-            return f"{owner[:-1]}({inside})"
-        is_private = owner and header.name.startswith("__") and not header.name.endswith("__")
-        mangling = (
-            "_" + shapes["owner"]["name"].rpartition(".")[2].lstrip("_") if is_private else ""
-        )
-        return f"{owner}{mangling}{header.name}({inside}){rest}"
+        ending = recipes.arguments(callee.then.parameters).map("({})".format)
 
     def calls(shaped: list[Shape], count: int) -> list[str]:
-        strategy = st.tuples(receiver, recipes.arguments(shaped), ending).map(spell)
-        return recipes.draw(strategy, count, seed)
+        call = st.builds(callee.spell, receiver, recipes.arguments(shaped))
+        return recipes.draw(st.tuples(call, ending).map("".join), count, seed)
 
     edges = []
-    for position, options in fixed.items():
-        if options:
+    for position, parameter in enumerate(parameters):
+        if options := recipes.boundaries(parameter["shape"]):
             shaped = list(parameters)
             choice = {"kind": "choice", "options": options}
-            shaped[position] = parameters[position] | {"shape": choice, "optional": False}
+            shaped[position] = parameter | {"shape": choice, "optional": False}
             edges.append(calls(shaped, len(options) + 2))
-    return _interleaved([_interleaved(edges), calls(parameters, MOST_INPUTS * 2 // 3)])
+    return interleaved([interleaved(edges), calls(parameters, MOST_INPUTS * 2 // 3)])
 
 
-def _receiver(header: Header, owner: Shape | None) -> Recipe:
-    if owner is None or header.binding == "function":
-        return st.just("")
-    if header.binding in ("static", "class") or header.name == "__init__":
-        return st.just(f"{owner.get('name') or owner['options'][0].rpartition('.')[0]}.")
-    return recipes.recipe(owner).map("{}.".format)
-
-
-def _parameters(header: Header, shapes: dict[str, Any]) -> list[Shape]:
-    described = []
-    for parameter in header.passed:
-        shape = shapes["annotations"].get(parameter.annotation) or _shape_of_default(parameter)
-        entry = {"name": parameter.name, "keyword": parameter.keyword_only, "shape": shape}
-        if parameter.stars == 1:
-            element = {"kind": "int"} if shape["kind"] == "any" else shape
-            described.append(entry | {"optional": False, "shape": _spread(element)})
-        elif not parameter.stars:
-            described.append(entry | {"optional": bool(parameter.default)})
-    return described
-
-
-def _spread(element: Shape) -> Shape:
-    return {"kind": "wrapped", "name": "*", "items": [{"kind": "list", "items": [element]}]}
-
-
-def _shape_of_default(parameter: Parameter) -> Shape:
-    default = parse_expression(parameter.default)
-    value = getattr(default, "value", None)
-    return {"kind": type(value).__name__ if isinstance(value, int | float) else "any"}
-
-
-class _Domain:
+class Domain:
     """Leaves out what the docstring rules out in so many words, unless a known call has it."""
 
     def __init__(self, intent: str, seeds: list[str]) -> None:

@@ -5,13 +5,12 @@ import re
 import sys
 from dataclasses import dataclass
 from functools import lru_cache
-from importlib.util import decode_source
 from pathlib import Path
 
 from candor.core.errors import CannotRunError
 from candor.core.target import Source
-from candor.languages.python.outline import LARGEST_FILE
 from candor.languages.python.snippets import try_parse
+from candor.languages.python.workspace import read_source
 
 MOST_MODULES = 3000
 _ROOT_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
@@ -38,6 +37,10 @@ def import_statements(text: str) -> tuple[ast.Import | ast.ImportFrom, ...]:
     return tuple(node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom))
 
 
+def is_installed(path: Path) -> bool:
+    return not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
+
+
 def project_root(path: Path) -> Path | None:
     marked = (f for f in path.parents if any((f / mark).exists() for mark in _ROOT_MARKS))
     return next(marked, None)
@@ -53,6 +56,9 @@ class Modules:
         self._visited: set[str] = set()
         self.name = "__candor_module__"
         path = source.path or Path("untitled.py")
+        # The folder that would be on Python's path for it.
+        self.top = path.parent
+        self._is_installed = is_installed(path)
         if source.path:
             self._place(source)
         self.is_package = path.name == "__init__.py"
@@ -70,9 +76,13 @@ class Modules:
         parts = [folder.name for folder in reversed(parents[:depth])]
         parts += [] if path.name == "__init__.py" else [path.stem]
         root = project_root(path)
+        self.top = parents[depth]
         self._roots = [parents[depth], *([root, root / "src"] if root else []), path.parent]
         if parts and parts[0] not in sys.stdlib_module_names and "." not in "".join(parts):
             self.name = ".".join(parts)
+
+    def also_search(self, root: Path) -> None:
+        self._roots.append(root)
 
     def find(self, name: str) -> Module | None:
         if name not in self._found:
@@ -89,6 +99,10 @@ class Modules:
     def newly_needed(self, code: str) -> dict[str, Module]:
         """What `code` needs as part of our module, less what earlier calls returned."""
         needed = {}
+        if self._is_installed:
+            # Its neighbours are the interpreter's to read and import.
+            first, self._visited = not self._visited, {self.name}
+            return {self.name: module} if first and (module := self.find(self.name)) else {}
         pending = [self.name, *self._imported(code, self.name)]
         while pending:
             name = pending.pop()
@@ -128,9 +142,4 @@ class Modules:
         return Module(bare, "", bare) if bare else None
 
     def _read(self, path: Path) -> str | None:
-        if path in self._unsaved:
-            return self._unsaved[path]
-        try:
-            return decode_source(path.read_bytes()) if path.stat().st_size < LARGEST_FILE else None
-        except (OSError, SyntaxError, ValueError):
-            return None
+        return self._unsaved[path] if path in self._unsaved else read_source(path)

@@ -125,7 +125,7 @@ class Outline:
             (base, self.name_of(node))
             for node, ancestors in found
             if ancestors
-            for base in re.findall(r"\w+", self._bases(ancestors[-1]))
+            for base in re.findall(r"\w+", self.bases_of(ancestors[-1]))
         }
         seen: Counter[str] = Counter()
         definitions = {}
@@ -174,7 +174,7 @@ class Outline:
             for child in node.named_children:
                 yield from self._pattern_names(child)
 
-    def _bases(self, node: Node) -> str:
+    def bases_of(self, node: Node) -> str:
         return self.source_of(node.child_by_field_name("superclasses"))
 
     def _functions(
@@ -211,7 +211,8 @@ class Outline:
                     returns=self.source_of(node.child_by_field_name("return_type")),
                     docstring=self.source_of(docstring),
                     body=text[head_end:end],
-                    bases=self._bases(parent) if parent else None,
+                    bases=self.bases_of(parent) if parent else None,
+                    owner=self.name_of(parent) if parent else "",
                     overridden=overridden,
                 )
             )

@@ -12,6 +12,7 @@ from candor.languages.python.header import Header
 from candor.languages.python.known_names import PROBE_FALLBACKS
 from candor.languages.python.modules import Module, Modules, import_statements
 from candor.languages.python.outline import Definition, Outline, code_in, field, outline_of
+from candor.languages.python.project_tests import ProjectTests
 from candor.languages.python.syntax import placeholders
 
 _MAGIC = re.compile(r"^([ \t]*)[%!].*", re.MULTILINE)
@@ -30,6 +31,7 @@ class Program:
     outer: Definition
     headers: tuple[Header, ...]
     signature_imports: tuple[str, ...]
+    tests: ProjectTests
     body_edits: Callable[[Candidate], list[Edit]]
 
     def new_modules(self) -> Modules:
@@ -37,7 +39,9 @@ class Program:
 
     def load_request(self, modules: Modules) -> dict[str, Any]:
         outline = self.outline
-        needed = _entries(modules.newly_needed("\n".join(self.source.preamble)))
+        needed = _entries(
+            self.tests.modules | modules.newly_needed("\n".join(self.source.preamble))
+        )
         # Line 0 marks what is not part of this file.
         before = [(0, text) for cell in earlier_cells(self.source) for _, text in _pieces(cell)]
         before += [(0, statement) for statement in self.signature_imports]
@@ -47,10 +51,18 @@ class Program:
             "module": modules.name,
             "modules": needed,
             "classes": [outline.name_of(node) for node in self.outer.ancestors],
+            # A named tuple's class cannot be built if a method refers to it.
+            "has_class_cell": any(
+                "NamedTuple" not in outline.bases_of(c) for c in self.outer.ancestors[-1:]
+            ),
             "outer_line": outline.line_number(self.outer.node.start_byte),
             "line": outline.line_number(self.definition.node.start_byte),
             "unwritten": self._unwritten(),
             "annotations": sorted(annotations - {""}),
+            "tests": [example.probe.source for example in self.tests.examples],
+            "test_options": self.tests.options,
+            "root": str(self.tests.root),
+            "spelled": self.headers[0].spelled,
             "fallbacks": PROBE_FALLBACKS,
             "is_async": any(header.is_async for header in self.headers),
         }

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Any
 
 import platformdirs
@@ -38,6 +39,7 @@ _ARGUMENTS = {
     "pandas.DataFrame": ("{'a': [3, 1, 2], 'b': [0.5, 1.5, 2.0]}", "{'a': [1], 'b': ['x']}"),
     "pandas.Series": ("[3, 1, 2]", "[0.5, None, 2.0]", "['a', 'b', 'a']"),
     "pathlib.Path": ("'a.txt'", "'src/main.py'", "'docs'", "'a/b.tar.gz'"),
+    "re.Pattern": ("'a+'", "'[a-z]'", "'^x$'"),
     "uuid.UUID": ("int=1", "int=2**100"),
 }
 _EMPTY = {"list": "[]", "set": "set()", "dict": "{}", "tuple": "()", "str": "''"}
@@ -46,6 +48,14 @@ _NAMED_LIKE = {
     "dict": r"d|\w*(?:dict|mapping|counts)\d?",
     "list": r"\w*(?:[^s]s|list|lst|arr|array|seq|data)\d?",
 }
+
+
+def interleaved(lists: Sequence[Sequence[str]]) -> list[str]:
+    return [item for group in zip_longest(*lists) for item in group if item]
+
+
+def is_well_known(shape: Shape) -> bool:
+    return shape.get("origin") in _ARGUMENTS
 
 
 def guess_shape(name: str) -> Shape:
@@ -71,7 +81,7 @@ def recipe(shape: Shape) -> Recipe:
         return recipe({"kind": "int"})
     if kind == "str":
         return st.lists(st.sampled_from(_WORDS), min_size=1, max_size=4).map(" ".join).map(repr)
-    if shape.get("origin") in _ARGUMENTS:
+    if is_well_known(shape):
         return st.sampled_from([f"{shape['name']}({text})" for text in _ARGUMENTS[shape["origin"]]])
     if kind == "union":
         return st.one_of([recipe(item) for item in items if can_build(item)] or recipe(items[0]))

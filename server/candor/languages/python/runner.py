@@ -21,6 +21,8 @@ from candor.sandbox.seccomp import candidate_filter
 
 EXAMPLE_CPU_SECONDS = 2.0
 INPUT_CPU_SECONDS = 0.25
+# All of the project's tests run at the first one's probe.
+SUITE_CPU_SECONDS = 10.0
 LOADING_SECONDS = 60
 
 _GUEST = Path(__file__).with_name("guest")
@@ -85,7 +87,10 @@ class Worker:
         self.shapes()
         new = [probe for probe in dict.fromkeys(probes) if probe not in self._probes]
         self._probes |= {probe: index for index, probe in enumerate(new, len(self._probes))}
-        budgets = [EXAMPLE_CPU_SECONDS if p.in_session else INPUT_CPU_SECONDS for p in probes]
+        budgets = list(map(_cpu_seconds, probes))
+        if any(probe.is_test for probe in probes):
+            self.process.empty_scratch()
+            self._program.tests.copy_into(self.process.scratch)
         request = self._program.candidate_request(candidate, new, self._modules) | {
             "new_probes": new,
             "probes": [(self._probes[p], s) for p, s in zip(probes, budgets, strict=True)],
@@ -149,6 +154,12 @@ class PythonRunner:
         return self._workers[hash_seed]
 
 
+def _cpu_seconds(probe: Probe) -> float:
+    if probe.is_test:
+        return SUITE_CPU_SECONDS
+    return EXAMPLE_CPU_SECONDS if probe.in_session else INPUT_CPU_SECONDS
+
+
 def _ending(status: int | None) -> Outcome:
     if status is None or -status in _TIMER_SIGNALS:
         return Outcome("timeout")
@@ -184,6 +195,10 @@ def _decode(line: str) -> Outcome:
             reached=bool(report.get("reached", True)),
             echo=str(report.get("echo", "")),
             expected=(read_value(report["expected"][0]),) if "expected" in report else None,
+            calls=tuple(
+                tuple((str(k), str(v)) for k, v in c.items()) for c in report.get("calls", ())
+            ),
+            unrelated=bool(report.get("unrelated")),
             accepted=bool(report.get("accepted")),
         )
     except (LookupError, ValueError, TypeError, AttributeError, RecursionError):

@@ -13,6 +13,7 @@ _DECLARING = re.compile(r"@[\w.]*\b(?:abstract\w*|overload)\b")
 _HOOK_NAME = re.compile(
     r"_*(?:(?:on|before|after|pre|post)_\w+|\w*hook|no_?op|set_?up\w*|tear_?down\w*)", re.IGNORECASE
 )
+_BASE_NAME = re.compile(r"^_?(?:Abstract|Base)[A-Z]|[a-z](?:Base|Mixin|Interface)$")
 _SAYS_EMPTY = re.compile(
     r"\bno-?op\b|\bintentionally\b|\bdeliberately\b|^\W*(?:do|does) nothing\b"
     r"|\bnothing by default\b|\bdefault(?: implementation)?,? does nothing\b|\bhook\b",
@@ -29,6 +30,7 @@ class Surroundings(NamedTuple):
     body: str
     # None unless it is a method.
     bases: str | None
+    owner: str
     overridden: bool
 
 
@@ -44,6 +46,8 @@ def classify(function: Surroundings) -> State:
         return "declaration"
     words = function.docstring + function.body
     if is_method and (function.overridden or _SAYS_OVERRIDE.search(words)):
+        return "hook"
+    if "NotImplemented" in function.body and _BASE_NAME.search(function.owner):
         return "hook"
     if "NotImplemented" in function.body or function.returns not in ("", "None"):
         return "stub"

@@ -12,6 +12,7 @@ from types import CodeType
 from typing import Any
 
 from .project import Project, describe
+from .suite import Suite
 from .values import encode, finish
 
 _MOST_PRINTED = 1 << 20
@@ -47,7 +48,8 @@ def _is_deliberate(error: BaseException, file: str | None) -> bool:
 class Probe:
     """Compiled once, in the warm process."""
 
-    def __init__(self, source: str, expected: str | None, step: int | None) -> None:
+    def __init__(self, source: str, expected: str | None, step: int | None, is_test: bool) -> None:
+        self.test = source if is_test else ""
         self.in_session = step is not None
         self.error: Exception | None = None
         self.setup = self.expression = self.expected = None
@@ -78,13 +80,21 @@ class Observer:
         self._names = names
         self._session: dict[str, Any] = {}
         self._armed: list[bool] = []
+        self._suite = Suite(project, self._arm)
+        self._is_testing = False
         self._arguments: dict[str, tuple[object, Any]] = {}
         vars(builtins).update(
             __candor_armed__=self._armed, __candor_enter__=self._enter, __candor_locals__=locals
         )
 
+    def _arm(self) -> None:
+        self._armed[:] = [True]
+
     def _enter(self, arguments: dict[str, object]) -> None:
         self._armed.clear()
+        if self._is_testing:
+            self._suite.entered(arguments)
+            return
         for name, value in arguments.items():
             if not isinstance(value, (int, float, str, type)):
                 with contextlib.suppress(Exception):
@@ -98,8 +108,8 @@ class Observer:
             names.update(self._names)
             names.update(vars(self._project.module))
             names.update(extra_names)
-        self._armed[:] = [True]
-        self._arguments = {}
+        self._arm()
+        self._arguments, self._is_testing = {}, bool(probe.test)
         output = sys.stdout = _Output()
         sys.stderr = _Output()
         try:
@@ -115,11 +125,15 @@ class Observer:
                 "exception": [kind.__name__ for kind in type(error).__mro__],
                 "message": blame or describe(error),
                 "deliberate": _is_deliberate(error, self._project.module.__file__),
+                "unrelated": isinstance(error, ImportError)
+                and not self._project.raised_inside(error),
                 "reached": not self._armed,
             }
         return report
 
     def _evaluate(self, probe: Probe, names: dict[str, Any], output: _Output) -> dict[str, Any]:
+        if probe.test:
+            return self._suite.report(probe.test)
         if probe.error:
             raise probe.error
         if probe.setup:

@@ -10,6 +10,7 @@ import importlib.machinery
 import re
 import signal
 import sys
+import traceback
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -64,6 +65,7 @@ class Project:
         self.failed_names: dict[str, str] = {}
         self.assigned_later: set[str] = set()
         self.flags = 0
+        self._copy = ""
         self._failure = "its definition was never reached"
         self._function: FunctionType | None = None
         vars(builtins).update(__candor_keep__=self._keep, __candor_unavailable__=Unavailable)
@@ -88,8 +90,20 @@ class Project:
         spec = importlib.machinery.ModuleSpec(name, self, origin=entry["path"])  # type: ignore[arg-type]
         spec.has_location = True
         if entry["folder"]:
-            spec.submodule_search_locations = [entry["folder"]]
+            spec.submodule_search_locations = self._locations(entry["folder"])
         return spec
+
+    def mirror(self, copy: str) -> None:
+        """Let packages find the test files that were copied for them."""
+        self._copy = copy
+        for name, entry in self.modules.items():
+            if entry["folder"] and name in sys.modules:
+                sys.modules[name].__path__ = self._locations(entry["folder"])
+
+    def _locations(self, folder: str) -> list[str]:
+        root = self.request["root"]
+        is_copied = self._copy and folder.startswith(root)
+        return [self._copy + folder[len(root) :], folder] if is_copied else [folder]
 
     def create_module(self, spec: object) -> None:
         return None
@@ -157,6 +171,10 @@ class Project:
             signal.alarm(0)
         return ""
 
+    def raised_inside(self, error: BaseException) -> bool:
+        frames = traceback.walk_tb(error.__traceback__)
+        return any(frame.f_code is self.function.__code__ for frame, _ in frames)
+
     def explain(self, error: BaseException | None) -> str:
         """Why the sandbox or the project, and not the code that raised, is to blame; or ''."""
         for _ in range(10):
@@ -182,5 +200,5 @@ def _top_nodes(statement: ast.stmt) -> list[ast.stmt]:
 
 def pin_class_cell(function: Any, request: dict[str, Any]) -> None:
     """Code can be swapped only for code with the same free variables, `super()` or not."""
-    if request["classes"]:
+    if request["has_class_cell"]:
         prepend(function, "if False: __class__")

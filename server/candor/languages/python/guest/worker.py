@@ -22,6 +22,7 @@ from .install import UndefinedName, install
 from .probes import Observer, Probe
 from .project import Project, Unavailable, describe
 from .shapes import Shapes
+from .suite import warm_up
 
 _DEFINING_SECONDS = 10.0
 _MOST_BYTES = 16 << 20
@@ -46,6 +47,9 @@ class Worker:
         if request["is_async"]:
             import asyncio  # noqa: F401
         self._project = Project(request)
+        if request["tests"]:
+            with contextlib.suppress(Exception):
+                warm_up()
         self._observer = Observer(self._project, names := _package_names(request["module"]))
         self._names = names
 
@@ -56,6 +60,8 @@ class Worker:
         return {
             "annotations": {text: shapes.of_annotation(text, names) for text in annotations},
             "owner": shapes.of_annotation(owner, names) if owner else None,
+            "owner_name": owner,
+            "familiar": shapes.familiar(),
         }
 
     def run(self, request: dict[str, Any]) -> dict[str, Any]:
