@@ -27,7 +27,8 @@ RIVAL = """
 const vscode = require("vscode");
 exports.activate = () => vscode.languages.registerInlineCompletionItemProvider("python", {
   provideInlineCompletionItems: (document, at) =>
-    document.lineAt(at).text.startsWith("# r") ? [{ insertText: "ival", range: new vscode.Range(at, at) }] : [],
+    document.lineAt(at).text.startsWith("# r")
+      ? [{ insertText: "ival", range: new vscode.Range(at, at) }] : [],
 });
 """
 

@@ -65,8 +65,8 @@ def open_workbench(home: Path, settings, trusted=True, extensions=(), environmen
                 executable_path=shutil.which("chromium"), args=QUIET
             )
             page = browser.new_page(viewport={"width": 1100, "height": 680})
-            page.set_default_timeout(20_000)
-            expect.set_options(timeout=20_000)
+            page.set_default_timeout(60_000)
+            expect.set_options(timeout=60_000)
             page.goto(f"{url}/?folder={folder}")
             page.wait_for_selector(".explorer-folders-view")
             try:

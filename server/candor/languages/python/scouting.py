@@ -109,7 +109,9 @@ class Scout:
         if shape["kind"] == "union":
             return interleaved([self._values(item, name) for item in shape["items"]])
         if shape["kind"] in ("object", "unknown") and not recipes.is_well_known(shape):
-            return self._of_class(shape) or (list(_ANYTHING) if name != "self" else [])
+            # Only where any object might do: agreement on the wrong type would prove nothing.
+            is_open = name != "self" and ("origin" not in shape or shape["is_protocol"])
+            return self._of_class(shape) or list(_ANYTHING) * is_open
         key = json.dumps(shape)
         if key not in self._options:
             self._options[key] = []

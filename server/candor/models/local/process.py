@@ -33,7 +33,7 @@ _EXIT_SECONDS = 3
 
 
 class RestartError(Exception):
-    """The process ended by choice before it drew anything. Ask a new one."""
+    """The process ended, by choice or while idle, before it drew anything. Ask a new one."""
 
 
 class ModelProcess:
@@ -70,7 +70,10 @@ class ModelProcess:
         try:
             # Pickled apart, since reading it may import modules and the listener must not wait.
             self._send((job, pickle.dumps(request)))
-            while not isinstance(reply := self._receive(inbox, watch), Done):
+            # A process that was already dying when it was asked says nothing of this request.
+            may_restart = job > 0
+            while not isinstance(reply := self._receive(inbox, watch, may_restart), Done):
+                may_restart = False
                 if isinstance(reply, ModelError):
                     raise reply
                 yield reply
@@ -85,13 +88,13 @@ class ModelProcess:
         self._process.kill()
         self._process.wait()
 
-    def _receive(self, inbox: SimpleQueue[Reply], watch: Watch) -> Reply:
+    def _receive(self, inbox: SimpleQueue[Reply], watch: Watch, may_restart: bool) -> Reply:
         while True:
             watch.check()
             with suppress(Empty):
                 return inbox.get(timeout=POLL_SECONDS)
             if self._failure and inbox.empty():
-                restart = self._process.returncode == RESTART_STATUS
+                restart = may_restart or self._process.returncode == RESTART_STATUS
                 raise RestartError if restart else ModelError(self._failure)
 
     def _send(self, message: object) -> None:

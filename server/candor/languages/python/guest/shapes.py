@@ -72,7 +72,8 @@ class Shapes:
             return {"kind": "choice", "options": [f"{name}.{key}" for key in kind.__members__]}
         origin = f"{kind.__module__.partition('.')[0]}.{kind.__name__}"
         shape: Shape = {"kind": "unknown", "name": name, "origin": origin}
-        is_abstract = inspect.isabstract(kind) or getattr(kind, "_is_protocol", False)
+        shape["is_protocol"] = bool(getattr(kind, "_is_protocol", False))
+        is_abstract = inspect.isabstract(kind) or shape["is_protocol"]
         if origin in _MAKERS:
             library = self._spell_module(sys.modules[origin.partition(".")[0]])
             return {**shape, "name": f"{library}.{_MAKERS[origin]}"}
