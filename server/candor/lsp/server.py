@@ -69,6 +69,8 @@ class Server(LanguageServer):
         also_edited = (types.NOTEBOOK_DOCUMENT_DID_OPEN, types.NOTEBOOK_DOCUMENT_DID_CHANGE)
         handlers: dict[str, Callable[[Any], Any]] = {
             types.INITIALIZE: self._initialise,
+            # Before pygls closes the pipe that jobs still report to.
+            types.EXIT: lambda _: self.shutdown(),
             types.WORKSPACE_DID_CHANGE_CONFIGURATION: self._configured,
             **dict.fromkeys((*edited, *also_edited), lambda _: self.publisher.edited()),
             types.TEXT_DOCUMENT_DID_CLOSE: lambda p: self.session.forget(p.text_document.uri),
