@@ -262,6 +262,11 @@ def test_code_that_cannot_be_run_is_unverified_with_the_reason(text, body, why):
     assert why in report.reason
 
 
+@pytest.mark.parametrize("name", ["__main__.py", "json.py", "a.b.py", "my-script.py"])
+def test_the_files_name_does_not_matter(tmp_path, name):
+    assert judge(DOUBLE, [RIGHT], path=tmp_path / name).verdict == "suggest"
+
+
 def test_an_untrusted_workspace_gets_no_run():
     report = judge(DOUBLE, [RIGHT], trusted=False)
     assert (report.verdict, report.checks.inputs, report.uncertainty.functional) == (

@@ -30,6 +30,7 @@ def stub(docstring, top=""):
         "assert 4 == f(2)",
         "assert f(2) > 3",
         "f(2) == 4",
+        "f(max(x for x in [2])) -> 4",
         "f(2) == 2 * 2  # twice",
         "f(2) -> 4",
         "f(2) => 4",

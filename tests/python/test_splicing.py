@@ -40,7 +40,14 @@ def test_only_the_body_reaches_the_file(reply):
 
 @pytest.mark.parametrize(
     "reply",
-    ["", "Sorry, I cannot do that.", "Sorry", "def f(x):\n    pass", "def f(x):\n    return (x"],
+    [
+        "",
+        "Sorry, I cannot do that.",
+        "Sorry",
+        "def g(x):\n    return x",
+        "def f(x):\n    pass",
+        "def f(x):\n    return (x",
+    ],
 )
 def test_a_reply_without_a_body_is_rejected(reply):
     assert isinstance(spliced(STUB, reply), Rejected)

@@ -50,7 +50,6 @@ class Example:
     want: str = ""
     # Where it stands in the source, counted from one.
     line: int = 0
-    last_line: int = 0
 
 
 @dataclass(frozen=True)

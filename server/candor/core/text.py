@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -43,6 +43,13 @@ def apply_edits(text: str, edits: Iterable[Edit]) -> str:
         pieces += [text[done : edit.span.start], edit.text]
         done = edit.span.end
     return "".join(pieces) + text[done:]
+
+
+def edited_part(text: str, part: Span, edits: Sequence[Edit]) -> str:
+    """What `part` becomes. An edit may reach past its end, and takes the part along."""
+    end = max([part.end, *(edit.span.end for edit in edits)])
+    moved = (Edit(Span(e.span.start - part.start, e.span.end - part.start), e.text) for e in edits)
+    return apply_edits(text[part.start : end], moved)
 
 
 def apply_keeping_line_ends(original: str, edits: Iterable[Edit]) -> str:

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from candor.core.report import Checks, Report
-from candor.core.table import Outcome
 from candor.core.target import Candidate, Example
 from candor.core.text import count, shorten
 from candor.core.value import is_opaque
+from candor.decision import reasons
 from candor.decision.evidence import Drawn, Evidence
-from candor.intent.questions import alternatives, best_question, describe, open_question
+from candor.intent.questions import alternatives, best_question, open_question
 from candor.languages.base import Function
 
 _ADD_EXAMPLE = "Add an example to the docstring: a call and its result."
@@ -32,7 +32,7 @@ def no_intent(function: Function) -> Report:
         function=function.target.name,
         verdict="abstain",
         cause="no-intent",
-        reason="Nothing says what it should do: no docstring, no test, and a vague signature.",
+        reason="Nothing says what it should do: no docstring, no test, and a vague name.",
         remedy="Add one sentence as a docstring.",
     )
 
@@ -61,8 +61,8 @@ def decide(evidence: Evidence, policy: Policy) -> Report:
         faults = evidence.table.unloadable
         if blocked := next((c for c, fault in faults.items() if fault.blocked), None):
             return unverified(drawn, faults[blocked].reason, blocked)
-        reasons = [faults[candidate].reason for candidate in drawn.votes.elements()]
-        return replace(_nothing_usable(drawn, reasons), best=best)
+        told = [faults[candidate].reason for candidate in drawn.votes.elements()]
+        return replace(_nothing_usable(drawn, told), best=best)
     unusable = tuple(evidence.examples[best].unusable)
     if obstacle := _obstacle(evidence, best):
         return replace(unverified(drawn, *obstacle), unusable=unusable)
@@ -83,16 +83,11 @@ def decide(evidence: Evidence, policy: Policy) -> Report:
 
 
 def _nothing_usable(drawn: Drawn, faults: list[str]) -> Report:
-    reasons = Counter([rejected.reason for rejected in drawn.rejected] + faults)
-    told = "; ".join(f"{number}: {why}" for why, number in reasons.most_common(3))
-    reason = f"None of {count(drawn.total, 'candidate')} is usable ({told})."
-    if len(reasons) == 1:
-        reason = f"No candidate is usable: each {next(iter(reasons))}."
     return Report(
         function=drawn.function.target.name,
         verdict="abstain",
         cause="no-candidate",
-        reason=reason if reasons else "The model gave no candidate.",
+        reason=reasons.unusable([rejected.reason for rejected in drawn.rejected] + faults),
         remedy=_SAY_MORE,
         checks=Checks(candidates=drawn.total),
     )
@@ -127,22 +122,15 @@ def _failed_guards(evidence: Evidence, report: Report, best: Candidate) -> Repor
             remedy="Make the examples independent of chance, the clock and the order of sets.",
         )
     example, outcome = max(evidence.examples[best].failed, key=lambda pair: failures[pair[0]])
-    wanted = {"raises": f"raise {example.want}", "runs": "run"}.get(
-        example.form, f"give {shorten(example.want or 'None')}"
+    function = evidence.drawn.function
+    report = replace(
+        report, cause="example-failed", reason=reasons.failure(example, outcome, function)
     )
     if example.form == "test":
-        why = shorten(outcome.message or "it takes too long")
-        reason = f"No candidate passes {shorten(example.text)}: {why}."
-        return replace(report, cause="example-failed", reason=reason, remedy=_SAY_MORE)
+        return replace(report, remedy=_SAY_MORE)
     everyone = failures[example] == evidence.everyone.total
-    return replace(
-        report,
-        cause="example-failed",
-        reason=f"No candidate passes your examples: {shorten(example.probe.source)} should "
-        f"{wanted}, but the best attempt {_told(outcome, evidence)}.",
-        remedy=f"Check that example. {_SAY_MORE}" if everyone else _SAY_MORE,
-        failed_example=example,
-    )
+    remedy = f"Check that example. {_SAY_MORE}" if everyone else _SAY_MORE
+    return replace(report, remedy=remedy, failed_example=example)
 
 
 def _weighed(evidence: Evidence, report: Report, best: Candidate, policy: Policy) -> Report:
@@ -176,7 +164,7 @@ def _weighed(evidence: Evidence, report: Report, best: Candidate, policy: Policy
         report,
         verdict="suggest",
         cause="suggested",
-        reason=_backing(checks, evidence.examples[best].passed),
+        reason=reasons.backing(checks, evidence.examples[best].passed),
     )
 
 
@@ -197,15 +185,8 @@ def _barren(evidence: Evidence, best: Candidate, checks: Checks) -> str:
     probe, outcome = next(iter((faults or others).items()), (None, None))
     if probe is None or outcome is None:
         return "No candidate gives a result that can be compared."
-    seen = f"{shorten(probe.source)} {_told(outcome, evidence)}"
+    seen = f"{shorten(probe.source)} {reasons.told(outcome, evidence.drawn.function)}"
     return f"The best candidate gives no real result on any new input: {seen}."
-
-
-def _told(outcome: Outcome, evidence: Evidence) -> str:
-    if outcome.kind == "raised":
-        return shorten(f"raises {outcome.message}")
-    told = describe(outcome, evidence.drawn.function)
-    return f"gives {told}" if outcome.kind == "returned" and not told.startswith("prints") else told
 
 
 def _doubt(report: Report, policy: Policy) -> str:
@@ -220,22 +201,3 @@ def _doubt(report: Report, policy: Policy) -> str:
     elif checks.passing < 2 and not policy.given and 4 * checks.tests_passed < checks.tests:
         return f"Only one of {checks.candidates} candidates passes your examples, and it {tests}."
     return ""
-
-
-def _backing(checks: Checks, passed: list[Example]) -> str:
-    parts = []
-    tests = sum(example.form == "test" for example in passed)
-    if yours := [
-        _yours(n, noun) for n, noun in ((len(passed) - tests, "example"), (tests, "test")) if n
-    ]:
-        parts.append(f"it passes {' and '.join(yours)}")
-    if checks.agreeing > 1:
-        parts.append(f"{checks.agreeing} of {checks.candidates} candidates behave alike")
-    return (
-        ", and ".join(parts or ["it sides with most candidates on every input"]).capitalize() + "."
-    )
-
-
-def _yours(number: int, noun: str) -> str:
-    few = {1: f"your {noun}", 2: f"both of your {noun}s"}
-    return few.get(number, f"all {number} of your {noun}s")

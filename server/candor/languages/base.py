@@ -44,8 +44,11 @@ class Function(Protocol):
     language: str
 
     @property
+    def stated_examples(self) -> list[Example]: ...
+
+    @property
     def examples(self) -> list[Example]:
-        """The user's own, then the project's tests that call it."""
+        """Those, then the project's tests that call it, which take a search to find."""
 
     @property
     def head(self) -> str:
@@ -60,7 +63,7 @@ class Function(Protocol):
 
     @property
     def has_intent(self) -> bool:
-        """Whether words, tests, or a telling name and types say what it should do."""
+        """Whether words, tests, or a telling name say what it should do."""
 
     @property
     def is_draft(self) -> bool: ...

@@ -61,7 +61,9 @@ def code_actions(session: Session, view: View) -> Iterator[types.CodeAction]:
         yield action(title, "showAlternative", index=index)
     if client.is_rich:
         yield action("Refine…", "refine", prompt="One sentence to add to the docstring")
-    if report.verdict != "unverified":
+    if report.verdict == "unverified":
+        yield action("Try again", "generate")
+    elif report.samples:
         yield action("Try harder", "tryHarder")
     unusable = (example for example, _ in report.unusable if example.form != "test")
     for example in filter(None, [report.failed_example, *unusable]):

@@ -65,7 +65,9 @@ class Commands:
         self._client.notify(
             "focus", uri=view.place.uri, range=view.document.range(view.target.span)
         )
-        if view.open_result and not view.function.is_draft:
+        result = view.open_result
+        # A refusal may have been mended elsewhere: in a test, a setting or the environment.
+        if result and result.report.verdict == "suggest" and not view.function.is_draft:
             self.present(view.place, asked=True)
         else:
             cursor = draft_cursor(view, arguments.get("offset"))

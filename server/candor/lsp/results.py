@@ -9,7 +9,7 @@ import platformdirs
 
 from candor.core.report import Report
 from candor.core.target import Candidate, Target
-from candor.core.text import Edit, Span, apply_edits
+from candor.core.text import Edit, edited_part
 from candor.languages.base import Function
 
 # `open`: the function is as it was asked about. `typing`: part of the suggestion is in it.
@@ -36,12 +36,8 @@ def stated(function: Function) -> str:
 
 
 def body_with(function: Function, edits: list[Edit]) -> str:
-    """The text of the body once `edits`, which may reach past its end, are made."""
-    start = function.target.body.start
-    inside = [edit for edit in edits if edit.span.start >= start]
-    end = max(function.target.body.end, *(edit.span.end for edit in inside))
-    moved = [Edit(Span(e.span.start - start, e.span.end - start), e.text) for e in inside]
-    return apply_edits(function.source.text[start:end], moved)
+    body = function.target.body
+    return edited_part(function.source.text, body, [e for e in edits if e.span.start >= body.start])
 
 
 @dataclass(frozen=True)

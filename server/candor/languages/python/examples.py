@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from candor.core.target import Example, Probe
 from candor.languages.python.header import Header
-from candor.languages.python.snippets import parse_expression, try_parse, words_in
+from candor.languages.python.snippets import free_names, parse_expression, try_parse, words_in
 from candor.languages.python.syntax import STRING
 
 SKIP_MARK = "doctest: +SKIP"
@@ -35,7 +35,7 @@ _LEAD_IN = re.compile(r"^\s*(?:[-*•]\s+|\d+[.)]\s+)?`*|[`\s]+$")
 
 def read_examples(lines: list[tuple[int, str]], header: Header) -> list[Example]:
     """`lines` are numbered lines of text; a skipped example is left out."""
-    found = [example for example in _Reader(lines, header).examples() if example]
+    found = list(_Reader(lines, header).examples())
     has_values = any(example.form == "doctest" for example in found)
     examples: list[Example] = []
     for example in found:
@@ -43,7 +43,7 @@ def read_examples(lines: list[tuple[int, str]], header: Header) -> list[Example]
         is_call = is_direct_call(parse_expression(example.probe.source), header.name)
         if example.form == "runs" and is_call and has_values and not header.promises_value:
             example = replace(example, form="doctest")
-        examples.append(replace(example, probe=example.probe._replace(step=len(examples))))
+        examples.append(example)
     return examples
 
 
@@ -53,7 +53,7 @@ def read_tests(text: str, header: Header) -> list[Example]:
     return [
         example
         for example in _Reader(lines, header).examples()
-        if example and example.probe.expected and header.spelled in words_in(example.probe.source)
+        if example.probe.expected and header.spelled in words_in(example.probe.source)
     ]
 
 
@@ -107,14 +107,13 @@ class _Reader:
         self._call = re.compile(rf"(?<![\w.])(?:[^\W\d]\w*\.)*{re.escape(header.spelled)}\(")
         self._at = 0
 
-    def examples(self) -> Iterator[Example | None]:
+    def examples(self) -> Iterator[Example]:
         while self._at < len(self._lines):
             first = self._at
             is_doctest = self._lines[first].lstrip().startswith(">>>")
             found = [self._doctest()] if is_doctest else self._other()
             if not any(SKIP_MARK in line for line in self._lines[first : self._at]):
-                lines = {"line": self._numbers[first], "last_line": self._numbers[self._at - 1]}
-                yield from (example and replace(example, **lines) for example in found)  # type: ignore[arg-type]
+                yield from (replace(e, line=self._numbers[first]) for e in found if e)
 
     def _take(self) -> str:
         self._at += 1
@@ -221,8 +220,8 @@ class _Reader:
                 alone = _is_literal(parse_expression(expected)) and "=" not in rest[len(expected) :]
                 if alone or not arrow["assign"]:
                     done = arrow.end() + len(expected)
-                    form = "assertion" if arrow["equals"] else "prose"
-                    yield Example(Probe(call, expected), text[start:done], form, expected)  # type: ignore[arg-type]
+                    example = Example(Probe(call, expected), text[start:done], "prose", expected)
+                    yield replace(example, form="assertion") if arrow["equals"] else example
 
     def _calls(self, text: str) -> Iterator[tuple[int, int]]:
         """Whole expressions that hold the function, such as `Box(1).get()` or `len(f(1))`."""
@@ -245,5 +244,5 @@ class _Reader:
     def _is_formula(self, call: str) -> bool:
         """`f(n) = f(n - 1) + 1` and `f(xs) -> list` describe the function; they are no example."""
         tree = parse_expression(call)
-        names = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)} if tree else {""}
+        names = free_names(tree) if tree else set()
         return not names.isdisjoint(parameter.name for parameter in self._header.parameters)

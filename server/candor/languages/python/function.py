@@ -13,7 +13,7 @@ from candor.core.sampling import Kind, Sample
 from candor.core.settings import Settings
 from candor.core.table import Outcome
 from candor.core.target import Candidate, Example, Probe, Rejected, Source, Target
-from candor.core.text import Edit, Span, apply_edits
+from candor.core.text import Edit, edited_part
 from candor.core.watch import Watch
 from candor.languages.base import Bench, Lead
 from candor.languages.python import docstrings, ends, replies
@@ -41,7 +41,10 @@ from candor.languages.python.syntax import comments_in
 from candor.sandbox.selftest import require_isolation
 
 _STEPS_A_PLAN = 3
-_SAYS_NOTHING = re.compile(r"_*(?:\w|foo|bar|fn|func|helper|handle|process|run|main|do_?it)\d*")
+_SAYS_NOTHING = re.compile(
+    r"_*(?:\w|foo|bar|fn|func|helper|handler?|process|run|main|do|calc|compute|transform)"
+    r"(?:_(?:it|data|stuff|things?|items?|values?))?\d*"
+)
 _CHANGING = re.compile(
     r"in.place|mutat|modif|remov|delet|pop|push|append|insert|updat|consum|clear|swap", re.I
 )
@@ -87,13 +90,16 @@ class PythonFunction:
         return docstrings.intent_lines(self._outline, self.target, self._splicer.kept)
 
     @cached_property
-    def examples(self) -> list[Example]:
+    def stated_examples(self) -> list[Example]:
         examples = read_examples(self._intent, self._header)
         if self._outer is not self._definition:
             lines = docstrings.intent_lines(self._outline, self._outer.target, "")
             examples += read_examples(lines, self._header_of(self._outer))
-        examples += self._tests.examples
-        return [replace(e, probe=e.probe._replace(step=at)) for at, e in enumerate(examples)]
+        return _numbered(examples)
+
+    @cached_property
+    def examples(self) -> list[Example]:
+        return _numbered(self.stated_examples + self._tests.examples)
 
     @cached_property
     def _tests(self) -> ProjectTests:
@@ -101,26 +107,18 @@ class PythonFunction:
 
     @property
     def has_intent(self) -> bool:
-        header = self._header
-        is_typed = header.returns or any(parameter.annotation for parameter in header.parameters)
-        is_named = not _SAYS_NOTHING.fullmatch(header.name)
-        is_stated = any(text.strip() for _, text in self._intent) or self._tests.examples
-        return bool(
-            is_stated or self.is_draft or (is_named and (is_typed or "_" in header.name[1:]))
-        )
+        is_named = not _SAYS_NOTHING.fullmatch(self._header.name)
+        is_stated = any(text.strip() for _, text in self._intent)
+        return is_named or is_stated or self.is_draft or bool(self._tests.examples)
 
     def _usual(self, code: str) -> str:
         return convert_indentation(code, self._splicer.unit, FOUR_SPACES)
 
-    @cached_property
-    def _stated(self) -> str:
+    @property
+    def head(self) -> str:
         text = self.source.text
         written = text[comments_above(text, self.target.span.start) : self.target.body.start]
         return self._usual(written + self._splicer.kept)
-
-    @property
-    def head(self) -> str:
-        return self._stated
 
     @property
     def may_change_arguments(self) -> bool:
@@ -150,7 +148,7 @@ class PythonFunction:
     @cached_property
     def _fresh_calls(self) -> list[str]:
         """Left to itself, a small model copies the user's examples as its tests."""
-        calls = (parse_expression(e.probe.source) for e in self.examples if e.form != "test")
+        calls = (parse_expression(e.probe.source) for e in self.stated_examples)
         direct = [call for call in calls if call and is_direct_call(call, self._header.name)]
         return fresh_beginnings([ast.unparse(call) for call in direct])
 
@@ -205,11 +203,7 @@ class PythonFunction:
         return Candidate("\n".join([*imports, *helpers, candidate.body]))
 
     def _spliced(self, candidate: Candidate) -> str:
-        start = self.target.span.start
-        edits = self.body_edits(candidate)
-        end = max(self.target.span.end, *(edit.span.end for edit in edits))
-        moved = [Edit(Span(e.span.start - start, e.span.end - start), e.text) for e in edits]
-        return apply_edits(self.source.text[start:end], moved)
+        return edited_part(self.source.text, self.target.span, self.body_edits(candidate))
 
     def render(self, candidate: Candidate) -> str:
         unit, function = self._splicer.unit, self._spliced(candidate)
@@ -282,6 +276,10 @@ class PythonFunction:
 
     def skip_example(self, example: Example) -> list[Edit]:
         return self._docstring.skip(example)
+
+
+def _numbered(examples: list[Example]) -> list[Example]:
+    return [replace(e, probe=e.probe._replace(step=at)) for at, e in enumerate(examples)]
 
 
 def _one_line(probe: Probe) -> str:

@@ -78,7 +78,8 @@ class Modules:
         root = project_root(path)
         self.top = parents[depth]
         self._roots = [parents[depth], *([root, root / "src"] if root else []), path.parent]
-        if parts and parts[0] not in sys.stdlib_module_names and "." not in "".join(parts):
+        is_taken = not parts or parts[0] in sys.stdlib_module_names or parts == ["__main__"]
+        if not is_taken and "." not in "".join(parts):
             self.name = ".".join(parts)
 
     def also_search(self, root: Path) -> None:

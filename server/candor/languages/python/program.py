@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from candor.core.target import Candidate, Probe, Source
-from candor.core.text import Edit, Span, apply_edits, line_start
+from candor.core.text import Edit, Span, apply_edits, edited_part, line_start
 from candor.languages.python.header import Header
 from candor.languages.python.known_names import PROBE_FALLBACKS
 from candor.languages.python.modules import Module, Modules, import_statements
@@ -72,12 +72,9 @@ class Program:
     ) -> dict[str, Any]:
         text = self.source.text
         start = line_start(text, self.outer.node.start_byte)
-        edits = [
-            Edit(Span(edit.span.start - start, edit.span.end - start), edit.text)
-            for edit in self.body_edits(candidate)
-        ]
-        end = max(self.outer.target.span.end, *(edit.span.end + start for edit in edits))
-        unit = apply_edits(text[start:end], edits)
+        unit = edited_part(
+            text, Span(start, self.outer.target.span.end), self.body_edits(candidate)
+        )
         prelude = "\n".join([*candidate.imports, *candidate.helpers])
         code = f"{prelude}\n{unit}"
         probed = "\n".join(probe.source for probe in new_probes if "import" in probe.source)

@@ -86,7 +86,7 @@ def _from_body(code: str, header: Header) -> Reply | Rejected:
                 break
         if not _is_prose(lines[first]):
             break
-    return Rejected("holds no valid code")
+    return Rejected(f"holds no valid code for {header.name}")
 
 
 def _is_prose(line: str) -> bool:
@@ -95,9 +95,12 @@ def _is_prose(line: str) -> bool:
 
 
 def _does_something(tree: ast.Module) -> bool:
+    """Definitions of other functions are not a body."""
+    statements = (node for node in tree.body if not isinstance(node, (*FUNCTIONS, ast.ClassDef)))
     return any(
         isinstance(node, ast.Return | ast.Yield | ast.Assign | ast.AugAssign | ast.Raise | ast.Call)
-        for node in ast.walk(tree)
+        for statement in statements
+        for node in ast.walk(statement)
     )
 
 

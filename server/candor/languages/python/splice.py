@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import takewhile
 
 from candor.core.target import Candidate
-from candor.core.text import Edit, Span, apply_edits, indentation, line_end, line_start
+from candor.core.text import Edit, Span, edited_part, indentation, line_end, line_start
 from candor.languages.python.outline import (
     Definition,
     Outline,
@@ -15,7 +15,7 @@ from candor.languages.python.outline import (
     field,
 )
 from candor.languages.python.snippets import FOUR_SPACES, reindent
-from candor.languages.python.syntax import comments_in
+from candor.languages.python.syntax import comments_in, span_of
 
 _FILE_HEADING = re.compile(r"#!|#.*coding[:=]")
 
@@ -72,11 +72,7 @@ class Splicer:
         if self._target.state == "written":
             kept = self._text[body.start : statements[0].start_byte]
         else:
-            marks = [
-                Edit(Span(node.start_byte - body.start, node.end_byte - body.start), "\0")
-                for node in statements
-            ]
-            kept = apply_edits(body.of(self._text), marks)
+            kept = edited_part(self._text, body, [Edit(span_of(node), "\0") for node in statements])
             kept = re.sub(r"\n[ \t]*\0[\0; \t]*(?=\n|\Z)", "", kept)
             kept = re.sub(r"\0[\0; \t]*", "", kept)
         comments = comments_in(kept)
