@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 import type { LanguageClient, Middleware, Position, Range } from "vscode-languageclient/node";
 
 const TIDYING_LABEL = "Candor: finish the suggestion";
+const TRIGGER = "editor.action.inlineSuggest.trigger";
 const DIFF_SCHEME = "candor-diff";
 
 interface Place {
@@ -12,7 +13,13 @@ interface Place {
   within?: Range | null;
 }
 
+let lastAsked = "";
+
 export const middleware: Middleware = {
+  provideInlineCompletionItems(document, position, context, token, next) {
+    lastAsked = context.triggerKind === vscode.InlineCompletionTriggerKind.Invoke ? spot(document, position) : "";
+    return next(document, position, context, token);
+  },
   async executeCommand(command, parameters, next): Promise<unknown> {
     const [details] = parameters as [{ prompt?: string } | undefined];
     if (!details?.prompt) {
@@ -55,11 +62,23 @@ export function listen(client: LanguageClient): void {
       moveCursor(editor, range.end);
     }
   });
-  client.onNotification("candor/showSuggestion", (place: Place) =>
-    runAt({ ...place, position: waitingCursor(place.position) ?? place.position }, "editor.action.inlineSuggest.trigger"),
-  );
+  client.onNotification("candor/showSuggestion", showSuggestion);
   client.onNotification("candor/showEvidence", (place: Place) => runAt(place, "editor.action.showHover"));
   client.onNotification("candor/showDiff", showDiff);
+}
+
+async function showSuggestion(place: Place & { within: Range }): Promise<void> {
+  const position = waitingCursor(place.position) ?? place.position;
+  const document = vscode.window.activeTextEditor?.document;
+  if (document && lastAsked === spot(document, position)) {
+    // VS Code would repeat the empty answer that it got here, unless it has since asked elsewhere.
+    await runAt({ ...place, position: place.within.start }, TRIGGER);
+  }
+  await runAt({ ...place, position }, TRIGGER);
+}
+
+function spot({ uri, version }: vscode.TextDocument, { line, character }: Position): string {
+  return [uri, version, line, character].join();
 }
 
 /** A cursor that waits, indented, on a blank line below `position` is where the body belongs. */

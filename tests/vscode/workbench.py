@@ -91,7 +91,14 @@ class Workbench:
         self.page.locator(".explorer-item", has_text=name).dblclick()
         expect(self.page.locator(".tab.active")).to_contain_text(name)
         expect(self.status).not_to_contain_text("starting")
-        self.page.mouse.click(800, 550)
+
+        def keeps_focus():
+            self.page.mouse.click(800, 550)
+            self.page.wait_for_timeout(600)
+            return self.page.locator(".editor-instance .monaco-editor.focused").count()
+
+        # The explorer may take the focus back, and an editor without it asks for no lenses.
+        eventually(keeps_focus)
         self.page.keyboard.press("Control+Home")
 
     def command(self, title):

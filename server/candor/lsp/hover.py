@@ -32,7 +32,7 @@ def hover_text(report: Report, standing: Standing, beside_diagnostic: bool) -> s
         blocks = [f"{title}. {_text(report.reason)}"]
         blocks.append(chance(report) if report.verdict == "suggest" else _text(report.remedy))
     rows = [
-        f"| {a.name.title()} | {a.bar} | &ensp;{a.number} | &ensp;{a.phrase} |"
+        f"| {a.name.title()} | {a.bar} | \u2002{a.number} | \u2002{a.phrase} |"
         for a in axes(report.uncertainty)
     ]
     blocks.append("\n".join(["| Uncertainty | | | |", "|:--|:--|--:|:--|", *rows]))
