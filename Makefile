@@ -4,8 +4,8 @@ BIN := .venv/bin
 .PHONY: demo test check generate vsix
 
 demo: .venv/installed
-	$(BIN)/candor suggest examples/basics.py || [ $$? -eq 1 ]
-	$(BIN)/candor suggest examples/tricky.py || [ $$? -eq 1 ]
+	$(BIN)/candor suggest examples/basics.py --no-input || [ $$? -eq 1 ]
+	$(BIN)/candor suggest examples/tricky.py --no-input || [ $$? -eq 1 ]
 
 test: .venv/installed
 	$(BIN)/pytest

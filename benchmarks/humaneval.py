@@ -37,14 +37,15 @@ def run_task(task: Task, model: Model, settings: Settings) -> Report:
     return suggest(Request(open_task(task), settings), model, Watch())
 
 
-def record(tasks: list[Task], folder: Path, settings: Settings, with_stock: bool) -> None:
+def record(tasks: list[Task], folder: Path, settings: Settings, with_stock: int) -> None:
+    beside_stock = tasks[:with_stock]
     tasks = [task for task in tasks if not (folder / f"{task.number}.json").exists()]
     if not tasks:
         return
     with closing(open_model(settings)) as model:
         run_task(WARM_UP, model, settings)
         stock = None
-        if with_stock:
+        if any(task in beside_stock for task in tasks):
             from stock import StockSampler
 
             stock = StockSampler(model.name)
@@ -53,7 +54,7 @@ def record(tasks: list[Task], folder: Path, settings: Settings, with_stock: bool
             recorder, started = Recorder(model), time.perf_counter()
             report = run_task(task, recorder, settings)
             seconds = report.seconds | {"total": time.perf_counter() - started}
-            if stock:
+            if stock and task in beside_stock:
                 seconds |= stock.seconds(open_task(task), settings)
             recorder.save(folder / f"{task.number}.json", seconds=seconds, model=model.name)
             print(task.number, report.verdict, f"{seconds['total']:.1f} s", file=sys.stderr)
@@ -87,11 +88,12 @@ def summarise(rows: list[dict]) -> None:
         right = sum(row["selected"] for row in rows if row["report"].verdict == verdict)
         print(f"{verdict}: {share(number, len(rows))}; best is right: {share(right, number)}")
     for stage in dict.fromkeys(stage for row in rows for stage in row["seconds"]):
-        spent = [row["seconds"].get(stage, 0) for row in rows]
-        print(f"{stage}: median {median(spent):.3f} s, longest {max(spent):.3f} s")
-        if stage.startswith("stock"):
-            totals = [row["seconds"]["total"] for row in rows]
-            print(f"  total / {stage}: {ratio_of_medians(totals, spent)}")
+        timed = [row["seconds"] for row in rows if stage in row["seconds"]]
+        spent = [seconds[stage] for seconds in timed]
+        print(f"{stage}: median {median(spent):.3f} s, longest {max(spent):.3f} s, n={len(spent)}")
+        if stage == "stock":
+            totals = [seconds["total"] for seconds in timed]
+            print(f"  Candor on those: {median(totals):.1f} s, {ratio_of_medians(totals, spent)}")
 
 
 def main() -> None:
@@ -102,7 +104,7 @@ def main() -> None:
     parser.add_argument("--tasks", type=int, default=40)
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-1.7B-Instruct")
     parser.add_argument("--rounds", type=int, default=Settings().rounds)
-    parser.add_argument("--stock", action="store_true", help="time generate() beside each task")
+    parser.add_argument("--stock", type=int, default=0, help="time generate() on this many")
     parser.add_argument("--verbose", action="store_true", help="a line for each task")
     arguments = parser.parse_args()
     settings = Settings(model=arguments.model, interpreter=sys.executable, rounds=arguments.rounds)

@@ -6,16 +6,19 @@ distinct outcomes or effects.
 
 import argparse
 import random
+import re
 import sys
 import time
 from collections import Counter
 from importlib.util import find_spec
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 from candor.core.sampling import Sample
 from candor.core.settings import Settings
-from candor.core.target import Source, Target
+from candor.core.table import Outcome
+from candor.core.target import Candidate, Probe, Source, Target
 from candor.core.watch import Watch
 from candor.decision.evidence import Drawn
 from candor.languages.python.language import Python
@@ -42,39 +45,50 @@ def draw_functions(packages: list[str], total: int) -> list[tuple[Source, Target
     return chosen
 
 
-def try_original(source: Source, target: Target) -> tuple[str, str]:
-    """What came of it, and the commonest thing in the way."""
+class Result(NamedTuple):
+    kind: str
+    # The commonest thing in the way.
+    why: str = ""
+    original: Candidate | None = None
+    row: dict[Probe, Outcome] | None = None
+
+
+def try_original(source: Source, target: Target, settings: Settings) -> Result:
     drawn = Drawn(Python().open(source, target))
     drawn.add(Sample("code", 0, target.span.of(source.text)))
     if drawn.rejected:
-        return "not read", drawn.rejected[0].reason
-    with Trial(drawn, Settings(interpreter=sys.executable), Watch(), trusted=True) as trial:
+        return Result("not read", drawn.rejected[0].reason)
+    with Trial(drawn, settings, Watch(), trusted=True) as trial:
         trial.run_inputs()
         if trial.obstacle:
-            return "not run", trial.obstacle
+            return Result("not run", trial.obstacle)
         evidence = trial.evidence()
     (original,) = drawn.votes
     if fault := evidence.table.unloadable.get(original):
-        return "not run" if fault.blocked else "fails a guard", fault.reason
-    if failed := evidence.examples[original].failed:
-        return "fails a guard", f"{failed[0][0].text}: {failed[0][1].message or failed[0][1].echo}"
-    row = evidence.table.rows[original].values()
-    results = {(o.value, o.changed, o.printed) for o in row if o.kind == "returned" and o.reached}
+        return Result("not run" if fault.blocked else "fails a guard", fault.reason)
+    for example, outcome in evidence.examples[original].failed:
+        return Result("fails a guard", f"{example.text}: {outcome.message or outcome.echo}")
+    row = evidence.table.rows[original]
+    results = {outcome.result for outcome in row.values()} - {None}
     if len(results) > 1:
-        return "meaningful", ""
-    messages = Counter(outcome.message for outcome in row if outcome.message).most_common(1)
-    return ("one outcome" if results else "never returns"), messages[0][0] if messages else ""
+        return Result("meaningful", "", original, row)
+    messages = Counter(outcome.message for outcome in row.values() if outcome.message)
+    return Result(
+        "one outcome" if results else "never returns", max(messages, key=messages.get, default="")
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--set", choices=SETS, default="development")
-    parser.add_argument("--every", type=int, default=1, help="take only every n-th function")
+    parser.add_argument("--only", default="", help="take only functions whose name matches")
     arguments = parser.parse_args()
     results, seconds = Counter(), []
-    for source, target in draw_functions(*SETS[arguments.set])[:: arguments.every]:
+    for source, target in draw_functions(*SETS[arguments.set]):
+        if not re.search(arguments.only, target.name):
+            continue
         started = time.perf_counter()
-        result, why = try_original(source, target)
+        result, why, *_ = try_original(source, target, Settings(interpreter=sys.executable))
         seconds.append(time.perf_counter() - started)
         results[result] += 1
         place = source.path.as_posix().partition("site-packages/")[2]

@@ -1,8 +1,9 @@
 """Keep what a model drew, so that other benchmarks and later runs need no model."""
 
+import hashlib
 import json
 from collections.abc import Generator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from candor.core.sampling import Batch, Sample, Token
@@ -30,6 +31,23 @@ class Recorder:
         rounds = [[asdict(sample) for sample in samples] for samples in self.rounds]
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps({"rounds": rounds, **facts}))
+
+
+class Archive:
+    """Asks the model only what it has not been asked before."""
+
+    def __init__(self, model: Model, folder: Path) -> None:
+        self._model, self._folder = model, folder
+        self.name, self.close = model.name, model.close
+
+    def draw(self, batch: Batch, watch: Watch) -> Generator[Sample, None, None]:
+        asked = repr((batch.round, batch.opening, [(b.count, b.lead) for b in batch.branches]))
+        path = self._folder / f"{hashlib.sha256(asked.encode()).hexdigest()[:24]}.json"
+        if not path.exists():
+            recorder = Recorder(self._model)
+            list(recorder.draw(batch, watch))
+            recorder.save(path)
+        yield from replay(json.loads(path.read_text())).draw(replace(batch, round=0), watch)
 
 
 def replay(recording: dict) -> ReplayModel:

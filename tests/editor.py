@@ -20,7 +20,13 @@ INVOKED, AUTOMATIC = 1, 2
 
 class Editor:
     def __init__(
-        self, command=None, encoding="utf-16", process_id=None, asks_for_settings=False, **options
+        self,
+        command=None,
+        encoding="utf-16",
+        process_id=None,
+        asks_for_settings=False,
+        watches=None,
+        **options,
     ):
         self.process = subprocess.Popen(
             command or [sys.executable, "-m", "candor", "serve"],
@@ -37,8 +43,13 @@ class Editor:
             "capabilities": {
                 "general": {"positionEncodings": [encoding]},
                 "window": {"workDoneProgress": True},
-                "workspace": WORKSPACE | {"configuration": asks_for_settings},
+                "workspace": WORKSPACE
+                | {
+                    "configuration": asks_for_settings,
+                    "didChangeWatchedFiles": {"dynamicRegistration": bool(watches)},
+                },
             },
+            "workspaceFolders": watches and [{"uri": watches.as_uri(), "name": "project"}],
             "initializationOptions": {"interpreter": sys.executable, **options},
         }
         self.capabilities = self.request("initialize", params)["capabilities"]

@@ -82,6 +82,23 @@ def test_an_edit_elsewhere_keeps_the_work_though_the_editor_cancels(start):
     assert editor.texts[URI] == WRITTEN
 
 
+def test_editing_a_helper_reruns_the_samples_without_drawing_again(start):
+    gate = threading.Event()
+    replies = define("double(n)", "return K * n", "return (K - 1) * n")
+    editor, endpoint = start(*replies, gate=gate, rounds=1)
+    at = editor.open("K = 2\n" + DOUBLE + "    ‸\n")
+    request = editor.begin_completion(at)
+    eventually(lambda: endpoint.requests)
+    editor.retype(URI, "K = 2", "K = 3")
+    editor.hover(at)
+    gate.set()
+    request.result(60)
+    assert editor.complete(at, AUTOMATIC)[0]["insertText"] == "    return (K - 1) * n"
+    editor.retype(URI, "K = 3", "K = 2")
+    assert editor.complete(at)[0]["insertText"] == "    return K * n"
+    assert sum("Write the body" in message for message in endpoint.messages) == 1
+
+
 def test_a_result_for_an_older_docstring_is_never_offered(start):
     editor, _ = start(FLOOR)
     at = editor.open(DOUBLE + "    ‸\n")

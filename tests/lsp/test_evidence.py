@@ -175,3 +175,20 @@ def test_a_candidates_text_stays_text_in_the_hover(start):
     at = editor.open(DOUBLE)
     editor.complete(at)
     assert r"!\[x\](http\://a.test/x) \<b\>" in editor.hover(at)
+
+
+def test_a_new_test_counts_once_the_editor_reports_it(start, tmp_path):
+    (tmp_path / "pyproject.toml").touch()
+    (file := tmp_path / "sums.py").write_text(DOUBLE)
+    editor, _ = start(*define("double(n)", "return 2 * n"), watches=tmp_path, rounds=1)
+    eventually(lambda: editor.all_heard("client/registerCapability"))
+    at = editor.open(DOUBLE + "    ‸\n", file.as_uri())
+    assert editor.complete(at)
+    (test := tmp_path / "test_sums.py").write_text(
+        "from sums import double\ndef test_it():\n    assert double(3) == 7\n"
+    )
+    changes = [{"uri": test.as_uri(), "type": 1}]
+    editor.notify("workspace/didChangeWatchedFiles", {"changes": changes})
+    editor.retype(file.as_uri(), "Twice", "Just twice")
+    assert not editor.complete(at)
+    assert "test_it" in eventually(lambda: editor.diagnostics.get(file.as_uri()))[0]["message"]

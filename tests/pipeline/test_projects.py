@@ -1,12 +1,14 @@
 """Everyday code: a package with tests, no examples and few hints."""
 
+import venv
+
 import pytest
 
 from candor.core.sampling import Sample
 from candor.core.settings import Settings
 from candor.core.text import apply_edits
 from candor.prompts.batches import Prompt
-from harness import define, judge, open_function, sample
+from harness import DOUBLE, define, judge, open_function, sample
 
 CART = """\
 from .money import cents
@@ -147,3 +149,31 @@ def test_an_abstention_for_lack_of_evidence_offers_a_call_that_settles_it():
     result = str(eval(report.question.call, {"double": lambda n: 2 * n}))
     answered = apply_edits(text, open_function(text).add_result(report.question.probe, result))
     assert judge(answered, candidates).verdict == "suggest"
+
+
+@pytest.mark.parametrize("by_hook", [False, True])
+def test_another_project_that_is_installed_as_editable_can_be_imported(tmp_path, by_hook):
+    venv.create(tmp_path / "env", symlinks=True)
+    (site,) = tmp_path.glob("env/lib/*/site-packages")
+    package = tmp_path / "other" / "src" / "units"
+    package.mkdir(parents=True)
+    (package / "__init__.py").write_text("from .sizes import PAIR")
+    (package / "sizes.py").write_text("PAIR = 2")
+    if by_hook:
+        mapping = f"MAPPING: dict[str, str] = { {'units': str(package)} }\n"
+        (site / "__editable___units_1_finder.py").write_text(mapping)
+    else:
+        (site / "units.pth").write_text(f"{package.parent}\n")
+    text, candidates = "import units\n" + DOUBLE, define("double(n)", "return units.PAIR * n")
+    assert judge(text, candidates, interpreter=str(tmp_path / "env")).verdict == "suggest"
+
+
+def test_a_test_that_is_changed_or_deleted_is_seen_at_once(project):
+    tests = project / "tests/test_cart.py"
+    assert judge_cart(project, WRONG).cause == "example-failed"
+    tests.write_text("def test_nothing(): pass")
+    assert judge_cart(project, WRONG).checks.examples == 0
+    tests.write_text(TESTS)
+    assert judge_cart(project, WRONG).cause == "example-failed"
+    tests.unlink()
+    assert judge_cart(project, WRONG).checks.examples == 0

@@ -42,7 +42,7 @@ def test_the_question_splits_the_candidates_evenly_and_its_answer_settles_them()
     question = judge(MEDIAN, candidates).question
     assert [option.votes for option in question.options] == [5, 5]
     for option in question.options:
-        edits = open_function(MEDIAN).add_outcome(question.probe, option.outcome, False)
+        edits = open_function(MEDIAN).add_outcome(question.probe, option.outcome, question.outcomes)
         report = judge(apply_edits(MEDIAN, edits), candidates)
         assert report.verdict == "suggest"
         names = {}
@@ -54,10 +54,10 @@ def test_a_question_about_a_changed_argument_can_be_answered():
     in_place = "def median(xs):\n    xs.sort()\n    return xs[len(xs) // 2]"
     question = judge(MEDIAN, [UPPER_MEDIAN, in_place]).question
     for option in question.options:
-        edits = open_function(MEDIAN).add_outcome(question.probe, option.outcome, True)
+        edits = open_function(MEDIAN).add_outcome(question.probe, option.outcome, question.outcomes)
         report = judge(apply_edits(MEDIAN, edits), [UPPER_MEDIAN, in_place])
         assert report.verdict == "suggest"
-        assert ("xs.sort()" in report.code) == ("xs becomes" in option.label)
+        assert ("xs.sort()" in report.code) == bool(option.outcome.changed)
 
 
 @pytest.mark.parametrize(

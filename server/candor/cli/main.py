@@ -28,6 +28,7 @@ def build_parser() -> argparse.ArgumentParser:
     suggest.add_argument("--write", action="store_true", help="save what is suggested")
     suggest.add_argument("--force", action="store_true", help="replace a real body")
     suggest.add_argument("--json", action="store_true", help="print one JSON object a function")
+    suggest.add_argument("--no-input", action="store_true", help="never wait for an answer")
     suggest.add_argument(
         "--candidates", type=Path, metavar="FILE", help="judge this JSON list of definitions"
     )

@@ -3,16 +3,20 @@
 import argparse
 import json
 import sys
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 
+from candor.cli.asking import ask, ask_for_sentence, can_ask
 from candor.cli.display import print_report, progress
 from candor.core.errors import InputError
 from candor.core.report import Report
 from candor.core.settings import Settings
 from candor.core.target import Example, Source, Target
+from candor.core.text import Edit
 from candor.jobs.files import SourceFile
 from candor.jobs.suggest import choose_targets, read_candidates, suggest
+from candor.languages.base import Function
 from candor.languages.python.language import Python
 from candor.models.base import Model
 from candor.models.choose import open_model
@@ -42,25 +46,50 @@ class SuggestCommand:
         return 0 if set(verdicts) == {"suggest"} else 1
 
     def _write(self, key: tuple[str, int], model: Model) -> Report:
-        arguments, text = self._arguments, self._working.text
-        target = self._target(self._working, key)
-        function = self._language.open(Source(text, arguments.file.resolve()), target)
-        with progress(target.name, quiet=arguments.json) as watch:
-            report = suggest(
-                Request(function, self._settings, given=bool(self._given)), model, watch
+        """The user's answers are kept only together with the suggestion that they lead to."""
+        file, arguments = self._working, self._arguments
+        request = Request(self._open(file, key), self._settings, given=bool(self._given))
+        report = self._report(request, model)
+        while (edits := self._answer(report, request.function)) is not None:
+            file = file.edited(edits)
+            skipped = {report.question.probe.source} if report.question and not edits else set()
+            request = replace(
+                request,
+                function=self._open(file, key),
+                skipped=request.skipped | skipped,
+                earlier=report.samples,
+                first_round=report.rounds,
             )
-        report = replace(report, unusable=tuple(self._on_saved_lines(report, key)))
+            report = self._report(request, model)
+        if report.verdict == "suggest" and report.best:
+            self._working = file.edited(request.function.edits(report.best))
+            if arguments.write:
+                self._saved.replace_with(self._working)
+                self._saved = self._working
+                print(f"Wrote {report.function} to {arguments.file}.", file=sys.stderr)
+        return report
+
+    def _report(self, request: Request, model: Model) -> Report:
+        arguments, target = self._arguments, request.function.target
+        with progress(target.name, quiet=arguments.json) as watch:
+            report = suggest(request, model, watch)
+        report = replace(report, unusable=tuple(self._on_saved_lines(report, target.key)))
         if arguments.json:
             print(json.dumps(report.as_json()), flush=True)
         else:
             print_report(report, str(arguments.file))
-        if report.verdict == "suggest" and report.best:
-            self._working = self._working.edited(function.edits(report.best))
-            if arguments.write:
-                self._saved.replace_with(self._working)
-                self._saved = self._working
-                print(f"Wrote {target.name} to {arguments.file}.", file=sys.stderr)
         return report
+
+    def _answer(self, report: Report, function: Function) -> Sequence[Edit] | None:
+        if self._arguments.json or self._arguments.no_input or not can_ask():
+            return None
+        if report.cause == "no-intent":
+            return ask_for_sentence(function)
+        return ask(report.question, function) if report.question else None
+
+    def _open(self, file: SourceFile, key: tuple[str, int]) -> Function:
+        source = Source(file.text, self._arguments.file.resolve())
+        return self._language.open(source, self._target(file, key))
 
     def _on_saved_lines(self, report: Report, key: tuple[str, int]) -> list[tuple[Example, str]]:
         """Earlier suggestions that were not saved have moved the examples down."""

@@ -48,8 +48,8 @@ class Question:
         return self.probe.source.replace("\n", "; ")
 
     @property
-    def is_about_changes(self) -> bool:
-        return any(option.outcome.changed for option in self.options)
+    def outcomes(self) -> list[Outcome]:
+        return [option.outcome for option in self.options]
 
 
 @dataclass(frozen=True)

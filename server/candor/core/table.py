@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from candor.core.target import Candidate, Probe
 from candor.core.value import Value, same
@@ -11,6 +11,13 @@ from candor.core.value import Value, same
 STRIKES = 3
 # A probe runs no further once this many candidates timed out on it and none returned.
 _TIMEOUTS_TO_RETIRE = 2
+
+
+class Change(NamedTuple):
+    # An expression for an argument, a field of one, or a file.
+    place: str
+    after: Value
+    before: Value
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,8 +32,7 @@ class Outcome:
     # Raised by a `raise` or `assert` in the user's file, as opposed to by accident.
     deliberate: bool = False
     printed: str = ""
-    # The arguments that the call changed, by name, as it left them.
-    changed: tuple[tuple[str, Value], ...] = ()
+    changed: tuple[Change, ...] = ()
     reached: bool = True
     # The value as the language's own prompt would echo it. Only for the user's examples.
     echo: str = ""
@@ -43,6 +49,13 @@ class Outcome:
     def strikes(self) -> bool:
         return self.kind in ("timeout", "crashed")
 
+    @property
+    def result(self) -> tuple[object, ...] | None:
+        """All that the function gave and did, if it was reached and returned."""
+        if self.kind != "returned" or not self.reached:
+            return None
+        return self.value, self.printed, *((change.place, change.after) for change in self.changed)
+
     def agrees(self, other: "Outcome") -> bool:
         """Exceptions of any class agree: which one to raise is rarely part of the intent."""
         if self is other or self.kind != "returned":
@@ -53,7 +66,7 @@ class Outcome:
             and (self.value is not None or self.printed == other.printed)
             and len(self.changed) == len(other.changed)
             and all(
-                a[0] == b[0] and same(a[1], b[1])
+                a.place == b.place and same(a.after, b.after)
                 for a, b in zip(self.changed, other.changed, strict=True)
             )
         )

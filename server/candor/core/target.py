@@ -21,6 +21,9 @@ class Source:
     preamble: tuple[str, ...] = ()
     # Other open documents, which outrank their files.
     unsaved: Mapping[Path, str] = field(default_factory=dict, compare=False)
+    # Folders whose changes the editor reports, and a number that changes with their tests.
+    watched: tuple[Path, ...] = field(default=(), compare=False)
+    revision: int = field(default=0, compare=False)
 
 
 class Probe(NamedTuple):

@@ -1,6 +1,6 @@
 """Find the one input whose answer would settle the most (TiCoder, arXiv 2404.10100)."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from candor.core.behaviour import Behaviours, Group
 from candor.core.report import Alternative, Option, Question
@@ -14,16 +14,12 @@ _MOST_OPTIONS = 4
 _LONGEST_CALL = 200
 
 
-def describe(outcome: Outcome, function: Function) -> str:
+def describe(outcome: Outcome, function: Function, rivals: Sequence[Outcome] = ()) -> str:
     if outcome.kind == "raised":
         return f"raises {outcome.exception[0] if outcome.exception else 'an exception'}"
     if outcome.kind != "returned":
         return outcome.message or "does not finish in time"
-    shown = function.show(outcome.value)
-    if outcome.printed and outcome.value is None:
-        shown = f"prints {outcome.printed!r}"
-    changes = ", ".join(f"{name} becomes {function.show(value)}" for name, value in outcome.changed)
-    return shorten(f"{shown} (and {changes})" if changes else shown, 200)
+    return shorten(function.contrast(outcome, rivals), 200)
 
 
 def best_question(
@@ -68,7 +64,8 @@ def open_question(
 
 def _question(behaviours: Behaviours, probe: Probe, function: Function) -> Question:
     groups = _answerable(behaviours.groups(probe))[:_MOST_OPTIONS]
-    options = (Option(describe(g.outcome, function), g.outcome, g.votes) for g in groups)
+    outcomes = [group.outcome for group in groups]
+    options = (Option(describe(g.outcome, function, outcomes), g.outcome, g.votes) for g in groups)
     return Question(Probe(probe.source), tuple(options))
 
 
@@ -98,5 +95,6 @@ def _answerable(groups: list[Group]) -> list[Group]:
 
 
 def _outcome(behaviours: Behaviours, candidate: Candidate, probe: Probe, function: Function) -> str:
-    group = next((g for g in behaviours.groups(probe) if candidate in g.candidates), None)
-    return describe(group.outcome, function) if group else "was not run"
+    groups = behaviours.groups(probe)
+    own = next((group.outcome for group in groups if candidate in group.candidates), None)
+    return describe(own, function, [group.outcome for group in groups]) if own else "was not run"

@@ -10,7 +10,6 @@ from candor.core.settings import Settings
 from candor.core.table import Outcome, Runner
 from candor.core.target import Candidate, Example, Probe, Rejected, Source, Target
 from candor.core.text import Edit, Span
-from candor.core.value import Value
 from candor.core.watch import Watch
 
 
@@ -110,9 +109,10 @@ class Function(Protocol):
 
     def can_ask_about(self, probe: Probe) -> bool: ...
 
-    def show(self, value: Value) -> str: ...
+    def contrast(self, chosen: Outcome, rivals: Sequence[Outcome]) -> str:
+        """What a call returned and did, as far as that tells it from the `rivals`."""
 
-    def add_outcome(self, probe: Probe, outcome: Outcome, show_changes: bool) -> list[Edit]:
+    def add_outcome(self, probe: Probe, outcome: Outcome, rivals: Sequence[Outcome]) -> list[Edit]:
         """Write an answer into the docstring as an example."""
 
     def add_result(self, probe: Probe, value: str) -> list[Edit]:

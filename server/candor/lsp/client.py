@@ -60,6 +60,23 @@ class Client:
         chosen = {**self._flags, **self._initial, **self._pushed, **pulled}
         return load_settings(chosen, path_of(uri) if uri and self.is_trusted else None)
 
+    async def watch_files(self) -> bool:
+        """Whether the editor agrees to report changes in its folders."""
+        if self.can("workspace.did_change_watched_files.dynamic_registration"):
+            appearing = types.WatchKind.Create | types.WatchKind.Delete
+            watchers = [
+                types.FileSystemWatcher("**/*.py"),
+                types.FileSystemWatcher("**", appearing),
+            ]
+            options = types.DidChangeWatchedFilesRegistrationOptions(watchers)
+            wish = types.Registration("files", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
+            with suppress(JsonRpcException):
+                await self._server.client_register_capability_async(
+                    types.RegistrationParams([wish])
+                )
+                return True
+        return False
+
     def tell(
         self,
         message: str,

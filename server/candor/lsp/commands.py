@@ -93,7 +93,7 @@ class Commands:
             edits = view.function.add_result(question.probe, arguments["text"])
         else:
             outcome = question.options[arguments["option"]].outcome
-            edits = view.function.add_outcome(question.probe, outcome, question.is_about_changes)
+            edits = view.function.add_outcome(question.probe, outcome, question.outcomes)
         await self._decide_again(view, edits)
 
     async def invalid_input(self, view: View, _: Arguments) -> None:
@@ -190,13 +190,7 @@ class Commands:
         if now is None:
             return
         cursor = result.subject.cursor_in(now.document.text, now.target)
-        report = result.report
-        known: Arguments = {
-            "earlier": report.samples,
-            "first_round": report.rounds,
-            "skipped": result.skipped,
-        }
-        job = self._session.start(now, draft_cursor(now, cursor), **(known | options))
+        job = self._session.start(now, draft_cursor(now, cursor), **(result.reuse | options))
         await self._finish(view.place, job)
 
     async def _edited(self, view: View, edits: list[Edit]) -> bool:

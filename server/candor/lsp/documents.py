@@ -81,6 +81,16 @@ class Document:
 
 
 class Documents(Workspace):
+    watched: tuple[Path, ...] = ()
+    revision = 0
+
+    def files_changed(self, events: Iterable[types.FileEvent]) -> None:
+        """Folders come and go with no word of the files in them."""
+        self.revision += any(
+            event.type != types.FileChangeType.Changed or "test" in event.uri.rpartition("/")[2]
+            for event in events
+        )
+
     @cached_property
     def _snapshots(self) -> dict[str, Document]:
         return {}
@@ -131,7 +141,7 @@ class Documents(Workspace):
             None, (self.snapshot(opened.uri) for opened in self.text_documents.values())
         )
         unsaved = {file: other.text for other in others if (file := path_of(other.uri))}
-        return Source(document.text, path, tuple(preamble), unsaved)
+        return Source(document.text, path, tuple(preamble), unsaved, self.watched, self.revision)
 
 
 def path_of(uri: str) -> Path | None:

@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import platformdirs
 
@@ -90,6 +90,12 @@ class Result:
     @property
     def offer(self) -> Candidate | None:
         return self.report.best if self.report.verdict == "suggest" or self.is_revealed else None
+
+    @property
+    def reuse(self) -> dict[str, Any]:
+        """Options for a request that starts from these samples."""
+        report = self.report
+        return {"earlier": report.samples, "first_round": report.rounds, "skipped": self.skipped}
 
     def holds_ghost(self, function: Function) -> bool:
         return bool(self.ghost_body) and _squeezed(body_of(function)) == _squeezed(self.ghost_body)

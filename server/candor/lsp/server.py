@@ -18,7 +18,7 @@ from candor.core.errors import CandorError
 from candor.lsp.actions import code_actions, code_lenses
 from candor.lsp.client import Client
 from candor.lsp.commands import HANDLERS, Commands, locate
-from candor.lsp.documents import Documents
+from candor.lsp.documents import Documents, path_of
 from candor.lsp.hover import hover_text
 from candor.lsp.inline import Inline
 from candor.lsp.publisher import Publisher
@@ -75,6 +75,8 @@ class Server(LanguageServer):
             **dict.fromkeys((*edited, *also_edited), lambda _: self.publisher.edited()),
             types.TEXT_DOCUMENT_DID_CLOSE: lambda p: self.session.forget(p.text_document.uri),
             types.NOTEBOOK_DOCUMENT_DID_CLOSE: self._notebook_closed,
+            types.WORKSPACE_DID_CHANGE_WATCHED_FILES: self._files_changed,
+            types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS: self._folders_changed,
             types.TEXT_DOCUMENT_HOVER: self._hover,
             types.TEXT_DOCUMENT_CODE_LENS: self._lenses,
             types.TEXT_DOCUMENT_CODE_ACTION: self._actions,
@@ -91,6 +93,11 @@ class Server(LanguageServer):
                     self.session.client.tell(str(error), types.MessageType.Warning)
                 return types.InlineCompletionList([])
 
+        @self.feature(types.INITIALIZED)
+        async def watch(_: types.InitializedParams) -> None:
+            if await self.session.client.watch_files():
+                self.session.documents.watched = self._first_folders
+
         # Registered only to be announced; `_Protocol` runs them.
         for name in HANDLERS:
             self.command(f"candor.{name}")(lambda: None)
@@ -100,6 +107,8 @@ class Server(LanguageServer):
         self.commands = Commands(self.session)
         self.inline = Inline(self.session, self.commands)
         self.publisher = Publisher(self.session, self.commands)
+        folders = (path_of(folder.uri) for folder in params.workspace_folders or ())
+        self._first_folders = tuple(filter(None, folders))
         self._is_initialised = True
         if params.process_id:
             threading.Thread(target=self._follow, args=[params.process_id], daemon=True).start()
@@ -108,6 +117,14 @@ class Server(LanguageServer):
         self.session.client.settings_pushed(params.settings)
         self.session.failure = self.session.model_name = ""
         self.publisher.publish()
+
+    def _files_changed(self, params: types.DidChangeWatchedFilesParams) -> None:
+        self.session.documents.files_changed(params.changes)
+        self.session.invalidate()
+
+    def _folders_changed(self, params: types.DidChangeWorkspaceFoldersParams) -> None:
+        gone, documents = {path_of(f.uri) for f in params.event.removed}, self.session.documents
+        documents.watched = tuple(folder for folder in documents.watched if folder not in gone)
 
     def _notebook_closed(self, params: types.DidCloseNotebookDocumentParams) -> None:
         for cell in params.cell_text_documents:

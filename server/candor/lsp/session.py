@@ -20,6 +20,7 @@ from candor.lsp.results import Place, Result, Standing, Subject, dismissal
 from candor.lsp.worker import Worker
 
 MOST_JOBS = 16
+_MOST_RERUNS = 3
 
 log = logging.getLogger(__name__)
 
@@ -108,6 +109,9 @@ class Session:
         self.cancel(view.place)
         if len(self.jobs) >= MOST_JOBS:
             raise CandorError(f"{MOST_JOBS} requests are waiting already. Cancel some, or wait.")
+        outdated = self.results.get(view.place)
+        if outdated and outdated.subject == subject and view.standing is None and not options:
+            options = outdated.reuse
         dismissal(view.place, subject).unlink(missing_ok=True)
         job, progress = Job(subject), Progress(self._server, token)
         loop = asyncio.get_running_loop()
@@ -170,14 +174,7 @@ class Session:
         try:
             await progress.begin(self.client, f"Candor: {place.name}", job.watch.cancel)
             settings = await self._agreed_settings(place.uri)
-            trusted = self.client.is_trusted
-            report = await self._worker.suggest(
-                function, settings, job.watch, trusted=trusted, **options
-            )
-            job.watch.check()
-            result = self.results[place] = Result.of(report, function, job.subject)
-            result.skipped = options.get("skipped", frozenset())
-            self.model_name, self.latest = report.model, place
+            await self._judge(place, function, job, settings, options)
         except CancelledError:
             pass
         except CandorError as error:
@@ -190,6 +187,29 @@ class Session:
             if self.jobs.get(place) is job:
                 del self.jobs[place]
             self.changed()
+
+    async def _judge(
+        self,
+        place: Place,
+        function: Function,
+        job: Job,
+        settings: Settings,
+        options: dict[str, Any],
+    ) -> None:
+        """If code that it calls was edited meanwhile, the same samples are run on the new code."""
+        for _ in range(_MOST_RERUNS):
+            report = await self._worker.suggest(
+                function, settings, job.watch, trusted=self.client.is_trusted, **options
+            )
+            job.watch.check()
+            result = self.results[place] = Result.of(report, function, job.subject)
+            result.skipped = options.get("skipped", frozenset())
+            self.model_name, self.latest = report.model, place
+            self.invalidate()
+            view = self.view(place)
+            if view is None or view.standing or not job.subject.is_asked_by(view.function):
+                return
+            function, options = view.function, result.reuse
 
     async def _agreed_settings(self, uri: str) -> Settings:
         """An editor that can ask the user does so before anything is downloaded."""

@@ -1,27 +1,24 @@
 """A runner that also knows how to build the function's inputs."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from candor.core.errors import CannotRunError
-from candor.core.ignored import is_ignored
 from candor.core.table import STRIKES, Outcome, Unloadable
-from candor.core.target import Candidate, Example, Probe, Source
+from candor.core.target import Candidate, Example, Probe
 from candor.core.watch import Watch
 from candor.languages.python.calls import Callee
 from candor.languages.python.inputs import MOST_INPUTS, Domain, generate_calls, known_calls
 from candor.languages.python.interpreter import Interpreter
+from candor.languages.python.lore import Lore
 from candor.languages.python.program import Program
 from candor.languages.python.recipes import spell_arguments
 from candor.languages.python.runner import PythonRunner
-from candor.languages.python.scouting import Scout
-from candor.languages.python.workspace import read_source
+from candor.languages.python.scouting import ENOUGH_RESULTS, Scout
+from candor.languages.python.searching import Search
 
-# With fewer distinct results than this, the inputs are probably not valid ones.
-_ENOUGH_RESULTS = 2
 _MOST_SCOUTS = 3
-_MOST_LORE_BYTES = 400_000
 
 
 class PythonBench(PythonRunner):
@@ -29,7 +26,7 @@ class PythonBench(PythonRunner):
         self, program: Program, interpreter: Interpreter, watch: Watch, intent: str
     ) -> None:
         super().__init__(program, interpreter, watch)
-        self._program, self._intent = program, intent
+        self._intent = intent
 
     def inputs(
         self, known: Sequence[Example], scouts: Sequence[Candidate], seed: int
@@ -78,13 +75,12 @@ class PythonBench(PythonRunner):
         """Nothing if `calls` will do."""
         for candidate in scouts:
             outcomes = self._attempt(candidate, calls).values()
-            returned = (o for o in outcomes if o.kind == "returned" and o.reached)
-            if len({(o.value, o.changed, o.printed) for o in returned}) >= _ENOUGH_RESULTS:
+            if len({outcome.result for outcome in outcomes} - {None}) >= ENOUGH_RESULTS:
                 return []
-        program = self._program
-        lore = "\n".join([program.source.text, *program.tests.texts, *_neighbours(program.source)])
+        lore = Lore(self._program.source, self._program.tests.texts)
         for candidate in scouts:
-            scout = Scout(partial(self._attempt, candidate), lore, self.shapes()["familiar"], seed)
+            search = Search(partial(self._attempt, candidate), seed)
+            scout = Scout(search, self.look_up, lore, [other.body for other in scouts], seed)
             if found := [call for callee in callees for call in scout.calls(callee)]:
                 return found
         return []
@@ -94,14 +90,3 @@ class PythonBench(PythonRunner):
         return (
             {} if isinstance(outcomes, Unloadable) else dict(zip(sources, outcomes, strict=False))
         )
-
-
-def _neighbours(source: Source) -> Iterator[str]:
-    """The modules beside it in its package, where its callers are likeliest to be."""
-    if source.path and source.path.with_name("__init__.py").exists():
-        room = _MOST_LORE_BYTES
-        for path in sorted(source.path.parent.glob("*.py")):
-            if path != source.path and room > 0 and not is_ignored(path):
-                text = read_source(path) or ""
-                room -= len(text)
-                yield text

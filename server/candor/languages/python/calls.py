@@ -37,7 +37,7 @@ class Callee:
                 shape = {"kind": "wrapped", "name": "*", "items": items}
             if parameter.stars < 2:
                 entry = {"name": parameter.name, "keyword": parameter.keyword_only, "shape": shape}
-                described.append(entry | {"optional": bool(parameter.default)})
+                described.append(entry | {"optional": bool(parameter.default or parameter.stars)})
         return described
 
     def spell(self, receiver: str, arguments: str) -> str:

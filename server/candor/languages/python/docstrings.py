@@ -1,16 +1,11 @@
 """Read a function's stated intent, and write the user's answers back into it."""
 
-import ast
 import re
 
-from candor.core.table import Outcome
-from candor.core.target import Example, Probe, Target
+from candor.core.target import Example, Target
 from candor.core.text import Edit, Span, line_end, line_start
-from candor.languages.python.display import show
 from candor.languages.python.examples import SKIP_MARK
-from candor.languages.python.header import Header
 from candor.languages.python.outline import Outline
-from candor.languages.python.snippets import try_parse
 from candor.languages.python.splice import Splicer, comments_above
 from candor.languages.python.syntax import comments_in
 
@@ -42,56 +37,6 @@ def intent_lines(outline: Outline, target: Target, kept_comments: str) -> list[t
 def invalid_inputs(lines: list[tuple[int, str]]) -> set[str]:
     marked = (line.partition(INVALID_MARK)[2].strip() for _, line in lines)
     return set(filter(None, marked))
-
-
-def doctest_for(probe: Probe, outcome: Outcome, header: Header, show_changes: bool) -> list[str]:
-    """An example that only code with this outcome passes."""
-    *setup, call = probe.source.split("\n")
-    checks = []
-    if show_changes and (bound := _with_named_arguments(call, header)):
-        assignments, call = bound
-        setup += [f"{name} = {value}" for name, value in assignments.items()]
-        after = {name: show(value) for name, value in outcome.changed}
-        for name, value in assignments.items():
-            checks += [f">>> {name}", after.get(name, value)]
-    lines = [f">>> {statement}" for statement in setup]
-    if outcome.kind == "raised":
-        return [*lines, f">>> {call}", "Traceback (most recent call last):", outcome.message]
-    if outcome.printed and outcome.value is None:
-        printed = outcome.printed.rstrip("\n").split("\n")
-        return [*lines, f">>> {call}", *(line or "<BLANKLINE>" for line in printed), *checks]
-    return lines + result_lines(call, show(outcome.value)) + checks
-
-
-def result_lines(call: str, value: str) -> list[str]:
-    if value == "None":
-        return [f">>> {call} is None", "True"]
-    if value.startswith("iter("):
-        return [f">>> list({call})", value.removeprefix("iter(")[:-1]]
-    return [f">>> {call}", value]
-
-
-def _with_named_arguments(call: str, header: Header) -> tuple[dict[str, str], str] | None:
-    """Put the mutable arguments in variables, so that an example can look at them afterwards."""
-    tree = try_parse(call)
-    node = getattr(tree.body[0], "value", None) if tree else None
-    if not isinstance(node, ast.Call):
-        return None
-    assignments = {}
-
-    def named(name: str, value: ast.expr) -> ast.expr:
-        if not isinstance(value, ast.List | ast.Dict | ast.Set | ast.Call):
-            return value
-        assignments[name] = ast.unparse(value)
-        return ast.Name(name, ast.Load())
-
-    if isinstance(node.func, ast.Attribute) and header.binding == "method":
-        node.func.value = named(header.parameters[0].name, node.func.value)
-    for at, parameter in enumerate(header.passed[: len(node.args)]):
-        node.args[at] = named(parameter.name, node.args[at])
-    for keyword in node.keywords:
-        keyword.value = named(keyword.arg or "options", keyword.value)
-    return assignments, ast.unparse(node)
 
 
 class DocstringEditor:

@@ -16,10 +16,9 @@ from candor.core.target import Candidate, Example, Probe, Rejected, Source, Targ
 from candor.core.text import Edit, edited_part
 from candor.core.watch import Watch
 from candor.languages.base import Bench, Lead
-from candor.languages.python import docstrings, ends, replies
+from candor.languages.python import answers, docstrings, ends, replies
 from candor.languages.python.context import Context
 from candor.languages.python.dependencies import dependencies
-from candor.languages.python.display import show
 from candor.languages.python.examples import is_direct_call, read_examples, read_tests
 from candor.languages.python.expectations import meets
 from candor.languages.python.header import Header, read_header
@@ -55,7 +54,7 @@ class PythonFunction:
     is_draft = False
     comments = staticmethod(comments_in)
     meets = staticmethod(meets)
-    show = staticmethod(show)
+    contrast = staticmethod(answers.contrast)
 
     def __init__(self, source: Source, target: Target) -> None:
         self.source, self.target = source, target
@@ -250,14 +249,13 @@ class PythonFunction:
             probe.expected is None or is_direct_call(call, self._header.name)
         )
 
-    def add_outcome(self, probe: Probe, outcome: Outcome, show_changes: bool) -> list[Edit]:
-        lines = docstrings.doctest_for(probe, outcome, self._header, show_changes)
-        return self._docstring.append(lines)
+    def add_outcome(self, probe: Probe, outcome: Outcome, rivals: Sequence[Outcome]) -> list[Edit]:
+        return self._docstring.append(answers.doctest_for(probe, outcome, rivals, self._header))
 
     def add_result(self, probe: Probe, value: str) -> list[Edit]:
         value = value.strip()
         if raises := re.fullmatch(r"(?:raises? )?((?:[A-Z]\w*)?(?:Error|Exception))", value):
-            return self.add_outcome(probe, Outcome("raised", message=raises[1]), False)
+            return self.add_outcome(probe, Outcome("raised", message=raises[1]), ())
         node = parse_expression(value)
         if node is None or isinstance(node, ast.Name):
             raise InputError(
@@ -265,7 +263,7 @@ class PythonFunction:
                 "the name of an exception."
             )
         *setup, call = probe.source.split("\n")
-        lines = docstrings.result_lines(call, ast.unparse(node))
+        lines = answers.result_lines(call, ast.unparse(node))
         return self._docstring.append([*(f">>> {line}" for line in setup), *lines])
 
     def add_invalid_input(self, probe: Probe) -> list[Edit]:

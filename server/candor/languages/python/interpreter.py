@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from candor.core.errors import InputError
+from candor.languages.python.editables import Editables, find_editables
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,7 @@ class Interpreter:
     executable: Path
     readable: tuple[Path, ...]
     environment: dict[str, str] = field(default_factory=dict)
+    editables: Editables = field(default_factory=Editables)
 
 
 def find_interpreter(setting: str) -> Interpreter:
@@ -26,15 +28,17 @@ def find_interpreter(setting: str) -> Interpreter:
     if configuration.is_file():
         readable.append(configuration)
         prefixes.add(configuration.parent)
+        libraries = [configuration.parent / "lib"]
         # The file is a project's, so it can open no more than another Python's own library.
         if home := re.search(r"^home\s*=\s*(.+)", configuration.read_text(), re.MULTILINE):
             readable += Path(home[1].strip()).parent.glob("lib*/*python3*")
     else:
         base = Path(os.environ.get("PYTHONUSERBASE") or Path.home() / ".local")
         readable += base.glob("lib/python3*/site-packages")
+        libraries = [base / "lib", real.parent.parent / "lib"]
         environment["PYTHONUSERBASE"] = str(base)
     readable += [prefix / name for prefix in prefixes for name in ("lib", "lib64")]
-    return Interpreter(executable, tuple(readable), environment)
+    return Interpreter(executable, tuple(readable), environment, find_editables(libraries))
 
 
 def _named(setting: str) -> Path:

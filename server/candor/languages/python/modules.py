@@ -1,6 +1,7 @@
 """The project's modules that a file imports, directly or not, found without running anything."""
 
 import ast
+import os
 import re
 import sys
 from dataclasses import dataclass
@@ -9,11 +10,11 @@ from pathlib import Path
 
 from candor.core.errors import CannotRunError
 from candor.core.target import Source
+from candor.languages.python.editables import Editables
 from candor.languages.python.snippets import try_parse
-from candor.languages.python.workspace import read_source
+from candor.languages.python.workspace import is_installed, project_root, read_source
 
 MOST_MODULES = 3000
-_ROOT_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
 _IMPORT = re.compile(
     r"(?:^|[;:])[ \t]*(from[ \t]+[\w. ]+?[ \t]*import\b[ \t]*(?:\([^)]*\)|(?:\\\n|[^\n;#])+)"
     r"|import[ \t]+(?:\\\n|[^\n;#])+)",
@@ -37,20 +38,11 @@ def import_statements(text: str) -> tuple[ast.Import | ast.ImportFrom, ...]:
     return tuple(node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom))
 
 
-def is_installed(path: Path) -> bool:
-    return not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
-
-
-def project_root(path: Path) -> Path | None:
-    marked = (f for f in path.parents if any((f / mark).exists() for mark in _ROOT_MARKS))
-    return next(marked, None)
-
-
 class Modules:
     """Finds modules as Python would with the file's package, or its folder, on the path."""
 
-    def __init__(self, source: Source) -> None:
-        self._unsaved = source.unsaved
+    def __init__(self, source: Source, editables: Editables | None = None) -> None:
+        self._unsaved, self._editables = source.unsaved, editables or Editables()
         self._roots: list[Path] = []
         self._found: dict[str, Module | None] = {}
         self._visited: set[str] = set()
@@ -133,13 +125,16 @@ class Modules:
             package = self.find(parent)
             folders = [package.folder] if package and package.folder else []
         else:
-            folders = [] if name in sys.stdlib_module_names else self._roots
-        for folder in folders:
-            if (text := self._read(path := folder / last / "__init__.py")) is not None:
-                return Module(path, text, path.parent)
-            if (text := self._read(path := folder / f"{last}.py")) is not None:
+            is_standard = name in sys.stdlib_module_names
+            folders = [] if is_standard else [*self._roots, *self._editables.roots]
+        places = [folder / last for folder in folders]
+        places += filter(None, [self._editables.places.get(name)])
+        for place in places:
+            if (text := self._read(path := place / "__init__.py")) is not None:
+                return Module(path, text, place)
+            if (text := self._read(path := Path(f"{place}.py"))) is not None:
                 return Module(path, text)
-        bare = next((folder / last for folder in folders if (folder / last).is_dir()), None)
+        bare = next(filter(os.path.isdir, places), None)
         return Module(bare, "", bare) if bare else None
 
     def _read(self, path: Path) -> str | None:

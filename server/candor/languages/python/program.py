@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from candor.core.target import Candidate, Probe, Source
@@ -13,7 +14,10 @@ from candor.languages.python.known_names import PROBE_FALLBACKS
 from candor.languages.python.modules import Module, Modules, import_statements
 from candor.languages.python.outline import Definition, Outline, code_in, field, outline_of
 from candor.languages.python.project_tests import ProjectTests
+from candor.languages.python.slicing import Script
+from candor.languages.python.snippets import words_in
 from candor.languages.python.syntax import placeholders
+from candor.languages.python.workspace import is_installed
 
 _MAGIC = re.compile(r"^([ \t]*)[%!].*", re.MULTILINE)
 
@@ -34,10 +38,19 @@ class Program:
     tests: ProjectTests
     body_edits: Callable[[Candidate], list[Edit]]
 
-    def new_modules(self) -> Modules:
-        return Modules(self.source)
+    @cached_property
+    def _script(self) -> Script:
+        """Other modules and tests may need any part of the file, so then nothing is left out."""
+        path = self.source.path
+        is_module = path and (path.with_name("__init__.py").exists() or is_installed(path))
+        return Script([] if is_module or self.tests.examples else _pieces(self.outline))
 
-    def load_request(self, modules: Modules) -> dict[str, Any]:
+    def needless(self, code: str) -> frozenset[int]:
+        """The first lines of the top-level statements that need not run for `code`."""
+        own = (self.outer.ancestors or [self.outer.node])[0]
+        return self._script.needless({self.outline.name_of(own), *words_in(code)})
+
+    def load_request(self, modules: Modules, needless: frozenset[int]) -> dict[str, Any]:
         outline = self.outline
         needed = _entries(
             self.tests.modules | modules.newly_needed("\n".join(self.source.preamble))
@@ -45,7 +58,9 @@ class Program:
         # Line 0 marks what is not part of this file.
         before = [(0, text) for cell in earlier_cells(self.source) for _, text in _pieces(cell)]
         before += [(0, statement) for statement in self.signature_imports]
-        needed[modules.name]["pieces"] = before + _pieces(outline)
+        needed[modules.name]["pieces"] = before + [
+            p for p in _pieces(outline) if p[0] not in needless
+        ]
         annotations = {p.annotation for header in self.headers for p in header.parameters}
         return {
             "module": modules.name,

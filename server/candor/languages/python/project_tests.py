@@ -9,9 +9,14 @@ from pathlib import Path
 from candor.core.ignored import is_ignored
 from candor.core.target import Example, Probe, Source
 from candor.languages.python.header import Header
-from candor.languages.python.modules import Module, Modules, is_installed, project_root
+from candor.languages.python.modules import Module, Modules
 from candor.languages.python.outline import outline_of
-from candor.languages.python.workspace import find_test_files, read_source
+from candor.languages.python.suite_index import tests_mentioning
+from candor.languages.python.workspace import (
+    is_installed,
+    project_root,
+    read_source,
+)
 
 MOST_TESTS = 20
 _MOST_DATA_BYTES = 10_000_000
@@ -41,10 +46,10 @@ class ProjectTests:
         """Without a project around the file, only those beside it: its folder may be a home."""
         if self.root and self._source.path:
             if project_root(self._source.path):
-                yield from find_test_files(self.root)
+                yield from tests_mentioning(self._header.spelled, self.root, self._source)
             else:
                 yield from sorted(self.root.glob("test_*.py"))
-                yield from find_test_files(self.root / "tests")
+                yield from tests_mentioning(self._header.spelled, self.root / "tests", self._source)
 
     def _tests_in(self, path: Path, text: str) -> Iterator[tuple[str, str]]:
         assert self.root

@@ -42,6 +42,23 @@ _ARGUMENTS = {
     "re.Pattern": ("'a+'", "'[a-z]'", "'^x$'"),
     "uuid.UUID": ("int=1", "int=2**100"),
 }
+# Whole expressions, for classes that are not built by calling them.
+_STAND_INS = {
+    **dict.fromkeys(
+        ("typing.IO", "typing.TextIO", "io.TextIOBase", "_io.StringIO", "_io.TextIOWrapper"),
+        ("io.StringIO('one\\ntwo 2\\n')", "io.StringIO('a,b\\n1,2\\n')", "io.StringIO()"),
+    ),
+    **dict.fromkeys(
+        ("typing.BinaryIO", "io.BufferedIOBase", "_io.BytesIO"),
+        ("io.BytesIO(b'one\\ntwo\\n')", "io.BytesIO(b'\\x00\\xff')", "io.BytesIO()"),
+    ),
+    **dict.fromkeys(
+        ("builtins.BaseException", "builtins.Exception"), ("ValueError('bad')", "KeyError('a')")
+    ),
+    "os.PathLike": ("Path('a.txt')", "Path('src/main.py')"),
+    "sqlite3.Connection": ("sqlite3.connect(':memory:')",),
+    "sqlite3.Cursor": ("sqlite3.connect(':memory:').cursor()",),
+}
 _EMPTY = {"list": "[]", "set": "set()", "dict": "{}", "tuple": "()", "str": "''"}
 _NAMED_LIKE = {
     "str": r"s|\w*(?:str|string|text|word|name|line|sentence|path|key|prefix|suffix|char|url)\d?",
@@ -55,7 +72,7 @@ def interleaved(lists: Sequence[Sequence[str]]) -> list[str]:
 
 
 def is_well_known(shape: Shape) -> bool:
-    return shape.get("origin") in _ARGUMENTS
+    return shape.get("origin") in _ARGUMENTS or shape.get("origin") in _STAND_INS
 
 
 def guess_shape(name: str) -> Shape:
@@ -75,12 +92,16 @@ def is_vague(shape: Shape) -> bool:
 def recipe(shape: Shape) -> Recipe:
     """Raises `CannotRunError` for a type that cannot be built."""
     kind, items = shape["kind"], shape.get("items") or []
+    if kind == "choice" and not shape["options"]:
+        raise CannotRunError("there is no known way to build one of its arguments")
     if kind in _SCALARS or kind == "choice":
         return st.sampled_from(_SCALARS.get(kind) or shape["options"])
     if kind == "any":
         return recipe({"kind": "int"})
     if kind == "str":
         return st.lists(st.sampled_from(_WORDS), min_size=1, max_size=4).map(" ".join).map(repr)
+    if shape.get("origin") in _STAND_INS:
+        return st.sampled_from(_STAND_INS[shape["origin"]])
     if is_well_known(shape):
         return st.sampled_from([f"{shape['name']}({text})" for text in _ARGUMENTS[shape["origin"]]])
     if kind == "union":
@@ -115,13 +136,16 @@ def can_build(shape: Shape) -> bool:
 def arguments(parameters: Sequence[Shape]) -> Recipe:
     """What goes between a call's parentheses."""
     parts = []
+    # A call that sets a dozen options is hard to read, and seldom valid.
+    omissions = [True] * max(1, sum(parameter["optional"] for parameter in parameters) - 2)
     for parameter in parameters:
         shape = parameter["shape"]
         if parameter["optional"] and (shape["kind"] == "any" or not can_build(shape)):
             parts.append(st.just(""))
         else:
             built = recipe(guess_shape(parameter["name"]) if shape["kind"] == "any" else shape)
-            parts.append(st.just("") | built if parameter["optional"] else built)
+            is_omitted = st.sampled_from([*omissions * parameter["optional"], False])
+            parts.append(st.builds(lambda omit, value: "" if omit else value, is_omitted, built))
     return st.tuples(*parts).map(lambda values: spell_arguments(parameters, values))
 
 
@@ -130,7 +154,7 @@ def spell_arguments(parameters: Sequence[Shape], values: Sequence[str]) -> str:
     spelled, by_keyword = [], False
     for parameter, value in zip(parameters, values, strict=True):
         by_keyword |= parameter["keyword"] or not value
-        if value:
+        if value and not (by_keyword and value[0] == "*"):
             spelled.append(f"{parameter['name']}={value}" if by_keyword else value)
     return ", ".join(spelled)
 

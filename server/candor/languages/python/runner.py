@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from candor.core.errors import CannotRunError, SandboxError
-from candor.core.table import Outcome, Unloadable
+from candor.core.table import Change, Outcome, Unloadable
 from candor.core.target import Candidate, Probe
 from candor.core.text import shorten
 from candor.core.value import read_value
 from candor.core.watch import Watch
 from candor.languages.python.interpreter import Interpreter
+from candor.languages.python.modules import Modules
 from candor.languages.python.program import Program
 from candor.sandbox.process import ConfinedProcess, SilentError
 from candor.sandbox.seccomp import candidate_filter
@@ -46,15 +47,22 @@ class Worker:
     """One warm guest. It starts loading at once, and is waited for on first use."""
 
     def __init__(
-        self, program: Program, interpreter: Interpreter, watch: Watch, hash_seed: int
+        self,
+        program: Program,
+        interpreter: Interpreter,
+        watch: Watch,
+        hash_seed: int,
+        needless: frozenset[int],
     ) -> None:
         self._program = program
-        self._modules = program.new_modules()
+        self._modules = Modules(program.source, interpreter.editables)
         self._probes: dict[Probe, int] = {}
         self._shapes: dict[str, Any] | None = None
         threads = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
         environment = {"PYTHONHASHSEED": str(hash_seed), **dict.fromkeys(threads, "1")}
-        request = program.load_request(self._modules) | {"filter": candidate_filter().hex()}
+        request = program.load_request(self._modules, needless) | {
+            "filter": candidate_filter().hex()
+        }
         self.process = ConfinedProcess(
             [str(interpreter.executable), "-B", "-c", _BOOTSTRAP, str(_GUEST)],
             [*interpreter.readable, _GUEST],
@@ -80,11 +88,20 @@ class Worker:
             self._shapes = reply
         return self._shapes
 
+    def exchange(self, request: dict[str, Any], seconds: float = 0) -> Any:
+        self.shapes()
+        try:
+            self.process.send(json.dumps(request).encode(), LOADING_SECONDS)
+            return json.loads(self.process.receive(LOADING_SECONDS + seconds))
+        except SilentError:
+            raise
+        except (SandboxError, ValueError) as error:
+            raise SandboxError(f"The sandbox failed: {error}. Try `candor doctor`.") from error
+
     def ask(
         self, candidate: Candidate, probes: Sequence[Probe], seed: int
     ) -> tuple[list[str], int | None]:
         """The fork's lines and its exit status, which is None if it would not end."""
-        self.shapes()
         new = [probe for probe in dict.fromkeys(probes) if probe not in self._probes]
         self._probes |= {probe: index for index, probe in enumerate(new, len(self._probes))}
         budgets = list(map(_cpu_seconds, probes))
@@ -97,12 +114,9 @@ class Worker:
             "seed": seed,
         }
         try:
-            self.process.send(json.dumps(request).encode(), LOADING_SECONDS)
-            reply = json.loads(self.process.receive(LOADING_SECONDS + 6 * sum(budgets)))
+            reply = self.exchange(request, 6 * sum(budgets))
         except SilentError:
             return ['{"confined":true}', "{}"], None
-        except (SandboxError, ValueError) as error:
-            raise SandboxError(f"The sandbox failed: {error}. Try `candor doctor`.") from error
         if reply["status"] is not None:
             self.process.empty_scratch()
         return reply["output"].split("\n")[:-1], reply["status"]
@@ -111,10 +125,16 @@ class Worker:
 class PythonRunner:
     def __init__(self, program: Program, interpreter: Interpreter, watch: Watch) -> None:
         self._start = partial(Worker, program, interpreter, watch)
-        self._workers = {0: self._start(0)}
+        self._program = program
+        self._needless = program.needless("")
+        self._workers = {0: self._start(0, self._needless)}
 
     def shapes(self) -> dict[str, Any]:
         return self._worker(0).shapes()
+
+    def look_up(self, topic: str, subject: object) -> Any:
+        """Ask the guest's `Catalog`. None if it cannot tell."""
+        return self._worker(0).exchange({"look_up": [topic, subject]})["found"]
 
     def run(
         self, candidate: Candidate, probes: Sequence[Probe], *, strikes: int, again: bool = False
@@ -122,6 +142,7 @@ class PythonRunner:
         # The order of a set of strings is fixed for a process, so varying it takes another.
         code = "\n".join([candidate.body, *candidate.helpers])
         hash_seed = int(again and bool(_DEPENDS_ON_HASHES.search(code)))
+        self._load_for([code, *(f"{p.source} {p.expected}" for p in probes)])
         outcomes: list[Outcome] = []
         while True:
             pending = probes[len(outcomes) :]
@@ -148,9 +169,17 @@ class PythonRunner:
         while self._workers:
             self._workers.popitem()[1].process.close()
 
+    def _load_for(self, code: list[str]) -> None:
+        """Start afresh if it needs more of a script, whose statements must run in their order."""
+        if self._needless:
+            needless = self._needless & self._program.needless("\n".join(code))
+            if needless != self._needless:
+                self._needless = needless
+                self.close()
+
     def _worker(self, hash_seed: int) -> Worker:
         if hash_seed not in self._workers:
-            self._workers[hash_seed] = self._start(hash_seed)
+            self._workers[hash_seed] = self._start(hash_seed, self._needless)
         return self._workers[hash_seed]
 
 
@@ -191,7 +220,10 @@ def _decode(line: str) -> Outcome:
             message=str(report.get("message", "")),
             deliberate=bool(report.get("deliberate")),
             printed=str(report.get("printed", "")),
-            changed=tuple((str(k), read_value(value)) for k, value in report.get("changed", ())),
+            changed=tuple(
+                Change(str(place), read_value(after), read_value(before))
+                for place, after, before in report.get("changed", ())
+            ),
             reached=bool(report.get("reached", True)),
             echo=str(report.get("echo", "")),
             expected=(read_value(report["expected"][0]),) if "expected" in report else None,

@@ -11,7 +11,8 @@ import sys
 from types import CodeType
 from typing import Any
 
-from .project import Project, describe
+from .effects import Effects
+from .project import Project, describe, not_allowed
 from .suite import Suite
 from .values import encode, finish
 
@@ -82,7 +83,7 @@ class Observer:
         self._armed: list[bool] = []
         self._suite = Suite(project, self._arm)
         self._is_testing = False
-        self._arguments: dict[str, tuple[object, Any]] = {}
+        self._effects = Effects()
         vars(builtins).update(
             __candor_armed__=self._armed, __candor_enter__=self._enter, __candor_locals__=locals
         )
@@ -94,11 +95,8 @@ class Observer:
         self._armed.clear()
         if self._is_testing:
             self._suite.entered(arguments)
-            return
-        for name, value in arguments.items():
-            if not isinstance(value, (int, float, str, type)):
-                with contextlib.suppress(Exception):
-                    self._arguments[name] = value, encode(value, consume=False)
+        else:
+            self._effects.enter(arguments)
 
     def observe(self, probe: Probe, extra_names: dict[str, Any], seed: int) -> dict[str, Any]:
         if "random" in sys.modules:
@@ -109,7 +107,8 @@ class Observer:
             names.update(vars(self._project.module))
             names.update(extra_names)
         self._arm()
-        self._arguments, self._is_testing = {}, bool(probe.test)
+        self._is_testing = bool(probe.test)
+        self._effects.begin(is_alone=not (probe.in_session or probe.test))
         output = sys.stdout = _Output()
         sys.stderr = _Output()
         try:
@@ -129,6 +128,10 @@ class Observer:
                 and not self._project.raised_inside(error),
                 "reached": not self._armed,
             }
+        # A test may have put a mock in the way, and says itself whether it passed.
+        if self._effects.refused and not probe.test:
+            message = not_allowed(self._effects.refused)
+            return {"kind": "blocked", "message": message, "reached": not self._armed}
         return report
 
     def _evaluate(self, probe: Probe, names: dict[str, Any], output: _Output) -> dict[str, Any]:
@@ -144,11 +147,8 @@ class Observer:
             report["reached"] = False
         if not output.closed and output.tell():
             report["printed"] = output.getvalue()[:_MOST_REPORTED]
-        for name, (argument, before) in self._arguments.items():
-            after = encode(argument, consume=False)
-            # NaN differs from itself, but its spelling does not.
-            if after != before and repr(after) != repr(before):
-                report.setdefault("changed", []).append([name, after])
+        if not self._armed and (changes := self._effects.changes()):
+            report["changed"] = changes
         if probe.in_session and value is not None:
             names["_"] = value
             with contextlib.suppress(Exception):

@@ -15,6 +15,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 _STATEMENT_SECONDS = 3
+_NO_DATABASE = re.compile("no such table|unable to open|connect|not permitted", re.IGNORECASE)
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
@@ -28,6 +29,10 @@ def describe(error: BaseException) -> str:
     except Exception:
         message = ""
     return f"{type(error).__name__}: {message}" if message else type(error).__name__
+
+
+def not_allowed(what: str) -> str:
+    return f"it needs {what}, which the sandbox does not allow"
 
 
 def function_at(tree: ast.AST, line: int) -> Any:
@@ -186,10 +191,12 @@ class Project:
                 name = str(error).split("'")[1:2]
                 return self.failed_names.get(name[0], "") if name else ""
             if isinstance(error, OSError) and type(error).__name__ == "gaierror":
-                return "it needs the network, which the sandbox does not allow"
+                return not_allowed("the network")
+            if type(error).__name__ == "OperationalError" and _NO_DATABASE.search(describe(error)):
+                return not_allowed("your database")
             if isinstance(error, PermissionError) and error.errno:
                 what = repr(error.filename) if error.filename else "the network or a process"
-                return f"it needs {what}, which the sandbox does not allow"
+                return not_allowed(what)
             error = error.__cause__ or error.__context__
         return ""
 

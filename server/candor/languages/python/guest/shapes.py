@@ -5,14 +5,13 @@ from __future__ import annotations
 import collections
 import enum
 import inspect
-import re
 import sys
 import types
 import typing
 from collections import abc
 from typing import Any
 
-_DEEPEST = 4
+DEEPEST = 4
 _SCALARS = (bool, int, float, complex, str, bytes)
 _CONTAINERS = (
     ("dict", abc.Mapping),
@@ -31,20 +30,25 @@ _MAKERS = {
 Shape = dict[str, Any]
 
 
-def _is_class_of(package: str, value: object) -> bool:
-    return issubclass(type(value), type) and str(value.__module__).partition(".")[0] == package
-
-
 class Shapes:
-    def __init__(self, module_names: dict[str, Any], probe_names: dict[str, Any]) -> None:
+    def __init__(self, module_names: dict[str, Any]) -> None:
         self._module_names = module_names
-        # Classes that the module has no name for are given one here.
-        self._probe_names = probe_names
-        # What `if TYPE_CHECKING:` would have imported is usually among these.
-        package = module_names["__name__"].partition(".")[0]
-        loaded = [m for name, m in list(sys.modules.items()) if name.partition(".")[0] == package]
-        values = (value for module in loaded for value in vars(module).values())
-        self._package_classes = {v.__name__: v for v in values if _is_class_of(package, v)}
+        self._package = module_names["__name__"].partition(".")[0]
+        loaded = [m for name, m in list(sys.modules.items()) if self._is_inside(name)]
+        self.definitions = {
+            id(value): value
+            for module in loaded
+            for value in list(vars(module).values())
+            if issubclass(type(value), (type, types.FunctionType)) and self.is_own(value)
+        }.values()
+        # Probes may use these names. What `if TYPE_CHECKING:` imports is usually among them.
+        self.classes = {v.__name__: v for v in self.definitions if isinstance(v, type)}
+
+    def _is_inside(self, module: object) -> bool:
+        return bool(str(module).partition(".")[0] == self._package)
+
+    def is_own(self, definition: object) -> bool:
+        return self._is_inside(definition.__module__)
 
     def of_annotation(self, annotation: Any, names: dict[str, Any], depth: int = 0) -> Shape:
         try:
@@ -55,19 +59,8 @@ class Shapes:
                 "name": str(getattr(annotation, "__forward_arg__", annotation)),
             }
 
-    def familiar(self) -> list[Shape]:
-        """The module's classes, its own first: an argument with no hint is often one of them."""
-        names = self._module_names
-        visible = [
-            v for v in names.values() if _is_class_of(names["__name__"].partition(".")[0], v)
-        ]
-        own = sorted(visible, key=lambda kind: kind.__module__ != names["__name__"])
-        kinds = [kind for kind in own if not issubclass(kind, (BaseException, enum.Enum))][:3]
-        shapes = (self.of_annotation(kind, names, 2) for kind in kinds)
-        return [shape for shape in shapes if shape["kind"] == "object"]
-
     def of_class(self, kind: type, depth: int = 0) -> Shape:
-        name = self._spell(kind)
+        name = self.spell(kind)
         if issubclass(kind, enum.Enum):
             return {"kind": "choice", "options": [f"{name}.{key}" for key in kind.__members__]}
         origin = f"{kind.__module__.partition('.')[0]}.{kind.__name__}"
@@ -75,62 +68,54 @@ class Shapes:
         shape["is_protocol"] = bool(getattr(kind, "_is_protocol", False))
         is_abstract = inspect.isabstract(kind) or shape["is_protocol"]
         if origin in _MAKERS:
-            library = self._spell_module(sys.modules[origin.partition(".")[0]])
+            library = self.spell(sys.modules[origin.partition(".")[0]])
             return {**shape, "name": f"{library}.{_MAKERS[origin]}"}
-        if kind.__module__ == "builtins" or depth > _DEEPEST:
+        if kind.__module__ == "builtins" or depth > DEEPEST or is_abstract:
             return shape
         names = vars(sys.modules[kind.__module__])
-        visible = self._module_names.items()
-        shape["instances"] = [key for key, value in visible if type(value) is kind][:4]
-        shape["ways"] = self._other_ways(kind, name, depth) if depth < 2 else []
-        if is_abstract:
-            return shape
         if issubclass(kind, dict) and hasattr(kind, "__total__"):
             hints = kind.__annotations__.items()
             fields = {key: self.of_annotation(hint, names, depth + 1) for key, hint in hints}
             return {"kind": "record", "fields": fields}
         # Inherited annotations are written in the names of the module that wrote them.
         initialiser = getattr(kind.__init__, "__globals__", {})
-        return self._of_maker(kind, shape, {**initialiser, **names}, depth)
+        # A metaclass's own __call__ hides the signature of the class.
+        is_hidden = type(kind).__call__ is not type.__call__ and initialiser
+        parameters = self.parameters(
+            kind.__init__ if is_hidden else kind, {**initialiser, **names}, depth
+        )
+        return {**shape, "kind": "object", "parameters": parameters[bool(is_hidden) :]}
 
-    def _other_ways(self, kind: type, name: str, depth: int) -> list[Shape]:
-        """Class methods that may return one, and subclasses."""
-        names = vars(sys.modules[kind.__module__])
-        makers = [key for key, value in vars(kind).items() if isinstance(value, classmethod)]
-        ways = [
-            self._of_maker(
-                getattr(kind, key), {"kind": "unknown", "name": f"{name}.{key}"}, names, 2
-            )
-            for key in makers
-            if re.match(r"from|parse|of|create|make|new", key)
-        ]
-        subclasses: list[type] = type.__subclasses__(kind)[:3]
-        return ways[:3] + [
-            self.of_annotation(subclass, names, depth + 1) for subclass in subclasses
-        ]
-
-    def _of_maker(self, maker: Any, shape: Shape, names: dict[str, Any], depth: int) -> Shape:
+    def parameters(self, function: Any, names: dict[str, Any], depth: int) -> list[Shape]:
         try:
-            signature = inspect.signature(maker)
+            signature = inspect.signature(function)
         except (ValueError, TypeError):
-            return {**shape, "kind": "object", "parameters": []}
-        parameters = [
-            {
-                "name": parameter.name,
-                "keyword": parameter.kind == parameter.KEYWORD_ONLY,
-                "optional": parameter.default is not parameter.empty,
-                "shape": self.of_annotation(parameter.annotation, names, depth + 1),
-            }
-            for parameter in signature.parameters.values()
-            if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
-        ]
-        return {**shape, "kind": "object", "parameters": parameters}
+            return []
+        described = []
+        for parameter in signature.parameters.values():
+            shape = self.of_annotation(parameter.annotation, names, depth + 1)
+            is_starred = parameter.kind == parameter.VAR_POSITIONAL
+            if is_starred and parameter.name == "args":
+                continue
+            if parameter.kind != parameter.VAR_KEYWORD:
+                items = [{"kind": "list", "items": [shape]}]
+                described.append(
+                    {
+                        "name": parameter.name,
+                        "keyword": parameter.kind == parameter.KEYWORD_ONLY,
+                        "optional": parameter.default is not parameter.empty,
+                        "shape": {"kind": "wrapped", "name": "*", "items": items}
+                        if is_starred
+                        else shape,
+                    }
+                )
+        return described
 
     def _shape(self, hint: Any, names: dict[str, Any], depth: int) -> Shape:
         for _ in range(5):
             hint = getattr(hint, "__forward_arg__", hint)
             if isinstance(hint, str):
-                hint = eval(hint, {**self._package_classes, **vars(typing), **names})
+                hint = eval(hint, {**self.classes, **vars(typing), **names})
             hint = getattr(hint, "__supertype__", hint)
             if type(hint).__name__ == "TypeAliasType":
                 hint = hint.__value__
@@ -140,7 +125,7 @@ class Shapes:
             origin = typing.Union
         if hint is None or hint is type(None):
             return {"kind": "choice", "options": ["None"]}
-        if hint in (Any, object, inspect.Parameter.empty) or depth > 2 * _DEEPEST:
+        if hint in (Any, object, inspect.Parameter.empty) or depth > 2 * DEEPEST:
             return {"kind": "any"}
         if origin is typing.Literal:
             options = [self._spell_constant(option) for option in arguments]
@@ -152,13 +137,15 @@ class Shapes:
             return self._shape(arguments[0], names, depth)
         if origin is type:
             bound = arguments[0] if arguments and isinstance(arguments[0], type) else int
-            return {"kind": "choice", "options": [self._spell(bound), "str"]}
+            return {"kind": "choice", "options": [self.spell(bound), "str"]}
         if origin is abc.Callable:
             returns = self.of_annotation(arguments[1] if arguments else Any, names, depth + 1)
             return {"kind": "callable", "items": [returns]}
         items = [self.of_annotation(a, names, depth + 1) for a in arguments if a is not ...]
         if origin is typing.Union or origin is getattr(types, "UnionType", typing.Union):
             return {"kind": "union", "items": items}
+        if origin is typing.IO and arguments == (bytes,):
+            origin = typing.BinaryIO
         if origin in _SCALARS:
             return {"kind": origin.__name__}
         if origin is tuple:
@@ -166,7 +153,7 @@ class Shapes:
         if origin in (collections.deque, collections.Counter, collections.OrderedDict):
             inner = "dict" if origin is collections.OrderedDict else "list"
             contents = {"kind": inner, "items": items}
-            return {"kind": "wrapped", "name": self._spell(origin), "items": [contents]}
+            return {"kind": "wrapped", "name": self.spell(origin), "items": [contents]}
         if origin in (list, set, frozenset, dict) or origin.__module__ == "collections.abc":
             for name, base in _CONTAINERS:
                 if issubclass(origin, base):
@@ -175,21 +162,21 @@ class Shapes:
 
     def _spell_constant(self, value: object) -> str:
         if isinstance(value, enum.Enum):
-            return f"{self._spell(type(value))}.{value.name}"
+            return f"{self.spell(type(value))}.{value.name}"
         return repr(value)
 
-    def _spell_module(self, module: types.ModuleType) -> str:
-        self._probe_names[module.__name__] = module
-        names = (name for name, value in self._module_names.items() if value is module)
-        return next(names, module.__name__)
-
-    def _spell(self, kind: type) -> str:
+    def spell(self, thing: Any) -> str:
+        """The shortest way for a probe to name a class, a function or a module."""
         for name, value in self._module_names.items():
-            if value is kind:
+            if value is thing:
                 return name
+        own: str = thing.__name__
         for name, value in self._module_names.items():
-            holder = isinstance(value, (types.ModuleType, type))
-            if holder and vars(value).get(kind.__name__) is kind:
-                return f"{name}.{kind.__name__}"
-        self._probe_names[kind.__name__] = kind
-        return kind.__name__
+            if isinstance(value, (types.ModuleType, type)) and vars(value).get(own) is thing:
+                return f"{name}.{own}"
+        home = getattr(thing, "__module__", "builtins")
+        if home == "builtins" or (self.classes.get(own) is thing and own not in self._module_names):
+            return own
+        top = home.partition(".")[0]
+        is_exported = getattr(sys.modules.get(top), own, None) is thing
+        return f"{top if is_exported else home}.{thing.__qualname__}"

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 import enum
+import io
 import itertools
 import numbers
 import re
 import zlib
 from collections import abc, deque
+from types import MappingProxyType
 from typing import Any
 
 _MOST_ITEMS = 2000
@@ -77,8 +80,12 @@ class _Encoder:
             return ["text", f"{name}.{value.name}", []]
         if isinstance(value, (set, frozenset)):
             return self._items("set", "", value, depth)
-        if isinstance(value, abc.Mapping):
-            return self._pairs("map", "", value.items(), depth)
+        if isinstance(value, dict):
+            return self._pairs("map", "", dict.items(value), depth)
+        # Reading another mapping runs its own code, which may change it or be the code on trial.
+        if isinstance(value, abc.Mapping) and (self._consume or kind is MappingProxyType):
+            with contextlib.suppress(Exception):
+                return self._pairs("map", "", value.items(), depth)
         for plain in (str, int, float):
             if isinstance(value, plain):
                 return self.encode(plain(value), depth)
@@ -88,6 +95,8 @@ class _Encoder:
             return ["parts", "complex", [value.real, value.imag]]
         if isinstance(value, numbers.Number) and hasattr(value, "__float__"):
             return ["number", repr(value), [float(value)]]
+        if isinstance(value, (io.StringIO, io.BytesIO)) and not value.closed:
+            return self._pairs("object", name, [("getvalue()", value.getvalue())], depth)
         if isinstance(value, (deque, range, abc.MappingView)):
             return self._items("iterator", name if kind is deque else "", value, depth)
         if isinstance(value, abc.AsyncIterator) and self._consume:

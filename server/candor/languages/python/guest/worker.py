@@ -6,6 +6,7 @@ reach the host's pipes, so a candidate can misreport only itself.
 
 from __future__ import annotations
 
+import builtins
 import contextlib
 import ctypes
 import gc
@@ -16,8 +17,10 @@ import signal
 import struct
 import sys
 import warnings
+from collections.abc import Iterable
 from typing import Any
 
+from .catalog import Catalog
 from .install import UndefinedName, install
 from .probes import Observer, Probe
 from .project import Project, Unavailable, describe
@@ -50,24 +53,37 @@ class Worker:
         if request["tests"]:
             with contextlib.suppress(Exception):
                 warm_up()
-        self._observer = Observer(self._project, names := _package_names(request["module"]))
-        self._names = names
+        self._shapes = Shapes(module_names := vars(self._project.module))
+        classes = {k: v for k, v in self._shapes.classes.items() if not hasattr(builtins, k)}
+        self._names = {**classes, **_package_names(request["module"])}
+        self._observer = Observer(self._project, self._names)
+        self._catalog = Catalog(self._shapes, module_names, self._names)
 
     def shapes(self, annotations: list[str]) -> dict[str, Any]:
-        names = vars(self._project.module)
-        shapes = Shapes(names, self._names)
+        names, shapes = dict(vars(self._project.module)), self._shapes
         owner = ".".join(self._project.request["classes"])
+        with contextlib.suppress(Exception):
+            inner = vars(eval(owner, names)).items()
+            names = {**{key: value for key, value in inner if isinstance(value, type)}, **names}
         return {
             "annotations": {text: shapes.of_annotation(text, names) for text in annotations},
             "owner": shapes.of_annotation(owner, names) if owner else None,
             "owner_name": owner,
-            "familiar": shapes.familiar(),
         }
+
+    def look_up(self, topic: str, subject: Any) -> dict[str, Any]:
+        try:
+            if topic == "about":
+                self._supply_names([subject.partition(".")[0]])
+            return {"found": getattr(self._catalog, topic)(subject)}
+        except Exception:
+            return {"found": None}
 
     def run(self, request: dict[str, Any]) -> dict[str, Any]:
         self._project.modules.update(request["modules"])
         for fields in request["new_probes"]:
-            self._add_probe(Probe(*fields))
+            self._probes.append(probe := Probe(*fields))
+            self._supply_names(probe.names)
         reading, writing = os.pipe()
         child = os.fork()
         if child == 0:
@@ -85,13 +101,14 @@ class Worker:
         status = _reap(child) if ended else None
         return {"output": output.decode("ascii", "replace"), "status": status}
 
-    def _add_probe(self, probe: Probe) -> None:
-        self._probes.append(probe)
+    def _supply_names(self, wanted: Iterable[str]) -> None:
+        """A probe need not import well-known names, nor modules that are loaded."""
         fallbacks = self._project.request["fallbacks"]
-        for name in probe.names & fallbacks.keys():
-            if name not in self._names and not hasattr(self._project.module, name):
+        for name in wanted:
+            is_known = name in self._names or hasattr(self._project.module, name)
+            if not is_known and (name in fallbacks or name in sys.modules):
                 with contextlib.suppress(Exception):
-                    exec(fallbacks[name], self._names)
+                    exec(fallbacks.get(name, f"import {name}"), self._names)
 
     def _confine_further(self) -> None:
         zero = ctypes.c_ulong(0)
@@ -189,4 +206,5 @@ def main() -> None:
     reply(worker.shapes(request["annotations"]))
     gc.freeze()  # Keeps the collector from copying the shared pages in every fork.
     for line in requests:
-        reply(worker.run(json.loads(line)))
+        request = json.loads(line)
+        reply(worker.look_up(*request["look_up"]) if "look_up" in request else worker.run(request))

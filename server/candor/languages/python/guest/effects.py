@@ -1,0 +1,105 @@
+"""What a call does besides returning: to its arguments, to files, and to the world outside."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+from .values import encode
+
+_MOST_FILES = 20
+_MOST_FILE_BYTES = 100_000
+_ABSENT = ["opaque", "absent", []]
+_INTERNET_FAMILIES = (-1, 2, 10)
+_LOOK_UPS = ("socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr")
+_SPAWNS = ("subprocess.Popen", "os.system", "os.posix_spawn")
+
+
+def _fields(encoded: Any) -> dict[str, Any] | None:
+    is_object = isinstance(encoded, list) and encoded[0] == "object"
+    return dict(pair[2] for pair in encoded[2]) if is_object else None
+
+
+def _differences(place: str, before: Any, after: Any) -> Iterator[list[Any]]:
+    """Field by field, so that an object's timestamp or random id is not taken for an effect."""
+    # NaN differs from itself, but its spelling does not.
+    if after == before or repr(after) == repr(before):
+        return
+    old, new = _fields(before), _fields(after)
+    if old is None or new is None or before[1] != after[1]:
+        yield [place, after, before]
+        return
+    for name in sorted({*old, *new}):
+        yield from _differences(f"{place}.{name}", old.get(name, _ABSENT), new.get(name, _ABSENT))
+
+
+class Effects:
+    """`begin` comes before each probe, and `enter` when it reaches the function."""
+
+    def __init__(self) -> None:
+        self._scratch = os.getcwd()
+        self._watches_files = False
+        self._arguments: dict[str, tuple[object, Any]] = {}
+        self._files: dict[str, Any] = {}
+        self._is_listening = False
+        # What the probe tried to reach. Code that swallows the refusal has still not been tested.
+        self.refused = ""
+
+    def begin(self, is_alone: bool) -> None:
+        """A probe that stands alone gets an empty folder."""
+        self._arguments, self._files, self.refused = {}, {}, ""
+        self._watches_files = is_alone
+        if not self._is_listening and not sys.modules.keys().isdisjoint(("socket", "subprocess")):
+            self._is_listening = True
+            sys.addaudithook(self._listen)
+        if is_alone:
+            os.chdir(self._scratch)
+            for name in os.listdir():
+                with contextlib.suppress(OSError):
+                    (shutil.rmtree if os.path.isdir(name) else os.unlink)(name)
+
+    def enter(self, arguments: dict[str, object]) -> None:
+        self._files = self._read_files()
+        for name, value in arguments.items():
+            if not isinstance(value, (int, float, str, type)):
+                with contextlib.suppress(Exception):
+                    self._arguments[name] = value, encode(value, consume=False)
+
+    def changes(self) -> list[list[Any]]:
+        """Each is an expression, with its value after the call and before."""
+        pairs = [
+            (name, before, encode(argument, consume=False))
+            for name, (argument, before) in self._arguments.items()
+        ]
+        files = self._read_files()
+        pairs += [
+            (place, self._files.get(place, _ABSENT), files.get(place, _ABSENT))
+            for place in sorted({*self._files, *files})
+        ]
+        return [change for pair in pairs for change in _differences(*pair)]
+
+    def _read_files(self) -> dict[str, Any]:
+        if not self._watches_files or not os.listdir(self._scratch):
+            return {}
+        found = {}
+        walk = os.walk(self._scratch)
+        paths = (os.path.join(top, name) for top, dirs, files in walk for name in files + dirs)
+        for path in itertools.islice(paths, _MOST_FILES):
+            name = os.path.relpath(path, self._scratch)
+            if os.path.isdir(path):
+                found[f"os.path.isdir({name!r})"] = True
+                continue
+            with contextlib.suppress(OSError), open(path, errors="backslashreplace") as file:
+                found[f"open({name!r}).read()"] = encode(file.read(_MOST_FILE_BYTES))
+        return found
+
+    def _listen(self, event: str, details: tuple[Any, ...]) -> None:
+        if event in _LOOK_UPS or (event == "socket.__new__" and details[1] in _INTERNET_FAMILIES):
+            self.refused = "the network"
+        elif event in _SPAWNS:
+            self.refused = "another process"
