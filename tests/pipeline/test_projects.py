@@ -91,7 +91,6 @@ def test_an_abstention_names_the_failing_test(project):
         "def test_b(cart, missing):\n    assert cart.total(0) == 1",
         "def test_b(cart):\n    cart.total(0)\n    assert len('a') == 2",
         "import absent\ndef test_b(cart):\n    assert cart.total(0) == 1",
-        "import pytest\n@pytest.mark.skip\ndef test_b(cart):\n    assert cart.total(0) == 1",
         "def test_b(cart):\n    cart.total(0)\n    while True: pass",
     ],
 )
@@ -100,6 +99,24 @@ def test_a_test_that_fails_for_another_reason_counts_against_nobody(project, tes
     report = judge_cart(project, RIGHT)
     assert report.verdict == "suggest"
     assert [example.text for example, _ in report.unusable] == ["tests/test_other.py::test_b"]
+
+
+def test_skipped_tests_are_not_mentioned_and_a_shared_cause_is_named_once(project):
+    test = "def test_%s(cart%s):\n    assert cart.total(0) == 1\n"
+    text = "import pytest\n@pytest.mark.skip\n" + test % ("a", "")
+    (project / "tests/test_other.py").write_text(text + test % ("b", ", db") + test % ("c", ", db"))
+    report = judge_cart(project, RIGHT)
+    assert report.verdict == "suggest"
+    assert [why for _, why in report.unusable] == ["there is no fixture 'db' (and 1 more alike)"]
+
+
+def test_an_inherited_test_is_a_guard(project):
+    (project / "tests/test_cart.py").write_text(
+        "class Common:\n    def test_total(self, cart):\n        assert cart.total(1) == 400\n"
+        "class TestCart(Common): pass\n"
+    )
+    assert judge_cart(project, WRONG).cause == "example-failed"
+    assert judge_cart(project, RIGHT).verdict == "suggest"
 
 
 def test_a_candidate_that_hangs_fails_the_test(project):

@@ -48,7 +48,19 @@ def check_examples(
             results.unusable.append((example, why))
         else:
             results.failed.append((example, outcome))
+    results.unusable = _one_for_each_cause(results.unusable)
     return results
+
+
+def _one_for_each_cause(unusable: list[tuple[Example, str]]) -> list[tuple[Example, str]]:
+    """A missing package may stop twenty tests. Examples are each marked on their own line."""
+    alike: dict[object, list[tuple[Example, str]]] = {}
+    for example, why in unusable:
+        alike.setdefault(why if example.form == "test" else example, []).append((example, why))
+    return [
+        (example, f"{why} (and {len(others)} more alike)" if others else why)
+        for (example, why), *others in alike.values()
+    ]
 
 
 def _failed_on_the_way(function: Function, example: Example, outcome: Outcome) -> bool:

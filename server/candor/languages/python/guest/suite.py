@@ -15,6 +15,8 @@ from .project import Project, describe
 
 _TEST_SECONDS = 2
 _MOST_CALLS = 12
+# For a test that pytest itself would pass over.
+_SILENT = {"kind": "returned", "reached": False}
 
 
 class TooSlow(BaseException):
@@ -42,14 +44,14 @@ class Suite:
         self._reports: dict[str, dict[str, Any]] = {}
         self._calls: list[dict[str, str]] = []
         self._entries = 0
-        self._trouble = "pytest did not collect it"
+        self._trouble = ""
         self._has_run = False
 
     def report(self, test: str) -> dict[str, Any]:
         if not self._has_run:
             self._has_run = True
             self._run()
-        return self._reports.get(test) or _not_run(self._trouble)
+        return self._reports.get(test) or (_not_run(self._trouble) if self._trouble else _SILENT)
 
     def entered(self, arguments: dict[str, object]) -> None:
         self._entries += 1
@@ -74,9 +76,10 @@ class Suite:
         options += ["-p", "no:cacheprovider", "-p", "no:faulthandler", f"--rootdir={root}"]
         options += ["-W", "ignore::pytest.PytestAssertRewriteWarning"]
         options += ["--continue-on-collection-errors", *self._project.request["test_options"]]
-        pytest.main([*options, *files], plugins=[self])
+        status = pytest.main([*options, *files], plugins=[self])
         errors = re.findall(r"^(?:E +|ERROR: )(.+)", getattr(sys.stderr, "getvalue", str)(), re.M)
-        self._trouble = errors[-1] if errors else self._trouble
+        if errors or status in (pytest.ExitCode.INTERNAL_ERROR, pytest.ExitCode.USAGE_ERROR):
+            self._trouble = errors[-1] if errors else "pytest did not start"
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed:
@@ -86,7 +89,13 @@ class Suite:
                     self._reports[test] = _not_run(cause)
 
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
-        items[:] = [item for item in items if _test_of(item) in self._tests]
+        items[:] = [item for item in items if self._test_of(item) in self._tests]
+
+    def _test_of(self, item: Any) -> str:
+        """An inherited test goes by the class that defines it."""
+        own = str(item.nodeid).partition("[")[0]
+        defined = getattr(getattr(item, "function", None), "__qualname__", "").replace(".", "::")
+        return own if own in self._tests else f"{own.partition('::')[0]}::{defined}"
 
     def pytest_runtest_protocol(self, item: Any) -> Iterator[None]:
         def too_slow(*_: object) -> None:
@@ -101,7 +110,7 @@ class Suite:
 
     def pytest_runtest_makereport(self, item: Any, call: Any) -> Any:
         result = (yield).get_result()
-        test = _test_of(item)
+        test = self._test_of(item)
         earlier = self._reports.get(test, {})
         if earlier.get("kind") in ("raised", "blocked") and earlier["reached"]:
             return
@@ -109,14 +118,14 @@ class Suite:
             self._reports[test] = self._failure(call.excinfo.value, item)
             if isinstance(call.excinfo.value, TooSlow):
                 item.session.shouldstop = self._entries and "a candidate is too slow"
-        elif result.skipped:
-            self._reports.setdefault(test, _not_run("it is skipped, or expected to fail"))
-        elif call.when == "call" and (self._entries or not earlier):
+        elif result.passed and call.when == "call" and (self._entries or not earlier):
             calls = [*earlier.get("calls", ()), *self._calls][:_MOST_CALLS]
             self._reports[test] = {"kind": "returned", "reached": bool(calls), "calls": calls}
 
     def _failure(self, error: BaseException, item: Any) -> dict[str, Any]:
         blame = self._project.explain(error)
+        if type(error).__name__ == "FixtureLookupError":
+            return _not_run(f"there is no fixture {error.args[0]!r}")
         return {
             "kind": "blocked" if blame else "raised",
             "exception": [kind.__name__ for kind in type(error).__mro__],
@@ -134,10 +143,6 @@ class Suite:
         with open(test_file, "rb") as file:
             tree = ast.parse(file.read())
         return _is_tainted(tree, line, self._project.request["spelled"])
-
-
-def _test_of(item: Any) -> str:
-    return str(item.nodeid).partition("[")[0]
 
 
 def _not_run(why: str) -> dict[str, Any]:
