@@ -41,7 +41,7 @@ class Archive:
         self.name, self.close = model.name, model.close
 
     def draw(self, batch: Batch, watch: Watch) -> Generator[Sample, None, None]:
-        asked = repr((batch.round, batch.opening, [(b.count, b.lead) for b in batch.branches]))
+        asked = repr((batch.round, batch.opening, batch.branches[0].count))
         path = self._folder / f"{hashlib.sha256(asked.encode()).hexdigest()[:24]}.json"
         if not path.exists():
             recorder = Recorder(self._model)

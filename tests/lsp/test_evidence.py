@@ -192,3 +192,13 @@ def test_a_new_test_counts_once_the_editor_reports_it(start, tmp_path):
     editor.retype(file.as_uri(), "Twice", "Just twice")
     assert not editor.complete(at)
     assert "test_it" in eventually(lambda: editor.diagnostics.get(file.as_uri()))[0]["message"]
+
+
+def test_a_postcondition_is_shown_and_can_become_a_contract(start):
+    editor, _ = start(*define("ordered(xs)", "return sorted(xs)"))
+    at = editor.open('def ordered(xs: list[int]):\n    """Smallest first."""\n')
+    editor.choose(at, "Generate")
+    assert "sorted(result) == sorted(xs) ` observed" in editor.hover(editor.at(URI, "ordered("))
+    editor.choose(at, "Adopt as a contract: sorted(result)")
+    assert "\n    post: sorted(result) == sorted(xs)\n" in editor.texts[URI]
+    assert "sorted(xs) ` your contract" in editor.hover(editor.at(URI, "ordered("))

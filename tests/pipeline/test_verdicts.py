@@ -308,6 +308,6 @@ def test_a_failed_round_is_followed_by_another_within_the_budget():
 
 
 def test_drawing_stops_once_the_last_row_cannot_change_the_verdict():
-    checks = [Sample(kind, n, "") for kind in ("tests", "plan") for n in range(8)]
+    checks = [Sample(kind, n, "") for kind in ("tests", "plan", "conditions") for n in range(8)]
     assert sample(DOUBLE, checks + code(*[RIGHT] * 8)).checks.candidates == 7
     assert sample(DOUBLE, checks + code(SQUARE, *[RIGHT] * 7)).checks.candidates == 8

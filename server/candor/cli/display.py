@@ -12,7 +12,14 @@ from rich.text import Text
 from candor.core.report import Report
 from candor.core.text import shorten
 from candor.core.watch import Watch
-from candor.core.wording import VERDICT_TITLES, axes, chance, what_was_run
+from candor.core.wording import (
+    NO_POSTCONDITION,
+    VERDICT_TITLES,
+    axes,
+    chance,
+    standing_of,
+    what_was_run,
+)
 
 _COLOURS = {"suggest": "green", "ask": "cyan", "abstain": "yellow", "unverified": "magenta"}
 
@@ -62,6 +69,14 @@ def print_report(report: Report, path: str) -> None:
             line(f"{axis.name:<12}", f"{axis.bar} {axis.number}  " * bool(axis.bar), axis.phrase)
         line((what_was_run(report.checks), "dim"))
     if report.verdict == "suggest":
+        for condition in report.postconditions:
+            line(
+                "post: ",
+                shorten(condition.expression, 200),
+                (f"  ({standing_of(condition)})", "dim"),
+            )
+        if not report.postconditions:
+            line((NO_POSTCONDITION, "dim"))
         line((chance(report), "dim"))
     line((f"Model: {report.model} · {sum(report.seconds.values()):.1f} s", "dim"))
     console.print()

@@ -32,11 +32,27 @@ def build_parser() -> argparse.ArgumentParser:
     suggest.add_argument(
         "--candidates", type=Path, metavar="FILE", help="judge this JSON list of definitions"
     )
+    check = commands.add_parser("check", help="judge functions that exist already")
+    check.add_argument("paths", type=Path, nargs="*", metavar="PATH", help="files and folders")
+    check.add_argument("--function", metavar="NAME", help="only this one")
+    check.add_argument(
+        "--changed",
+        nargs="?",
+        const="HEAD",
+        metavar="REVISION",
+        help="only what differs from it, or from HEAD",
+    )
+    check.add_argument(
+        "--candidates", type=Path, metavar="FILE", help="compare with this JSON list of definitions"
+    )
+    form = check.add_mutually_exclusive_group()
+    form.add_argument("--json", action="store_true", help="print one JSON object a function")
+    form.add_argument("--sarif", action="store_true", help="print a SARIF 2.1.0 log")
     serve = commands.add_parser("serve", help="run the language server on stdio")
     # Editors' client libraries add this.
     serve.add_argument("--stdio", action="store_true", help=argparse.SUPPRESS)
     doctor = commands.add_parser("doctor", help="check the model, sandbox and interpreter")
-    for command in (suggest, serve, doctor):
+    for command in (suggest, check, serve, doctor):
         group = command.add_argument_group("settings")
         for setting in PUBLIC_SETTINGS:
             default = f", default {setting.default}" if setting.default != "" else ""
@@ -77,6 +93,13 @@ def _run(arguments: argparse.Namespace) -> int:
         from candor.cli.doctor import doctor
 
         return doctor(load_settings(vars(arguments), Path("pyproject.toml")))
+    if arguments.command == "check":
+        from candor.cli.check import check
+
+        first = next(iter(arguments.paths), Path())
+        return check(
+            arguments, load_settings(vars(arguments), first / "_" if first.is_dir() else first)
+        )
     from candor.cli.suggest import SuggestCommand
 
     return SuggestCommand(arguments, load_settings(vars(arguments), arguments.file)).run()

@@ -15,6 +15,8 @@ Cause = Literal[
     "no-intent",
     "no-candidate",
     "example-failed",
+    "contract-failed",
+    "contradiction",
     "disagreement",
     "weak-evidence",
     "not-deterministic",
@@ -64,6 +66,17 @@ class Alternative:
 
 
 @dataclass(frozen=True)
+class Postcondition:
+    expression: str
+    # `observed` was mined from this code, so it describes the code and not the intent.
+    status: Literal["held", "observed"]
+    origin: Literal["contract", "drawn", "mined"]
+    inputs: int
+    # The share of spoiled results and rival behaviours that it rejects.
+    completeness: float | None = None
+
+
+@dataclass(frozen=True)
 class Checks:
     """What was run."""
 
@@ -75,6 +88,13 @@ class Checks:
     examples_passed: int = 0
     tests: int = 0
     tests_passed: int = 0
+    # The user's postconditions that it met.
+    contracts: int = 0
+
+    @property
+    def is_anchored(self) -> bool:
+        """Whether something that the user said of the result was checked."""
+        return bool(self.examples_passed or self.contracts)
 
 
 @dataclass(frozen=True)
@@ -90,6 +110,7 @@ class Report:
     p_correct: float | None = None
     guarantee: Literal["certified", "estimated", "none"] = "none"
     uncertainty: Uncertainty = Uncertainty()
+    postconditions: tuple[Postcondition, ...] = ()
     question: Question | None = None
     checks: Checks = Checks()
     alternatives: tuple[Alternative, ...] = ()
@@ -114,7 +135,7 @@ class Report:
             "p_correct": self.p_correct,
             "guarantee": self.guarantee,
             "uncertainty": asdict(self.uncertainty),
-            "postconditions": [],
+            "postconditions": list(map(asdict, self.postconditions)),
             "question": question if self.verdict == "ask" else None,
             "wanted_example": question if self.verdict == "abstain" else None,
             "cause": self.cause,

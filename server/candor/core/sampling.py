@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-Kind = Literal["code", "tests", "plan"]
+Kind = Literal["code", "tests", "plan", "conditions"]
 
 
 @dataclass(frozen=True)

@@ -44,6 +44,12 @@ class Outcome:
     # failed at a statement that does not seem to depend on the function.
     calls: tuple[tuple[tuple[str, str], ...], ...] = ()
     unrelated: bool = False
+    # The user's contract that the call broke.
+    breach: str = ""
+    # For each of the probe's conditions: negative if it failed, or else a bit for each of the
+    # `spoiled` results that it rejected.
+    scores: tuple[int, ...] = ()
+    spoiled: int = 0
 
     @property
     def strikes(self) -> bool:

@@ -35,6 +35,8 @@ class Probe(NamedTuple):
     step: int | None = None
     # Then `source` names one of the project's tests.
     is_test: bool = False
+    # Expressions to try on the call's arguments and result.
+    conditions: tuple[str, ...] = ()
 
     @property
     def in_session(self) -> bool:
@@ -53,6 +55,16 @@ class Example:
     want: str = ""
     # Where it stands in the source, counted from one.
     line: int = 0
+
+
+@dataclass(frozen=True)
+class Contract:
+    """A condition that the user wrote on the arguments, or on the result."""
+
+    kind: Literal["pre", "post"]
+    expression: str
+    # A decorator checks itself.
+    is_decorator: bool = False
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from bisect import bisect
 from typing import NamedTuple
 
-from candor.core.report import Checks, Report, Uncertainty
+from candor.core.report import Checks, Postcondition, Report, Uncertainty
 from candor.core.text import count
 
 _BAR_CELLS = 5
@@ -46,6 +46,18 @@ def chance(report: Report) -> str:
     if report.p_correct is None:
         return "Chance of being right: not calibrated; the verdict follows a fixed rule."
     return f"Chance of being right: {report.p_correct:.0%} ({report.guarantee})."
+
+
+NO_POSTCONDITION = "No meaningful postcondition was found."
+
+
+def standing_of(condition: Postcondition) -> str:
+    inputs = count(condition.inputs, "input")
+    return {
+        "contract": f"your contract; held on {inputs}",
+        "drawn": f"held on {inputs}",
+        "mined": f"observed on {inputs}; describes this code, not your intent",
+    }[condition.origin]
 
 
 def what_was_run(checks: Checks) -> str:

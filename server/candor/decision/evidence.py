@@ -28,12 +28,15 @@ class Drawn:
     rejected: list[Rejected] = field(default_factory=list)
     tests: list[Example] = field(default_factory=list)
     plans: list[str] = field(default_factory=list)
+    conditions: list[str] = field(default_factory=list)
     lexical: dict[Candidate, float | None] = field(default_factory=dict)
 
     def add(self, sample: Sample) -> None:
         self.samples.append(sample)
         if sample.kind == "plan":
             self.plans.append(sample.text)
+        elif sample.kind == "conditions":
+            self.conditions += self.function.read_conditions(sample)
         elif sample.kind == "tests":
             self._add_tests(sample)
         elif isinstance(candidate := self.function.read_candidate(sample), Rejected):
@@ -62,7 +65,7 @@ class Drawn:
         trees = {candidate: self.function.structure(candidate) for candidate in self.votes}
         structure = structure_uncertainty(trees[best], [trees[other] for other in others])
         algorithmic = mean_of_known([plan_uncertainty(self.plans), structure])
-        return Uncertainty(self.lexical[best], algorithmic, functional)
+        return Uncertainty(self.lexical.get(best), algorithmic, functional)
 
 
 def mean_of_known(values: Iterable[float | None]) -> float | None:
@@ -98,7 +101,7 @@ class Evidence:
         passing = [
             candidate
             for candidate, results in self.examples.items()
-            if not results.failed and not results.blocked and candidate not in self.unsteady
+            if results.is_clean and candidate not in self.unsteady
         ]
         return self._behaviours([c for c in passing if not self.table.is_dropped(c)] or passing)
 
@@ -144,6 +147,7 @@ class Evidence:
         tests = self.tests_passed(candidate) / len(self.tests) if self.tests else 0
         return (
             len(self.examples[candidate].passed),
+            -sum(bool(outcome.breach) for outcome in row),
             any(outcome.kind == "returned" for outcome in row),
             round((agreement.mean if agreement else 0) + tests / 4, 6),
             -sum(outcome.kind != "returned" for outcome in row),
@@ -163,6 +167,7 @@ class Evidence:
     def checks(self, best: Candidate) -> Checks:
         results = self.examples.get(best, ExampleResults())
         survivors = self.survivors
+        posts = sum(contract.kind == "post" for contract in self.drawn.function.contracts)
         alike = (c for c in survivors.votes if best in survivors.votes and survivors.telling)
         return Checks(
             candidates=self.drawn.total,
@@ -173,4 +178,5 @@ class Evidence:
             examples_passed=len(results.passed),
             tests=len(self.tests),
             tests_passed=self.tests_passed(best) if best in self.examples else 0,
+            contracts=posts if best in survivors.votes and survivors.results(best) else 0,
         )

@@ -1,13 +1,18 @@
 """The sentences that explain a verdict."""
 
+import re
 from collections import Counter
+from collections.abc import Collection, Sequence
 
 from candor.core.report import Checks
 from candor.core.table import Outcome
-from candor.core.target import Example
+from candor.core.target import Example, Probe
 from candor.core.text import count, shorten
+from candor.intent.examples import ExampleResults
 from candor.intent.questions import describe
 from candor.languages.base import Function
+
+_BEST = "the best attempt"
 
 
 def unusable(faults: list[str]) -> str:
@@ -21,37 +26,78 @@ def unusable(faults: list[str]) -> str:
 
 
 def failure(example: Example, outcome: Outcome, function: Function) -> str:
+    what = "tests" if example.form == "test" else "examples"
+    return f"No candidate passes your {what}: {mismatch(example, outcome, function)}."
+
+
+def mismatch(example: Example, outcome: Outcome, function: Function, who: str = _BEST) -> str:
     if example.form == "test":
-        why = shorten(outcome.message or "it takes too long")
-        return f"No candidate passes {shorten(example.text)}: {why}."
+        return f"{shorten(example.text)} fails: {shorten(outcome.message or 'it takes too long')}"
     actions = {"raises": f"raise {example.want}", "runs": "run"}
     wanted = actions.get(example.form, f"give {shorten(example.want or 'None')}")
-    return (
-        f"No candidate passes your examples: {shorten(example.probe.source)} should {wanted}, "
-        f"but the best attempt {told(outcome, function)}."
-    )
+    return f"{shorten(example.probe.source)} should {wanted}, but {who} {told(outcome, function)}"
 
 
-def told(outcome: Outcome, function: Function) -> str:
+def breach(probe: Probe, outcome: Outcome, function: Function, who: str = _BEST) -> str:
+    call = shorten(probe.source.replace("\n", "; "))
+    what = told(outcome, function) if outcome.kind == "returned" else "is stopped by it"
+    return f"({shorten(outcome.breach)}): on {call} {who} {what}"
+
+
+def contradiction(
+    function: Function, results: Collection[ExampleResults]
+) -> tuple[str, Example] | None:
+    """Where the user's own words leave no right answer, with the later example involved."""
+    wanted: dict[str, Example] = {}
+    for found in results:
+        for example in found.passed:
+            if found.breach and found.breach[0] == example.probe:
+                call, rule = shorten(example.probe.source), shorten(found.breach[1].breach)
+                says = f"{call} should give {shorten(example.want or 'None')}"
+                return (
+                    f"Your example and your contract contradict each other: {says}, but {rule}.",
+                    example,
+                )
+    for example in function.stated_examples:
+        if example.form in ("runs", "broken") or not function.stands_alone(example.probe):
+            continue
+        earlier = wanted.setdefault("".join(example.probe.source.split()), example)
+        if all(not {earlier, example} <= {*found.passed} for found in results) and _differ(
+            earlier, example
+        ):
+            both = f"{shorten(earlier.want)} and {shorten(example.want)}"
+            call = shorten(example.probe.source)
+            return f"Your examples contradict each other: {call} should give both {both}.", example
+    return None
+
+
+def _differ(a: Example, b: Example) -> bool:
+    """More than in spelling."""
+    plain = [re.sub(r"""[\s'"]|\.0\b""", "", example.want) for example in (a, b)]
+    return plain[0] != plain[1]
+
+
+def told(outcome: Outcome, function: Function, rivals: Sequence[Outcome] = ()) -> str:
     if outcome.kind == "raised":
         return shorten(f"raises {outcome.message}")
-    words = describe(outcome, function)
+    words = describe(outcome, function, rivals)
     is_value = outcome.kind == "returned" and not (outcome.printed and outcome.value is None)
     return f"gives {words}" if is_value else words
 
 
-def backing(checks: Checks, passed: list[Example]) -> str:
-    parts = []
+def yours(checks: Checks, passed: list[Example]) -> str:
     tests = sum(example.form == "test" for example in passed)
-    if yours := [
-        _yours(n, noun) for n, noun in ((len(passed) - tests, "example"), (tests, "test")) if n
-    ]:
-        parts.append(f"it passes {' and '.join(yours)}")
+    kinds = {"example": len(passed) - tests, "test": tests, "contract": checks.contracts}
+    parts = [_yours(number, noun) for noun, number in kinds.items() if number]
+    return f"it passes {' and '.join(parts)}" if parts else ""
+
+
+def backing(checks: Checks, passed: list[Example]) -> str:
+    parts = [yours(checks, passed)]
     if checks.agreeing > 1:
         parts.append(f"{checks.agreeing} of {checks.candidates} candidates behave alike")
-    return (
-        ", and ".join(parts or ["it sides with most candidates on every input"]).capitalize() + "."
-    )
+    said = ", and ".join(filter(None, parts)) or "it sides with most candidates on every input"
+    return f"{said.capitalize()}."
 
 
 def _yours(number: int, noun: str) -> str:

@@ -64,7 +64,7 @@ def decide(evidence: Evidence, policy: Policy) -> Report:
         told = [faults[candidate].reason for candidate in drawn.votes.elements()]
         return replace(_nothing_usable(drawn, told), best=best)
     unusable = tuple(evidence.examples[best].unusable)
-    if obstacle := _obstacle(evidence, best):
+    if obstacle := obstacle_to(evidence, best):
         return replace(unverified(drawn, *obstacle), unusable=unusable)
     base = Report(
         function=drawn.function.target.name,
@@ -93,10 +93,12 @@ def _nothing_usable(drawn: Drawn, faults: list[str]) -> Report:
     )
 
 
-def _obstacle(evidence: Evidence, best: Candidate) -> tuple[str, Candidate] | None:
+def obstacle_to(evidence: Evidence, best: Candidate) -> tuple[str, Candidate] | None:
     """Why the code could not really be run, if that is what stands in the way."""
     if not evidence.survivors.total:
-        waiting = ((r.blocked, c) for c, r in evidence.examples.items() if not r.failed)
+        waiting = (
+            (r.blocked, c) for c, r in evidence.examples.items() if not (r.failed or r.breach)
+        )
         return next(((why, candidate) for why, candidate in waiting if why), None)
     if evidence.examples[best].passed or evidence.survivors.telling:
         return None
@@ -109,6 +111,16 @@ def _obstacle(evidence: Evidence, best: Candidate) -> tuple[str, Candidate] | No
 
 
 def _failed_guards(evidence: Evidence, report: Report, best: Candidate) -> Report:
+    function, results = evidence.drawn.function, evidence.examples[best]
+    if clash := reasons.contradiction(function, evidence.examples.values()):
+        remedy = "Correct or remove one of the two."
+        return replace(
+            report, cause="contradiction", reason=clash[0], remedy=remedy, failed_example=clash[1]
+        )
+    if results.breach and not results.failed:
+        reason = f"No candidate meets your contract {reasons.breach(*results.breach, function)}."
+        remedy = f"If that input is not valid, add a `pre:` line. {_SAY_MORE}"
+        return replace(report, cause="contract-failed", reason=reason, remedy=remedy)
     failures = Counter[Example]()
     for candidate, results in evidence.examples.items():
         failures.update(
@@ -122,7 +134,6 @@ def _failed_guards(evidence: Evidence, report: Report, best: Candidate) -> Repor
             remedy="Make the examples independent of chance, the clock and the order of sets.",
         )
     example, outcome = max(evidence.examples[best].failed, key=lambda pair: failures[pair[0]])
-    function = evidence.drawn.function
     report = replace(
         report, cause="example-failed", reason=reasons.failure(example, outcome, function)
     )
@@ -143,7 +154,7 @@ def _weighed(evidence: Evidence, report: Report, best: Candidate, policy: Policy
     if agreement and agreement.dissent > policy.risk:
         question = best_question(evidence.survivors, evidence.drawn.function, policy.skipped)
         # An answer is worth asking for only if what it leaves could then be suggested.
-        if question and (checks.examples_passed or policy.given or question.options[0].votes > 1):
+        if question and (checks.is_anchored or policy.given or question.options[0].votes > 1):
             labels = " or ".join(option.label for option in question.options)
             return replace(
                 report,
@@ -193,7 +204,7 @@ def _doubt(report: Report, policy: Policy) -> str:
     """Why a candidate that nobody contradicts is still not enough."""
     checks = report.checks
     tests = f"passes {checks.tests_passed} of the model's {count(checks.tests, 'test')}"
-    if not checks.examples_passed:
+    if not checks.is_anchored:
         if checks.passing < 2 or (2 * checks.passing < checks.candidates and not policy.given):
             return "There is no example, and too few candidates to compare."
         if checks.tests >= 2 and 2 * checks.tests_passed < checks.tests:

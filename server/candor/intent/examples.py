@@ -1,4 +1,4 @@
-"""Hold a candidate to the user's examples."""
+"""Hold a candidate to the user's examples and contracts."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -20,6 +20,12 @@ class ExampleResults:
     unusable: list[tuple[Example, str]] = field(default_factory=list)
     # Why one could not be run, through no fault of the candidate or the example.
     blocked: str = ""
+    # The shortest call on which it broke a contract.
+    breach: tuple[Probe, Outcome] | None = None
+
+    @property
+    def is_clean(self) -> bool:
+        return not (self.failed or self.blocked or self.breach)
 
 
 def check_examples(
@@ -48,7 +54,12 @@ def check_examples(
             results.unusable.append((example, why))
         else:
             results.failed.append((example, outcome))
-    results.unusable = _one_for_each_cause(results.unusable)
+    results.unusable = _one_for_each_cause(results.unusable) + function.unusable_contracts
+    expected = {example.probe for example in results.passed if example.form == "raises"}
+    breaches = [(probe, o) for probe, o in row.items() if o.breach and probe not in expected]
+    results.breach = min(
+        breaches, key=lambda b: (not b[0].in_session, len(b[0].source)), default=None
+    )
     return results
 
 

@@ -8,7 +8,7 @@ from typing import Protocol
 from candor.core.sampling import Kind, Sample
 from candor.core.settings import Settings
 from candor.core.table import Outcome, Runner
-from candor.core.target import Candidate, Example, Probe, Rejected, Source, Target
+from candor.core.target import Candidate, Contract, Example, Probe, Rejected, Source, Target
 from candor.core.text import Edit, Span
 from candor.core.watch import Watch
 
@@ -50,6 +50,12 @@ class Function(Protocol):
         """Those, then the project's tests that call it, which take a search to find."""
 
     @property
+    def contracts(self) -> list[Contract]: ...
+
+    @property
+    def unusable_contracts(self) -> list[tuple[Example, str]]: ...
+
+    @property
     def head(self) -> str:
         """All that the user has said and written of it, in the language's usual indentation."""
 
@@ -74,12 +80,21 @@ class Function(Protocol):
         """The project's code that it would rest on; when that changes, evidence is stale."""
 
     def lead(self, kind: Kind, row: int = 0) -> Lead:
-        """Tests begin differently in each row."""
+        """Tests and conditions begin differently in each row."""
 
     def read_candidate(self, sample: Sample) -> Candidate | Rejected: ...
 
+    def as_written(self) -> Candidate | None:
+        """The body that it has, unless that does not parse."""
+
     def read_tests(self, sample: Sample) -> list[Example]:
         """Its text must hold whole lines, the lead's last included."""
+
+    def read_conditions(self, sample: Sample) -> list[str]:
+        """Likewise. Each is an expression over the arguments and `result`."""
+
+    def condition_templates(self) -> list[str]:
+        """Expressions of that kind that hold for many functions."""
 
     def comments(self, text: str) -> list[Span]: ...
 
@@ -107,6 +122,9 @@ class Function(Protocol):
 
     def is_valid_input(self, probe: Probe) -> bool: ...
 
+    def stands_alone(self, probe: Probe) -> bool:
+        """Whether it uses no variable of an earlier example."""
+
     def can_ask_about(self, probe: Probe) -> bool: ...
 
     def contrast(self, chosen: Outcome, rivals: Sequence[Outcome]) -> str:
@@ -121,6 +139,8 @@ class Function(Protocol):
     def add_invalid_input(self, probe: Probe) -> list[Edit]: ...
 
     def add_sentence(self, sentence: str) -> list[Edit]: ...
+
+    def add_postcondition(self, expression: str) -> list[Edit]: ...
 
     def skip_example(self, example: Example) -> list[Edit]: ...
 

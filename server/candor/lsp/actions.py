@@ -43,6 +43,11 @@ def code_actions(session: Session, view: View) -> Iterator[types.CodeAction]:
     report = result.report
     if report.verdict == "suggest":
         yield insertion("Apply Candor's suggestion")
+    for index, condition in enumerate(report.postconditions):
+        if condition.origin != "contract":
+            yield action(
+                f"Adopt as a contract: {shorten(condition.expression, 60)}", "adopt", index=index
+            )
     if question := report.question:
         call = shorten(question.call, 60)
         for index, option in enumerate(question.options):
@@ -65,7 +70,11 @@ def code_actions(session: Session, view: View) -> Iterator[types.CodeAction]:
         yield action("Try again", "generate")
     elif report.samples:
         yield action("Try harder", "tryHarder")
-    unusable = (example for example, _ in report.unusable if example.form != "test")
+    unusable = (
+        example
+        for example, _ in report.unusable
+        if example.probe.in_session and example.form != "test"
+    )
     for example in filter(None, [report.failed_example, *unusable]):
         title = f"Ignore the example {shorten(example.probe.source, 50)}"
         yield action(title, "ignoreExample", step=example.probe.step)

@@ -96,6 +96,10 @@ class Commands:
             edits = view.function.add_outcome(question.probe, outcome, question.outcomes)
         await self._decide_again(view, edits)
 
+    async def adopt(self, view: View, arguments: Arguments) -> None:
+        condition = _open(view).report.postconditions[arguments["index"]]
+        await self._decide_again(view, view.function.add_postcondition(condition.expression))
+
     async def invalid_input(self, view: View, _: Arguments) -> None:
         await self._decide_again(view, view.function.add_invalid_input(_question(view).probe))
 
@@ -225,6 +229,7 @@ HANDLERS: dict[str, Callable[[Commands, View, Arguments], Awaitable[None]]] = {
     "accepted": Commands.accepted,
     "answer": Commands.answer,
     "invalidInput": Commands.invalid_input,
+    "adopt": Commands.adopt,
     "skip": Commands.skip,
     "ignoreExample": Commands.ignore_example,
     "refine": Commands.refine,

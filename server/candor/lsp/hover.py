@@ -4,7 +4,14 @@ import re
 
 from candor.core.report import Report
 from candor.core.text import count, shorten
-from candor.core.wording import VERDICT_TITLES, axes, chance, what_was_run
+from candor.core.wording import (
+    NO_POSTCONDITION,
+    VERDICT_TITLES,
+    axes,
+    chance,
+    standing_of,
+    what_was_run,
+)
 from candor.lsp.results import Standing
 
 STALE = "The function, or something that it calls, was edited after Candor ran it."
@@ -37,6 +44,9 @@ def hover_text(report: Report, standing: Standing, beside_diagnostic: bool) -> s
     ]
     blocks.append("\n".join(["| Uncertainty | | | |", "|:--|:--|--:|:--|", *rows]))
     blocks.append(what_was_run(report.checks))
+    if report.verdict == "suggest":
+        listed = (f"- {_code(c.expression)} {standing_of(c)}" for c in report.postconditions)
+        blocks.append("\n".join(listed) or NO_POSTCONDITION)
     blocks.append(_divergence(report))
     return "\n\n".join(filter(None, blocks))
 
@@ -59,4 +69,5 @@ def _divergence(report: Report) -> str:
 
 
 def summary_line(report: Report) -> str:
-    return " · ".join(f"{a.name[:3]} {a.number or 'n/a'}" for a in axes(report.uncertainty))
+    parts = [f"{a.name[:3]} {a.number or 'n/a'}" for a in axes(report.uncertainty)]
+    return " · ".join(parts + [shorten(c.expression, 40) for c in report.postconditions[:1]])

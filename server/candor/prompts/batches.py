@@ -1,4 +1,4 @@
-"""One batch asks for candidates, tests and plans from a prompt that they share."""
+"""One batch asks for candidates, tests, plans and postconditions from a prompt that they share."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,6 +12,7 @@ from candor.prompts.privacy import redact
 
 _TEST_ROWS = 4
 _PLAN_ROWS = 3
+_CONDITION_ROWS = 4
 _BYTES_A_TOKEN = 3
 # Room in the context for the instructions and a whole reply.
 _RESERVED_TOKENS = 700
@@ -45,6 +46,12 @@ _QUESTIONS: dict[Kind, _Question] = {
         "Say how you would implement `{name}`, the last function below, in at most three short "
         "numbered steps. Write no code.",
     ),
+    "conditions": _Question(
+        32,
+        0.7,
+        "Write one `assert` line about `result`, the value of `{name}`, the last function below, "
+        "that holds for every valid input. Use its parameters' names, and do not call it.",
+    ),
 }
 
 
@@ -74,6 +81,7 @@ class Prompt:
         if with_checks:
             branches += [("tests", 1, row) for row in range(_TEST_ROWS)]
             branches.append(("plan", _PLAN_ROWS, 0))
+            branches += [("conditions", 1, row) for row in range(_CONDITION_ROWS)]
         return Batch(
             subject=self._function.target.name,
             round=round_number,
@@ -85,10 +93,10 @@ class Prompt:
         )
 
     def whole(self, sample: Sample) -> Sample:
-        """A test that goes on from its lead gets the start of its line back."""
-        if sample.kind != "tests" or not sample.continues:
+        """An assertion that goes on from its lead gets the start of its line back."""
+        if sample.kind not in ("tests", "conditions") or not sample.continues:
             return sample
-        start = self._function.lead("tests", sample.index).text.rpartition("\n")[2]
+        start = self._function.lead(sample.kind, sample.index).text.rpartition("\n")[2]
         return replace(sample, text=start + sample.text, continues=False, tokens=None)
 
     def _branch(self, kind: Kind, rows: int, first_row: int) -> Branch:

@@ -48,6 +48,9 @@ class Workflow:
             trial = Trial(self._drawn, request.settings, self._watch, request.trusted)
         with trial:
             report = self._rounds(trial)
+            if report.verdict == "suggest":
+                with self._stage("decide"):
+                    report = replace(report, postconditions=trial.postconditions(report))
         return replace(
             report,
             code=request.function.render(report.best) if report.best else None,
@@ -116,4 +119,8 @@ class Workflow:
 
 def _more_may_help(report: Report) -> bool:
     is_hopeless = report.checks.examples > 2 and not report.checks.examples_passed
-    return report.verdict == "abstain" and report.cause != "not-deterministic" and not is_hopeless
+    return (
+        report.verdict == "abstain"
+        and report.cause not in ("not-deterministic", "contradiction")
+        and not is_hopeless
+    )

@@ -4,7 +4,7 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 
 from candor.core.errors import CannotRunError
-from candor.core.report import Report
+from candor.core.report import Postcondition, Report
 from candor.core.settings import Settings
 from candor.core.table import STRIKES, Table, Unloadable
 from candor.core.target import Candidate, Probe
@@ -13,6 +13,7 @@ from candor.core.watch import Watch
 from candor.decision.evidence import Drawn, Evidence
 from candor.decision.verdict import Policy, decide, unverified
 from candor.intent.examples import check_examples
+from candor.intent.postconditions import best_postconditions
 
 _UNTRUSTED = "this workspace is not trusted"
 
@@ -109,6 +110,13 @@ class Trial(AbstractContextManager["Trial"]):
                 question=None,
             )
 
+    def postconditions(self, report: Report) -> tuple[Postcondition, ...]:
+        assert self._table
+        assert report.best
+        rivals = [c for c in self._drawn.votes if c != report.best and self._table.rows[c]]
+        drawn = self._drawn.conditions
+        return tuple(best_postconditions(self._function, self._table, report.best, rivals, drawn))
+
     def holds(self, unseen: int, policy: Policy) -> bool:
         """Whether the best would still be suggested if `unseen` more candidates all opposed it."""
         evidence = self.evidence()
@@ -116,6 +124,14 @@ class Trial(AbstractContextManager["Trial"]):
         passing = evidence.survivors.total
         return bool(
             agreement and agreement.dissent * passing + unseen <= policy.risk * (passing + unseen)
+        )
+
+    def repeats(self, candidate: Candidate, probe: Probe) -> bool:
+        """Whether its outcome there owes nothing to chance."""
+        assert self._table
+        again = self._table.runner.run(candidate, [probe], strikes=1, again=True)
+        return not isinstance(again, Unloadable) and again[0].agrees(
+            self._table.rows[candidate][probe]
         )
 
     def _is_steady(self, candidate: Candidate) -> bool:

@@ -12,11 +12,11 @@ from candor.core.errors import CannotRunError, InputError
 from candor.core.sampling import Kind, Sample
 from candor.core.settings import Settings
 from candor.core.table import Outcome
-from candor.core.target import Candidate, Example, Probe, Rejected, Source, Target
-from candor.core.text import Edit, edited_part
+from candor.core.target import Candidate, Contract, Example, Probe, Rejected, Source, Target
+from candor.core.text import Edit, edited_part, line_start
 from candor.core.watch import Watch
 from candor.languages.base import Bench, Lead
-from candor.languages.python import answers, docstrings, ends, replies
+from candor.languages.python import answers, conditions, docstrings, ends, replies
 from candor.languages.python.context import Context
 from candor.languages.python.dependencies import dependencies
 from candor.languages.python.examples import is_direct_call, read_examples, read_tests
@@ -31,15 +31,18 @@ from candor.languages.python.snippets import (
     FOUR_SPACES,
     FUNCTIONS,
     convert_indentation,
+    free_names,
     parse_expression,
     parse_indented,
     reindent,
+    try_parse,
 )
 from candor.languages.python.splice import Splicer, comments_above
 from candor.languages.python.syntax import comments_in
 from candor.sandbox.selftest import require_isolation
 
 _STEPS_A_PLAN = 3
+_CONDITION_OPENINGS = ("result ==", "all(", "result", "")
 _SAYS_NOTHING = re.compile(
     r"_*(?:\w|foo|bar|fn|func|helper|handler?|process|run|main|do|calc|compute|transform)"
     r"(?:_(?:it|data|stuff|things?|items?|values?))?\d*"
@@ -101,6 +104,20 @@ class PythonFunction:
         return _numbered(self.stated_examples + self._tests.examples)
 
     @cached_property
+    def _contracts(self) -> tuple[list[Contract], list[tuple[Example, str]]]:
+        text = self.source.text
+        decorators = text[self.target.span.start : line_start(text, self._start)]
+        return conditions.read_contracts(self._intent, decorators, self._header, self._scope.knows)
+
+    @property
+    def contracts(self) -> list[Contract]:
+        return self._contracts[0]
+
+    @property
+    def unusable_contracts(self) -> list[tuple[Example, str]]:
+        return self._contracts[1]
+
+    @cached_property
     def _tests(self) -> ProjectTests:
         return ProjectTests(self.source, self._header)
 
@@ -108,7 +125,9 @@ class PythonFunction:
     def has_intent(self) -> bool:
         is_named = not _SAYS_NOTHING.fullmatch(self._header.name)
         is_stated = any(text.strip() for _, text in self._intent)
-        return is_named or is_stated or self.is_draft or bool(self._tests.examples)
+        return (
+            is_named or is_stated or self.is_draft or bool(self.contracts or self._tests.examples)
+        )
 
     def _usual(self, code: str) -> str:
         return convert_indentation(code, self._splicer.unit, FOUR_SPACES)
@@ -117,7 +136,9 @@ class PythonFunction:
     def head(self) -> str:
         text = self.source.text
         written = text[comments_above(text, self.target.span.start) : self.target.body.start]
-        return self._usual(written + self._splicer.kept)
+        # Below a docstring, the comments of a finished body would give that body away.
+        is_hidden = self.target.state == "written" and self.target.docstring and not self.is_draft
+        return self._usual(written + ("" if is_hidden else self._splicer.kept))
 
     @property
     def may_change_arguments(self) -> bool:
@@ -139,6 +160,11 @@ class PythonFunction:
         if kind == "plan":
             find_end = partial(ends.list_end, r"\s*# \d", _STEPS_A_PLAN)
             return Lead(f"{body}# Steps:{body}# 1.", find_end)
+        if kind == "conditions":
+            preface = f"# True for every valid input:\nresult = {self._header.call}"
+            opening = _CONDITION_OPENINGS[row % len(_CONDITION_OPENINGS)]
+            find_end = partial(ends.list_end, "assert", 1)
+            return Lead(f"{body}pass\n\n\n{preface}\nassert {opening}", find_end)
         fresh = self._fresh_calls
         opening = fresh[row] if row < len(fresh) else self._test_opening
         find_end = partial(ends.list_end, r"assert\b|\s*$", 1 if self.examples else 2)
@@ -174,10 +200,24 @@ class PythonFunction:
             reply = replies.read_continuation(text, indent, self._header)
         return reply if isinstance(reply, Rejected) else self._scope.complete(reply)
 
+    def as_written(self) -> Candidate | None:
+        text, first = self.source.text, self._definition.statements[0].start_byte
+        start = max(line_start(text, first), self.target.body.start)
+        body = text[start : self.target.body.end].lstrip(";")
+        is_whole = parse_indented(self.target.span.of(text)) and parse_indented(body)
+        return Candidate(reindent(body, "", FOUR_SPACES)) if is_whole else None
+
     def read_tests(self, sample: Sample) -> list[Example]:
         text = sample.text.rpartition("\n")[0] if sample.cut_off else sample.text
         blocks = (code for code, _ in replies.code_blocks(text))
         return [test for code in blocks for test in read_tests(code, self._header)]
+
+    def read_conditions(self, sample: Sample) -> list[str]:
+        text = sample.text.rpartition("\n")[0] if sample.cut_off else sample.text
+        return list(conditions.read_conditions(text, self._header))
+
+    def condition_templates(self) -> list[str]:
+        return conditions.templates(self._header)
 
     def structure(self, candidate: Candidate) -> list[str]:
         tree = parse_indented(self._spliced(candidate))
@@ -231,6 +271,7 @@ class PythonFunction:
             (self._header, self._header_of(outer)) if nested else (self._header,),
             self._scope.signature_imports,
             self._tests,
+            [contract for contract in self.contracts if not contract.is_decorator],
             self.body_edits,
         )
         return PythonBench(program, interpreter, watch, "\n".join(t for _, t in self._intent))
@@ -241,6 +282,10 @@ class PythonFunction:
     @cached_property
     def _invalid_inputs(self) -> set[str]:
         return docstrings.invalid_inputs(self._intent)
+
+    def stands_alone(self, probe: Probe) -> bool:
+        tree = try_parse(probe.source)
+        return tree is not None and all(map(self._scope.knows, free_names(tree)))
 
     def can_ask_about(self, probe: Probe) -> bool:
         """Not about a comparison, whose True or False would puzzle."""
@@ -271,6 +316,9 @@ class PythonFunction:
 
     def add_sentence(self, sentence: str) -> list[Edit]:
         return self._docstring.add_sentence(" ".join(sentence.split()))
+
+    def add_postcondition(self, expression: str) -> list[Edit]:
+        return self._docstring.add_sentence(f"post: {expression}")
 
     def skip_example(self, example: Example) -> list[Edit]:
         return self._docstring.skip(example)

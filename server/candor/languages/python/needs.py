@@ -69,6 +69,11 @@ class Scope:
     def _has_star_import(self) -> bool:
         return any(statement.endswith("*") for statement in self._imports)
 
+    def knows(self, name: str) -> bool:
+        """Whether an example or a contract may use it."""
+        is_standard = name in KNOWN_IMPORTS or hasattr(builtins, name)
+        return is_standard or name in self.names or self._has_star_import
+
     @cached_property
     def signature_imports(self) -> tuple[str, ...]:
         """For names such as `Optional` that the signature uses and the file forgot."""

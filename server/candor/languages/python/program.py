@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from candor.core.target import Candidate, Probe, Source
+from candor.core.target import Candidate, Contract, Probe, Source
 from candor.core.text import Edit, Span, apply_edits, edited_part, line_start
 from candor.languages.python.header import Header
 from candor.languages.python.known_names import PROBE_FALLBACKS
@@ -36,6 +36,7 @@ class Program:
     headers: tuple[Header, ...]
     signature_imports: tuple[str, ...]
     tests: ProjectTests
+    contracts: list[Contract]
     body_edits: Callable[[Candidate], list[Edit]]
 
     @cached_property
@@ -78,6 +79,10 @@ class Program:
             "test_options": self.tests.options,
             "root": str(self.tests.root),
             "spelled": self.headers[0].spelled,
+            "contracts": [
+                [contract.expression for contract in self.contracts if contract.kind == kind]
+                for kind in ("pre", "post")
+            ],
             "fallbacks": PROBE_FALLBACKS,
             "is_async": any(header.is_async for header in self.headers),
         }

@@ -37,6 +37,7 @@ guest.__path__ = [sys.argv.pop()]
 from _candor_guest.worker import main
 main()
 """
+_MOST_SPOILED = 16
 _KINDS = ("returned", "raised", "timeout", "crashed", "blocked")
 _TIMER_SIGNALS = (signal.SIGALRM, signal.SIGPROF, signal.SIGXCPU)
 _DEPENDS_ON_HASHES = re.compile(r"\b(?:set|frozenset|hash)\b|\{")
@@ -232,7 +233,10 @@ def _decode(line: str) -> Outcome:
             ),
             unrelated=bool(report.get("unrelated")),
             accepted=bool(report.get("accepted")),
+            breach=str(report.get("breach", "")),
+            scores=tuple(map(int, report.get("scores", ()))),
+            spoiled=min(int(report.get("spoiled", 0)), _MOST_SPOILED),
         )
-    except (LookupError, ValueError, TypeError, AttributeError, RecursionError):
+    except (LookupError, ValueError, TypeError, AttributeError, RecursionError, OverflowError):
         return _GARBLED
     return outcome if outcome.kind in _KINDS else _GARBLED

@@ -7,14 +7,18 @@ import builtins
 import contextlib
 import dis
 import io
+import re
 import sys
+from collections.abc import Iterator
+from itertools import islice
 from types import CodeType
 from typing import Any
 
+from .conditions import Call, InvalidInput, is_from_contract_library
 from .effects import Effects
 from .project import Project, describe, not_allowed
 from .suite import Suite
-from .values import encode, finish
+from .values import MOST_YIELDED, encode, finish
 
 _MOST_PRINTED = 1 << 20
 _MOST_REPORTED = 10_000
@@ -46,20 +50,40 @@ def _is_deliberate(error: BaseException, file: str | None) -> bool:
     return trace.tb_frame.f_code.co_code[trace.tb_lasti] == dis.opmap["RAISE_VARARGS"]
 
 
+def _callee(node: ast.AST) -> str:
+    def name(part: ast.AST) -> str:
+        return str(getattr(part, "id", "") or getattr(part, "attr", ""))
+
+    called = node.value if isinstance(node, ast.Await) else node
+    own = name(called.func if isinstance(called, ast.Call) else called)
+    return own if [name(part) for part in ast.walk(node)].count(own) == 1 else ""
+
+
 class Probe:
     """Compiled once, in the warm process."""
 
-    def __init__(self, source: str, expected: str | None, step: int | None, is_test: bool) -> None:
+    def __init__(
+        self,
+        source: str,
+        expected: str | None,
+        step: int | None,
+        is_test: bool,
+        conditions: list[str],
+    ) -> None:
+        self.conditions = conditions
+        # What the last expression calls or reads, unless it does so more than once.
+        self.callee = ""
         self.test = source if is_test else ""
         self.in_session = step is not None
         self.error: Exception | None = None
         self.setup = self.expression = self.expected = None
-        self.names: set[str] = set()
+        self.names: set[str] = set(re.findall(r"\w+", " ".join(conditions)))
         try:
             tree = ast.parse(source)
             last = tree.body[-1] if tree.body else None
             if isinstance(last, ast.Expr):
                 self.expression = _compile(ast.Expression(last.value), "eval")
+                self.callee = _callee(last.value)
                 tree.body.pop()
             if tree.body:
                 # As at the prompt, expressions inside an example's loop are echoed.
@@ -82,7 +106,10 @@ class Observer:
         self._session: dict[str, Any] = {}
         self._armed: list[bool] = []
         self._suite = Suite(project, self._arm)
-        self._is_testing = False
+        self._probe = Probe("", None, None, False, [])
+        self._scope: dict[str, Any] = {}
+        self._call: Call | None = None
+        self._breach = ""
         self._effects = Effects()
         vars(builtins).update(
             __candor_armed__=self._armed, __candor_enter__=self._enter, __candor_locals__=locals
@@ -93,10 +120,18 @@ class Observer:
 
     def _enter(self, arguments: dict[str, object]) -> None:
         self._armed.clear()
-        if self._is_testing:
+        if self._probe.test:
             self._suite.entered(arguments)
-        else:
-            self._effects.enter(arguments)
+            return
+        self._effects.enter(arguments)
+        before, after = self._project.request["contracts"]
+        if before or after or self._probe.conditions:
+            keep_old = "old" in "".join(after + self._probe.conditions)
+            self._call = call = Call(self._scope, arguments, keep_old)
+            self._breach = next((f"pre: {text}" for text in before if not call.holds(text)), "")
+            # The user's own example goes on: it may be about what happens then.
+            if self._breach and not self._probe.in_session:
+                raise InvalidInput
 
     def observe(self, probe: Probe, extra_names: dict[str, Any], seed: int) -> dict[str, Any]:
         if "random" in sys.modules:
@@ -107,7 +142,7 @@ class Observer:
             names.update(vars(self._project.module))
             names.update(extra_names)
         self._arm()
-        self._is_testing = bool(probe.test)
+        self._probe, self._scope, self._call, self._breach = probe, names, None, ""
         self._effects.begin(is_alone=not (probe.in_session or probe.test))
         output = sys.stdout = _Output()
         sys.stderr = _Output()
@@ -115,6 +150,8 @@ class Observer:
             report = self._evaluate(probe, names, output)
         except _Flood:
             return {"kind": "crashed", "message": "printed without end"}
+        except InvalidInput:
+            return {"kind": "raised", "message": f"it breaks {self._breach}", "reached": False}
         except MemoryError:
             return {"kind": "crashed", "message": "ran out of memory"}
         except BaseException as error:
@@ -128,6 +165,8 @@ class Observer:
                 and not self._project.raised_inside(error),
                 "reached": not self._armed,
             }
+            if not self._armed and is_from_contract_library(error):
+                report["breach"] = " ".join(re.sub(r"File .*:\n", "", str(error)).split())[:300]
         # A test may have put a mock in the way, and says itself whether it passed.
         if self._effects.refused and not probe.test:
             message = not_allowed(self._effects.refused)
@@ -141,7 +180,11 @@ class Observer:
             raise probe.error
         if probe.setup:
             finish(eval(probe.setup, names))
-        value = finish(eval(probe.expression, names)) if probe.expression else None
+        is_direct = bool(self._armed) and probe.callee == self._project.request["spelled"]
+        value = result = finish(eval(probe.expression, names)) if probe.expression else None
+        call = self._call if is_direct and not self._breach else None
+        if call and isinstance(value, Iterator):
+            value = iter(result := list(islice(value, MOST_YIELDED)))
         report: dict[str, Any] = {"kind": "returned", "value": encode(value)}
         if self._armed:
             report["reached"] = False
@@ -149,6 +192,12 @@ class Observer:
             report["printed"] = output.getvalue()[:_MOST_REPORTED]
         if not self._armed and (changes := self._effects.changes()):
             report["changed"] = changes
+        if call:
+            after = self._project.request["contracts"][1]
+            self._breach = next((f"post: {t}" for t in after if not call.holds(t, result)), "")
+            report.update(call.study(probe.conditions, result) if probe.conditions else {})
+        if self._breach:
+            report["breach"] = self._breach
         if probe.in_session and value is not None:
             names["_"] = value
             with contextlib.suppress(Exception):

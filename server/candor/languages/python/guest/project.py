@@ -7,6 +7,7 @@ import ast
 import builtins
 import importlib
 import importlib.machinery
+import linecache
 import re
 import signal
 import sys
@@ -59,6 +60,15 @@ def _bound_names(statement: ast.AST) -> list[str]:
     if isinstance(statement, ast.Name) and isinstance(statement.ctx, ast.Store):
         return [statement.id]
     return [name for child in ast.iter_child_nodes(statement) for name in _bound_names(child)]
+
+
+def _remember_source(entry: dict[str, Any]) -> None:
+    """For `inspect`, which cannot open the file."""
+    lines: list[str] = []
+    for line, text in entry["pieces"]:
+        if line > 0:
+            lines += ["\n"] * (line - 1 - len(lines)) + [f"{row}\n" for row in text.split("\n")]
+    linecache.cache[entry["path"]] = 0, None, lines, entry["path"]
 
 
 class Project:
@@ -117,6 +127,7 @@ class Project:
         entry = self.modules[module.__name__]
         is_target = module.__name__ == self.request["module"]
         flags = 0
+        _remember_source(entry)
         for line, text in entry["pieces"]:
             in_file = is_target and line > 0
             holds_target = in_file and 0 <= self.request["outer_line"] - line <= text.count("\n")

@@ -14,7 +14,7 @@ from types import MappingProxyType
 from typing import Any
 
 _MOST_ITEMS = 2000
-_MOST_YIELDED = 200
+MOST_YIELDED = 200
 _MOST_NODES = 20_000
 _DEEPEST = 30
 _LONGEST_TEXT = 20_000
@@ -102,7 +102,7 @@ class _Encoder:
         if isinstance(value, abc.AsyncIterator) and self._consume:
             return self._items("iterator", "", finish(_collect(value)), depth)
         if isinstance(value, abc.Iterator) and self._consume and not hasattr(value, "fileno"):
-            return self._items("iterator", "", list(itertools.islice(value, _MOST_YIELDED)), depth)
+            return self._items("iterator", "", list(itertools.islice(value, MOST_YIELDED)), depth)
         return self._object(value, depth)
 
     def _object(self, value: Any, depth: int) -> Any:
@@ -143,7 +143,7 @@ async def _collect(iterator: Any) -> list[object]:
     items = []
     async for item in iterator:
         items.append(item)
-        if len(items) == _MOST_YIELDED:
+        if len(items) == MOST_YIELDED:
             break
     return items
 

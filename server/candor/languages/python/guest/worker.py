@@ -12,6 +12,7 @@ import ctypes
 import gc
 import json
 import os
+import re
 import select
 import signal
 import struct
@@ -56,6 +57,7 @@ class Worker:
         self._shapes = Shapes(module_names := vars(self._project.module))
         classes = {k: v for k, v in self._shapes.classes.items() if not hasattr(builtins, k)}
         self._names = {**classes, **_package_names(request["module"])}
+        self._supply_names(re.findall(r"\w+", str(request["contracts"])))
         self._observer = Observer(self._project, self._names)
         self._catalog = Catalog(self._shapes, module_names, self._names)
 

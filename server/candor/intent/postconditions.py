@@ -1,0 +1,99 @@
+"""Choose the few postconditions that say most about a suggestion (Lahiri, arXiv 2603.17150)."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from candor.core.report import Postcondition
+from candor.core.table import Outcome, Table, Unloadable
+from candor.core.target import Candidate, Probe
+from candor.languages.base import Function
+
+_MOST_SHOWN = 3
+_MOST_RIVALS = 4
+# On fewer inputs than this, a template fits by chance.
+_FEWEST_TO_MINE = 8
+# Beside those already chosen, one must reject this share of the wrong results anew.
+_LEAST_GAIN = 0.05
+
+# Something wrong that it rejects: a spoiled result, or a rival's, on one input.
+Catch = tuple[Probe, int | Candidate]
+
+
+def best_postconditions(
+    function: Function, table: Table, best: Candidate, rivals: Sequence[Candidate], drawn: list[str]
+) -> list[Postcondition]:
+    """The user's own, then the model's that hold, then mined ones."""
+    row = table.rows[best]
+    probes = [p for p, o in row.items() if not p.is_test and (p.in_session or o.result)]
+    inputs = len({probe.source for probe in probes if row[probe].result})
+    own = [c.expression for c in function.contracts if c.kind == "post"]
+    chosen = [Postcondition(text, "held", "contract", inputs) for text in own if inputs]
+    templates = function.condition_templates() if inputs >= _FEWEST_TO_MINE else []
+    groups: dict[Literal["drawn", "mined"], list[str]] = {"drawn": drawn, "mined": templates}
+    caught: set[Catch] = set()
+    for origin, expressions in groups.items():
+        # Run apart, so that one of the model's that never ends spoils no others.
+        stated = [
+            c.expression for c in function.contracts if not c.is_decorator and c.kind == "post"
+        ]
+        study = _Study(table, best, probes, list(dict.fromkeys(stated + expressions)))
+        for rival in rivals[:_MOST_RIVALS]:
+            study.add_rival(rival)
+        for text in stated:
+            caught |= study.catches.pop(text, set())
+        while study.catches and len(chosen) < _MOST_SHOWN:
+            text = max(study.catches, key=lambda text: len(study.catches[text] - caught))
+            catches = study.catches.pop(text)
+            if len(catches - caught) <= _LEAST_GAIN * study.wrong_results:
+                break
+            caught |= catches
+            status: Literal["held", "observed"] = "held" if origin == "drawn" else "observed"
+            share = round(len(catches) / study.wrong_results, 3)
+            chosen.append(Postcondition(text, status, origin, study.inputs, share))
+    return chosen
+
+
+class _Study:
+    def __init__(
+        self, table: Table, best: Candidate, probes: list[Probe], texts: list[str]
+    ) -> None:
+        self._table, self._best, self._texts = table, best, texts
+        outcomes = self._scored(best, probes)
+        self._probes = list(outcomes)
+        self.inputs = len({probe.source for probe in outcomes})
+        self.wrong_results = sum(outcome.spoiled for outcome in outcomes.values())
+        # Only those that hold on every input.
+        self.catches: dict[str, set[Catch]] = {
+            text: {
+                (p, n)
+                for p, o in outcomes.items()
+                for n in range(o.spoiled)
+                if o.scores[at] >> n & 1
+            }
+            for at, text in enumerate(texts)
+            if outcomes and all(outcome.scores[at] >= 0 for outcome in outcomes.values())
+        }
+
+    def add_rival(self, rival: Candidate) -> None:
+        ours, theirs = self._table.rows[self._best], self._table.rows[rival]
+        differing = [
+            p
+            for p in self._probes
+            if p in theirs and theirs[p].result and not theirs[p].agrees(ours[p])
+        ]
+        for probe, outcome in self._scored(rival, differing if self.catches else []).items():
+            self.wrong_results += 1
+            for text, score in zip(self._texts, outcome.scores, strict=True):
+                if score < 0 and text in self.catches:
+                    self.catches[text].add((probe, rival))
+
+    def _scored(self, candidate: Candidate, probes: list[Probe]) -> dict[Probe, Outcome]:
+        """Nothing if a condition hangs or crashes, since we cannot tell which."""
+        asked = [probe._replace(conditions=tuple(self._texts)) for probe in probes]
+        outcomes = (
+            self._table.runner.run(candidate, asked, strikes=1) if asked and self._texts else []
+        )
+        if isinstance(outcomes, Unloadable) or any(outcome.strikes for outcome in outcomes):
+            return {}
+        pairs = zip(probes, outcomes, strict=False)
+        return {probe: o for probe, o in pairs if len(o.scores) == len(self._texts)}

@@ -1,0 +1,38 @@
+"""Judge a function that has a body: guards first, then candidates that never saw that body."""
+
+from contextlib import closing
+
+from candor.core.finding import Finding
+from candor.core.watch import Watch
+from candor.decision import findings
+from candor.decision.evidence import Drawn
+from candor.models.base import Model
+from candor.prompts.batches import Prompt
+from candor.workflow.loop import Request
+from candor.workflow.trial import Trial
+
+
+def review(request: Request, model: Model, watch: Watch) -> Finding:
+    function, settings = request.function, request.settings
+    drawn, own = Drawn(function), function.as_written()
+    if own is None:
+        return Finding(function.target.name, "unverified", "Not run: it has a syntax error.")
+    drawn.votes[own] = 1
+    with Trial(drawn, settings, watch, request.trusted) as trial:
+        trial.run_inputs()
+        if trial.obstacle:
+            return Finding(function.target.name, "unverified", f"Not run: {trial.obstacle}.")
+        if finding := findings.by_guards(trial.evidence(), own):
+            return finding
+        if request.given or (settings.model != "none" and function.has_intent):
+            watch.report(f"writing {settings.samples} candidates")
+            batch = Prompt(function, settings).batch(0, settings.samples, with_checks=False)
+            with closing(model.draw(batch, watch)) as samples:
+                for sample in samples:
+                    drawn.add(sample)
+            trial.run_inputs()
+        evidence = trial.evidence()
+        for probe, finding in findings.suspicions(evidence, own, request.given):
+            if trial.repeats(evidence.survivors.groups(probe)[0].candidates[0], probe):
+                return finding
+        return findings.consistent(evidence, own)
