@@ -16,6 +16,7 @@ class Account:
         self.opened, self.id, self.entries, self.notes = time.time_ns(), uuid.uuid4(), [], {}
     def add(self, amount: int):
         self.entries.append(amount)
+        return iter(self.entries)
     def %s: ...
 """
 POINT = """

@@ -301,6 +301,13 @@ def test_a_models_test_is_evidence_but_no_guard():
     assert (report.verdict, report.checks.tests, report.checks.tests_passed) == ("suggest", 2, 1)
 
 
+def test_a_lone_survivor_needs_more_than_the_example_that_picked_it():
+    drawn = code(WRONG, WRONG, SQUARE)
+    assert sample(DOUBLE, drawn, rounds=1).cause == "weak-evidence"
+    backed = [*code(WRONG, WRONG, RIGHT), Sample("tests", 0, "assert double(5) == 10")]
+    assert sample(DOUBLE, backed, rounds=1).verdict == "suggest"
+
+
 def test_a_failed_round_is_followed_by_another_within_the_budget():
     rounds = [code(WRONG, WRONG), code(RIGHT, RIGHT)]
     assert sample(DOUBLE, *rounds).verdict == "suggest"

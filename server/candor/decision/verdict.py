@@ -14,6 +14,7 @@ from candor.decision.evidence import Drawn, Evidence
 from candor.intent.questions import alternatives, best_question, open_question
 from candor.languages.base import Function
 
+_EXAMPLES_TO_STAND_ALONE = 4
 _ADD_EXAMPLE = "Add an example to the docstring: a call and its result."
 _SAY_MORE = "Say more in the docstring, split the function, or use a larger model."
 
@@ -169,7 +170,7 @@ def _weighed(evidence: Evidence, report: Report, best: Candidate, policy: Policy
             reason=f"Only {checks.agreeing} of {count(checks.candidates, 'candidate')} behave "
             "like the best one.",
         )
-    if doubt := _doubt(report, policy):
+    if doubt := _doubt(checks, evidence.examples[best].passed, policy):
         return abstain(reason=doubt)
     return replace(
         report,
@@ -200,15 +201,20 @@ def _barren(evidence: Evidence, best: Candidate, checks: Checks) -> str:
     return f"The best candidate gives no real result on any new input: {seen}."
 
 
-def _doubt(report: Report, policy: Policy) -> str:
+def _doubt(checks: Checks, passed: list[Example], policy: Policy) -> str:
     """Why a candidate that nobody contradicts is still not enough."""
-    checks = report.checks
     tests = f"passes {checks.tests_passed} of the model's {count(checks.tests, 'test')}"
     if not checks.is_anchored:
         if checks.passing < 2 or (2 * checks.passing < checks.candidates and not policy.given):
             return "There is no example, and too few candidates to compare."
         if checks.tests >= 2 and 2 * checks.tests_passed < checks.tests:
             return f"There is no example, and the best candidate {tests}."
-    elif checks.passing < 2 and not policy.given and 4 * checks.tests_passed < checks.tests:
-        return f"Only one of {checks.candidates} candidates passes your examples, and it {tests}."
+    elif checks.passing < 2 and not policy.given:
+        # Among many wrong candidates, one may fit a few examples by luck.
+        alone = f"Only one of {checks.candidates} candidates passes your examples"
+        if 4 * checks.tests_passed < checks.tests:
+            return f"{alone}, and it {tests}."
+        is_tested = checks.tests_passed or checks.contracts or any(e.form == "test" for e in passed)
+        if not is_tested and checks.candidates > 1 and len(passed) < _EXAMPLES_TO_STAND_ALONE:
+            return f"{alone}, and nothing else backs it."
     return ""

@@ -93,7 +93,7 @@ class Prompt:
         )
 
     def whole(self, sample: Sample) -> Sample:
-        """An assertion that goes on from its lead gets the start of its line back."""
+        """A test or a condition that goes on from its lead gets the start of its line back."""
         if sample.kind not in ("tests", "conditions") or not sample.continues:
             return sample
         start = self._function.lead(sample.kind, sample.index).text.rpartition("\n")[2]

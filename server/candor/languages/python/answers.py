@@ -23,11 +23,16 @@ def doctest_for(
 ) -> list[str]:
     *setup, call = probe.source.split("\n")
     if chosen.kind == "raised":
-        return [*_prompts([*setup, call]), "Traceback (most recent call last):", chosen.message]
+        return [
+            *setup_lines(setup),
+            f">>> {call}",
+            "Traceback (most recent call last):",
+            chosen.message,
+        ]
     facts = telling_facts(chosen, rivals)
     wanted = {word for place in facts for word in _roots(place)}
     assignments, names, call = _with_named_arguments(call, header, wanted, words_in(probe.source))
-    lines = _prompts([*setup, *assignments])
+    lines = setup_lines([*setup, *assignments])
     if chosen.printed and chosen.value is None:
         printed = chosen.printed.rstrip("\n").split("\n")
         lines += [f">>> {call}", *(line or "<BLANKLINE>" for line in printed)]
@@ -140,8 +145,14 @@ def _roots(place: str) -> list[str]:
     return re.findall(r"^(?:len\(|type\()?([^\W\d]\w*)\b(?!\(|\.path\.)", place)
 
 
-def _prompts(statements: list[str]) -> list[str]:
-    return [f"{'...' if line[:1].isspace() else '>>>'} {line}" for line in statements]
+def setup_lines(statements: list[str]) -> list[str]:
+    """At a prompt, an expression would echo its value."""
+    return [
+        f"... {line}"
+        if line[:1].isspace()
+        else f">>> {'_ = ' * bool(parse_expression(line))}{line}"
+        for line in statements
+    ]
 
 
 def _with_named_arguments(

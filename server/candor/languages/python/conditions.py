@@ -91,13 +91,10 @@ def _decorated(decorators: str) -> Iterator[Contract]:
 def read_conditions(text: str, header: Header) -> Iterator[str]:
     """Assertions about the result that neither call the function nor change anything."""
     own = {parameter.name for parameter in header.parameters}
-    for line in re.findall(r"^\s*(assert .*)", text, re.MULTILINE):
-        tree = try_parse(line)
-        test = getattr(tree.body[0], "test", None) if tree else None
+    for line in re.findall(r"^\s*(?:assert|return) (.*)", text, re.MULTILINE):
+        tree = try_parse(f"assert {line}")
         for part in (
-            test.values
-            if isinstance(getattr(test, "op", None), ast.And) and test
-            else filter(None, [test])
+            _conjuncts(tree.body[0].test) if tree and isinstance(tree.body[0], ast.Assert) else ()
         ):
             spelled = ast.unparse(part)
             calls_itself = (
@@ -107,6 +104,10 @@ def read_conditions(text: str, header: Header) -> Iterator[str]:
             is_usable = not calls_itself and not _HAS_EFFECTS.search(spelled)
             if is_usable and "result" in free_names(part) - own and len(spelled) <= _LONGEST:
                 yield spelled
+
+
+def _conjuncts(test: ast.expr) -> list[ast.expr]:
+    return test.values if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And) else [test]
 
 
 def templates(header: Header) -> list[str]:

@@ -42,7 +42,7 @@ from candor.languages.python.syntax import comments_in
 from candor.sandbox.selftest import require_isolation
 
 _STEPS_A_PLAN = 3
-_CONDITION_OPENINGS = ("result ==", "all(", "result", "")
+_CONDITION_OPENINGS = ("result ==", "all(", "", "")
 _SAYS_NOTHING = re.compile(
     r"_*(?:\w|foo|bar|fn|func|helper|handler?|process|run|main|do|calc|compute|transform)"
     r"(?:_(?:it|data|stuff|things?|items?|values?))?\d*"
@@ -161,10 +161,15 @@ class PythonFunction:
             find_end = partial(ends.list_end, r"\s*# \d", _STEPS_A_PLAN)
             return Lead(f"{body}# Steps:{body}# 1.", find_end)
         if kind == "conditions":
-            preface = f"# True for every valid input:\nresult = {self._header.call}"
+            # Beside a call, a small model writes the result of an example in its place.
+            names = ", ".join(
+                [*(parameter.name for parameter in self._header.parameters), "result"]
+            )
             opening = _CONDITION_OPENINGS[row % len(_CONDITION_OPENINGS)]
             find_end = partial(ends.list_end, "assert", 1)
-            return Lead(f"{body}pass\n\n\n{preface}\nassert {opening}", find_end)
+            return Lead(
+                f"{body}pass\n\n\ndef postcondition({names}):\n    return {opening}", find_end
+            )
         fresh = self._fresh_calls
         opening = fresh[row] if row < len(fresh) else self._test_opening
         find_end = partial(ends.list_end, r"assert\b|\s*$", 1 if self.examples else 2)
@@ -309,7 +314,7 @@ class PythonFunction:
             )
         *setup, call = probe.source.split("\n")
         lines = answers.result_lines(call, ast.unparse(node))
-        return self._docstring.append([*(f">>> {line}" for line in setup), *lines])
+        return self._docstring.append(answers.setup_lines(setup) + lines)
 
     def add_invalid_input(self, probe: Probe) -> list[Edit]:
         return self._docstring.add_sentence(f"{docstrings.INVALID_MARK} {_one_line(probe)}")

@@ -43,15 +43,6 @@ class Header:
         return self.parameters[self.binding not in ("function", "static") :]
 
     @property
-    def call(self) -> str:
-        """A call whose arguments have the names of the parameters."""
-        receiver = (
-            self.parameters[0].name if len(self.passed) < len(self.parameters) else self.owner
-        )
-        inside = ", ".join("*" * parameter.stars + parameter.name for parameter in self.passed)
-        return f"{receiver}.{self.name}".lstrip(".") + f"({inside})" * (self.binding != "property")
-
-    @property
     def promises_value(self) -> bool:
         """Whether its annotation rules out returning None."""
         optional = re.search(r"\b(?:None|Optional|Any|object|NoReturn|Never)\b", self.returns)
