@@ -53,3 +53,7 @@ class Sample:
     cut_off: bool = False
     # Their texts join to `text`. None when the model gives no probabilities.
     tokens: tuple[Token, ...] | None = None
+
+    @property
+    def whole_lines(self) -> str:
+        return self.text.rpartition("\n")[0] if self.cut_off else self.text

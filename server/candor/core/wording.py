@@ -56,7 +56,7 @@ def standing_of(condition: Postcondition) -> str:
     return {
         "contract": f"your contract; held on {inputs}",
         "drawn": f"held on {inputs}",
-        "mined": f"observed on {inputs}; describes this code, not your intent",
+        "mined": f"observed in this code, on {inputs}",
     }[condition.origin]
 
 

@@ -1,14 +1,12 @@
 """The sentences that explain a verdict."""
 
-import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from candor.core.report import Checks
 from candor.core.table import Outcome
 from candor.core.target import Example, Probe
 from candor.core.text import count, shorten
-from candor.intent.examples import ExampleResults
 from candor.intent.questions import describe
 from candor.languages.base import Function
 
@@ -42,39 +40,6 @@ def breach(probe: Probe, outcome: Outcome, function: Function, who: str = _BEST)
     call = shorten(probe.source.replace("\n", "; "))
     what = told(outcome, function) if outcome.kind == "returned" else "is stopped by it"
     return f"({shorten(outcome.breach)}): on {call} {who} {what}"
-
-
-def contradiction(
-    function: Function, results: Collection[ExampleResults]
-) -> tuple[str, Example] | None:
-    """Where the user's own words leave no right answer, with the later example involved."""
-    wanted: dict[str, Example] = {}
-    for found in results:
-        for example in found.passed:
-            if found.breach and found.breach[0] == example.probe:
-                call, rule = shorten(example.probe.source), shorten(found.breach[1].breach)
-                says = f"{call} should give {shorten(example.want or 'None')}"
-                return (
-                    f"Your example and your contract contradict each other: {says}, but {rule}.",
-                    example,
-                )
-    for example in function.stated_examples:
-        if example.form in ("runs", "broken") or not function.stands_alone(example.probe):
-            continue
-        earlier = wanted.setdefault("".join(example.probe.source.split()), example)
-        if all(not {earlier, example} <= {*found.passed} for found in results) and _differ(
-            earlier, example
-        ):
-            both = f"{shorten(earlier.want)} and {shorten(example.want)}"
-            call = shorten(example.probe.source)
-            return f"Your examples contradict each other: {call} should give both {both}.", example
-    return None
-
-
-def _differ(a: Example, b: Example) -> bool:
-    """More than in spelling."""
-    plain = [re.sub(r"""[\s'"]|\.0\b""", "", example.want) for example in (a, b)]
-    return plain[0] != plain[1]
 
 
 def told(outcome: Outcome, function: Function, rivals: Sequence[Outcome] = ()) -> str:

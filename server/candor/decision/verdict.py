@@ -11,6 +11,7 @@ from candor.core.text import count, shorten
 from candor.core.value import is_opaque
 from candor.decision import reasons
 from candor.decision.evidence import Drawn, Evidence
+from candor.intent.contradictions import contradictions
 from candor.intent.questions import alternatives, best_question, open_question
 from candor.languages.base import Function
 
@@ -113,11 +114,9 @@ def obstacle_to(evidence: Evidence, best: Candidate) -> tuple[str, Candidate] | 
 
 def _failed_guards(evidence: Evidence, report: Report, best: Candidate) -> Report:
     function, results = evidence.drawn.function, evidence.examples[best]
-    if clash := reasons.contradiction(function, evidence.examples.values()):
-        remedy = "Correct or remove one of the two."
-        return replace(
-            report, cause="contradiction", reason=clash[0], remedy=remedy, failed_example=clash[1]
-        )
+    for reason, involved in contradictions(function, evidence.examples.values()):
+        report = replace(report, reason=reason, remedy="Correct or remove one of the two.")
+        return replace(report, cause="contradiction", failed_example=involved)
     if results.breach and not results.failed:
         reason = f"No candidate meets your contract {reasons.breach(*results.breach, function)}."
         remedy = f"If that input is not valid, add a `pre:` line. {_SAY_MORE}"

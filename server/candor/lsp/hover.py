@@ -38,17 +38,22 @@ def hover_text(report: Report, standing: Standing, beside_diagnostic: bool) -> s
     else:
         blocks = [f"{title}. {_text(report.reason)}"]
         blocks.append(chance(report) if report.verdict == "suggest" else _text(report.remedy))
-    rows = [
-        f"| {a.name.title()} | {a.bar} | \u2002{a.number} | \u2002{a.phrase} |"
-        for a in axes(report.uncertainty)
-    ]
-    blocks.append("\n".join(["| Uncertainty | | | |", "|:--|:--|--:|:--|", *rows]))
+    blocks.append(_uncertainties(report))
     blocks.append(what_was_run(report.checks))
     if report.verdict == "suggest":
         listed = (f"- {_code(c.expression)} {standing_of(c)}" for c in report.postconditions)
         blocks.append("\n".join(listed) or NO_POSTCONDITION)
     blocks.append(_divergence(report))
     return "\n\n".join(filter(None, blocks))
+
+
+def _uncertainties(report: Report) -> str:
+    """Side by side, since VS Code shows about ten lines."""
+    columns = [
+        (f"{a.name.title()} uncertainty\u2003", ":--", f"{a.bar} {a.number}", f"{a.phrase}\u2003")
+        for a in axes(report.uncertainty)
+    ]
+    return "\n".join(f"| {' | '.join(row)} |" for row in zip(*columns, strict=True))
 
 
 def _divergence(report: Report) -> str:

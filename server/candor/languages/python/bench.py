@@ -8,15 +8,20 @@ from candor.core.errors import CannotRunError
 from candor.core.table import STRIKES, Outcome, Unloadable
 from candor.core.target import Candidate, Example, Probe
 from candor.core.watch import Watch
-from candor.languages.python.calls import Callee
-from candor.languages.python.inputs import MOST_INPUTS, Domain, generate_calls, known_calls
+from candor.languages.python.inputs.calls import Callee
+from candor.languages.python.inputs.generation import (
+    MOST_INPUTS,
+    Domain,
+    generate_calls,
+    known_calls,
+)
+from candor.languages.python.inputs.lore import Lore
+from candor.languages.python.inputs.recipes import spell_arguments
+from candor.languages.python.inputs.scouting import ENOUGH_RESULTS, Scout
+from candor.languages.python.inputs.searching import Search
 from candor.languages.python.interpreter import Interpreter
-from candor.languages.python.lore import Lore
 from candor.languages.python.program import Program
-from candor.languages.python.recipes import spell_arguments
 from candor.languages.python.runner import PythonRunner
-from candor.languages.python.scouting import ENOUGH_RESULTS, Scout
-from candor.languages.python.searching import Search
 
 _MOST_SCOUTS = 3
 

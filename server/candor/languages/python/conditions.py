@@ -8,8 +8,9 @@ from textwrap import dedent
 
 from candor.core.target import Contract, Example, Probe
 from candor.core.text import indentation
+from candor.languages.python.examples import open_brackets
 from candor.languages.python.header import Header
-from candor.languages.python.snippets import free_names, parse_expression, try_parse
+from candor.languages.python.snippets import free_names, parse_expression, try_parse, words_in
 
 _RESULT = {"result", "__return__", "_"}
 _OLD = {"old", "__old__"}
@@ -31,7 +32,8 @@ _OF_ONE = (
     *("len(result) == len({p})", "len(result) <= len({p})", "len(result) >= len({p})"),
     *("min({p}) <= result <= max({p})", "not {p} or min({p}) <= result <= max({p})"),
     *("result in {p}", "{p} in result", "0 <= result < len({p})", "0 <= result <= len({p})"),
-    *("result <= {p}", "result >= {p}", "len(result) == {p}", "len(result) <= {p}"),
+    *("result == {p}", "result <= {p}", "result >= {p}"),
+    *("len(result) == {p}", "len(result) <= {p}"),
     *("{p} % result == 0", "result % {p} == 0", "{p}.startswith(result)", "result.startswith({p})"),
     *("all(x in {p} for x in result)", "sum(result) == {p}", "sum(result) == sum({p})"),
 )
@@ -47,31 +49,31 @@ def read_contracts(
     for number, kind, text in _clauses(lines):
         node = parse_expression(text)
         local = own | (_RESULT | _OLD if kind == "post" else set())
-        if node is None or free_names(node).isdisjoint(local):
+        # With a parameter of that name, the line describes the parameter.
+        if node is None or kind in own or free_names(node).isdisjoint(local):
             continue
         if unknown := sorted(name for name in free_names(node) - local if not is_defined(name)):
             example = Example(Probe(text), f"{kind}: {text}", "broken", line=number)
             unusable.append((example, f"it uses the undefined name {unknown[0]!r}"))
         else:
-            contracts.append(Contract("pre" if kind == "pre" else "post", ast.unparse(node)))
+            spelled = ast.get_source_segment(text, node) or text
+            contracts.append(Contract("pre" if kind == "pre" else "post", spelled))
     return contracts, unusable
 
 
 def _clauses(lines: list[tuple[int, str]]) -> Iterator[tuple[int, str, str]]:
     """As in PEP 316: one expression after the colon, or an indented block of them."""
-    kind, depth, pending, first = "", 0, "", 0
+    kind, depth, is_block, pending, first = "", 0, False, "", 0
     for number, line in lines:
         if clause := _CLAUSE.match(line):
             kind, depth, pending, line = clause[1], len(indentation(line)), "", clause[2]
             is_block = not line.strip()
-        elif not kind or not (pending or (is_block and len(indentation(line)) > depth)):
-            kind = ""
+        elif not (pending or (is_block and len(indentation(line)) > depth)):
+            is_block = False
             continue
         first = first if pending else number
         pending = f"{pending} {line.strip()}".strip()
-        if sum(map(pending.count, "([{")) <= sum(map(pending.count, ")]}")) or parse_expression(
-            pending
-        ):
+        if open_brackets(pending) <= 0 or not line.strip():
             yield first, kind, pending
             pending = ""
 
@@ -88,26 +90,28 @@ def _decorated(decorators: str) -> Iterator[Contract]:
                 yield Contract("pre" if _DECORATORS[name] == "pre" else "post", text, True)
 
 
-def read_conditions(text: str, header: Header) -> Iterator[str]:
+def read_conditions(text: str, header: Header) -> list[str]:
     """Assertions about the result that neither call the function nor change anything."""
     own = {parameter.name for parameter in header.parameters}
-    for line in re.findall(r"^\s*(?:assert|return) (.*)", text, re.MULTILINE):
-        tree = try_parse(f"assert {line}")
-        for part in (
-            _conjuncts(tree.body[0].test) if tree and isinstance(tree.body[0], ast.Assert) else ()
-        ):
-            spelled = ast.unparse(part)
-            calls_itself = (
-                re.search(rf"\b{re.escape(header.name)}\b(?!\w)", spelled)
-                and header.name not in own
-            )
-            is_usable = not calls_itself and not _HAS_EFFECTS.search(spelled)
-            if is_usable and "result" in free_names(part) - own and len(spelled) <= _LONGEST:
-                yield spelled
+
+    def is_usable(spelled: str) -> bool:
+        node = parse_expression(spelled)
+        calls_itself = header.name in words_in(spelled) - own
+        is_harmless = not calls_itself and not _HAS_EFFECTS.search(spelled)
+        return bool(node and is_harmless and "result" in free_names(node) - own)
+
+    lines = re.findall(r"^\s*(?:assert|return) (.*)", text, re.MULTILINE)
+    parts = (part for line in lines for part in _conjuncts(f"assert {line}"))
+    return [part for part in parts if len(part) <= _LONGEST and is_usable(part)]
 
 
-def _conjuncts(test: ast.expr) -> list[ast.expr]:
-    return test.values if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And) else [test]
+def _conjuncts(assertion: str) -> list[str]:
+    tree = try_parse(assertion)
+    if not tree or not isinstance(tree.body[0], ast.Assert):
+        return []
+    test = tree.body[0].test
+    parts = test.values if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And) else [test]
+    return [ast.get_source_segment(assertion, part) or "" for part in parts]
 
 
 def templates(header: Header) -> list[str]:

@@ -63,7 +63,7 @@ def is_direct_call(node: ast.AST | None, name: str) -> bool:
     return name in (getattr(callee, "id", None), getattr(callee, "attr", None))
 
 
-def _depth(text: str) -> int:
+def open_brackets(text: str) -> int:
     return sum((token in "([{") - (token in ")]}") for token in _BRACKET.findall(text))
 
 
@@ -125,9 +125,13 @@ class _Reader:
     def _complete(self, text: str) -> str:
         """With the following lines that close its brackets, if they do."""
         start, whole = self._at, text
-        while _depth(whole) > 0 and self._at - start < _MOST_LINES and self._next_is(r"\s*[^\s>]"):
+        while (
+            open_brackets(whole) > 0
+            and self._at - start < _MOST_LINES
+            and self._next_is(r"\s*[^\s>]")
+        ):
             whole += "\n" + self._take().strip()
-        if _depth(whole) > 0:
+        if open_brackets(whole) > 0:
             self._at, whole = start, text
         return whole
 

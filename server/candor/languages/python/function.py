@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from tokenize import TokenError
 
@@ -16,13 +16,13 @@ from candor.core.target import Candidate, Contract, Example, Probe, Rejected, So
 from candor.core.text import Edit, edited_part, line_start
 from candor.core.watch import Watch
 from candor.languages.base import Bench, Lead
-from candor.languages.python import answers, conditions, docstrings, ends, replies
+from candor.languages.python import answers, conditions, docstrings, replies
 from candor.languages.python.context import Context
 from candor.languages.python.dependencies import dependencies
 from candor.languages.python.examples import is_direct_call, read_examples, read_tests
 from candor.languages.python.expectations import meets
 from candor.languages.python.header import Header, read_header
-from candor.languages.python.mutations import fresh_beginnings
+from candor.languages.python.leads import Leads
 from candor.languages.python.needs import Scope
 from candor.languages.python.outline import Definition, outline_of
 from candor.languages.python.program import Program, earlier_cells
@@ -41,8 +41,6 @@ from candor.languages.python.splice import Splicer, comments_above
 from candor.languages.python.syntax import comments_in
 from candor.sandbox.selftest import require_isolation
 
-_STEPS_A_PLAN = 3
-_CONDITION_OPENINGS = ("result ==", "all(", "", "")
 _SAYS_NOTHING = re.compile(
     r"_*(?:\w|foo|bar|fn|func|helper|handler?|process|run|main|do|calc|compute|transform)"
     r"(?:_(?:it|data|stuff|things?|items?|values?))?\d*"
@@ -125,9 +123,7 @@ class PythonFunction:
     def has_intent(self) -> bool:
         is_named = not _SAYS_NOTHING.fullmatch(self._header.name)
         is_stated = any(text.strip() for _, text in self._intent)
-        return (
-            is_named or is_stated or self.is_draft or bool(self.contracts or self._tests.examples)
-        )
+        return bool(is_named or is_stated or self.is_draft or self.contracts or self.examples)
 
     def _usual(self, code: str) -> str:
         return convert_indentation(code, self._splicer.unit, FOUR_SPACES)
@@ -152,39 +148,16 @@ class PythonFunction:
     def dependencies(self, candidate: Candidate | None) -> frozenset[str]:
         return dependencies(self.source, self.target, self.head, candidate or Candidate(""))
 
-    def lead(self, kind: Kind, row: int = 0) -> Lead:
-        indent = self._usual(self._splicer.indent)
-        body = f"\n{indent}{FOUR_SPACES}"
-        if kind == "code":
-            return Lead("\n" + indent + FOUR_SPACES[:-1], partial(ends.function_end, len(indent)))
-        if kind == "plan":
-            find_end = partial(ends.list_end, r"\s*# \d", _STEPS_A_PLAN)
-            return Lead(f"{body}# Steps:{body}# 1.", find_end)
-        if kind == "conditions":
-            # Beside a call, a small model writes the result of an example in its place.
-            names = ", ".join(
-                [*(parameter.name for parameter in self._header.parameters), "result"]
-            )
-            opening = _CONDITION_OPENINGS[row % len(_CONDITION_OPENINGS)]
-            find_end = partial(ends.list_end, "assert", 1)
-            return Lead(
-                f"{body}pass\n\n\ndef postcondition({names}):\n    return {opening}", find_end
-            )
-        fresh = self._fresh_calls
-        opening = fresh[row] if row < len(fresh) else self._test_opening
-        find_end = partial(ends.list_end, r"assert\b|\s*$", 1 if self.examples else 2)
-        return Lead(f"{body}pass\n\n\nassert {opening}", find_end)
-
     @cached_property
-    def _fresh_calls(self) -> list[str]:
-        """Left to itself, a small model copies the user's examples as its tests."""
-        calls = (parse_expression(e.probe.source) for e in self.stated_examples)
-        direct = [call for call in calls if call and is_direct_call(call, self._header.name)]
-        return fresh_beginnings([ast.unparse(call) for call in direct])
+    def _leads(self) -> Leads:
+        return Leads(self._header, self._usual(self._splicer.indent), self.stated_examples)
 
-    @property
-    def _test_opening(self) -> str:
-        return self._header.owner or f"{self._header.name}("
+    def lead(self, kind: Kind, row: int = 0) -> Lead:
+        if kind == "tests":
+            return self._leads.tests(row, lines=1 if self.examples else 2)
+        if kind == "conditions":
+            return self._leads.conditions(row)
+        return self._leads.code() if kind == "code" else self._leads.plan()
 
     def read_candidate(self, sample: Sample) -> Candidate | Rejected:
         try:
@@ -213,13 +186,11 @@ class PythonFunction:
         return Candidate(reindent(body, "", FOUR_SPACES)) if is_whole else None
 
     def read_tests(self, sample: Sample) -> list[Example]:
-        text = sample.text.rpartition("\n")[0] if sample.cut_off else sample.text
-        blocks = (code for code, _ in replies.code_blocks(text))
+        blocks = (code for code, _ in replies.code_blocks(sample.whole_lines))
         return [test for code in blocks for test in read_tests(code, self._header)]
 
     def read_conditions(self, sample: Sample) -> list[str]:
-        text = sample.text.rpartition("\n")[0] if sample.cut_off else sample.text
-        return list(conditions.read_conditions(text, self._header))
+        return conditions.read_conditions(sample.whole_lines, self._header)
 
     def condition_templates(self) -> list[str]:
         return conditions.templates(self._header)

@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 
 from candor.core.errors import CannotRunError
 from candor.core.target import Example
-from candor.languages.python import recipes
-from candor.languages.python.calls import Callee
 from candor.languages.python.examples import is_direct_call
 from candor.languages.python.header import Header
-from candor.languages.python.mutations import boundary_variants, literals_in, random_variant
-from candor.languages.python.recipes import Recipe, Shape, interleaved
+from candor.languages.python.inputs import recipes
+from candor.languages.python.inputs.calls import Callee
+from candor.languages.python.inputs.mutations import boundary_variants, literals_in, random_variant
+from candor.languages.python.inputs.recipes import Recipe, Shape, interleaved
 from candor.languages.python.snippets import bound_names, try_parse, used_names
 
 MOST_INPUTS = 48

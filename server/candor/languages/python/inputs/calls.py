@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from candor.languages.python.header import Header, Parameter
-from candor.languages.python.recipes import Shape
+from candor.languages.python.inputs.recipes import Shape
 from candor.languages.python.snippets import parse_expression
 
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from enum import IntEnum
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import islice
 from typing import Any
 
 from candor.core.value import Node, Value
-from candor.languages.python.lore import Lore
-from candor.languages.python.recipes import Shape, interleaved
-from candor.languages.python.searching import Search, Spell
+from candor.languages.python.inputs.lore import Lore
+from candor.languages.python.inputs.recipes import Shape, interleaved
+from candor.languages.python.inputs.searching import Search, Spell
 
 _MOST_CLASSES = 24
 _MOST_INSTANCES = 16
@@ -70,7 +70,7 @@ class Instances:
         if name not in self._found and has_room and (about := self._about(name)):
             self._found[name] = []
             self._depth += 1
-            # What is found so far is there for a class whose methods take its own kind.
+            # Stored before it is changed, for methods that take another of its kind.
             self._found[name] = built = self._built(name, about)
             if built and self._effort > Effort.PLAIN and self._depth <= 2:
                 self._found[name] = interleaved([self._changed(built, about), built])
@@ -91,12 +91,9 @@ class Instances:
             return found
         # A tree's nodes are reached from its root.
         parts = (part for source in self._best(found) for part in self._parts(source))
-        inner = [
-            place for place, value in parts if isinstance(value, Node) and value.label == label
-        ]
-        return interleaved(
-            [self._best(found), self._best(self._search.working(inner[: 4 * _TRIES]))]
-        )
+        inner = [at for at, value in parts if isinstance(value, Node) and value.label == label]
+        reached = self._search.working(inner[: 4 * _TRIES])
+        return interleaved([self._best(found), self._best(reached)])
 
     def _best(self, sources: list[str]) -> list[str]:
         """The simplest, and with more effort also those that hold the most."""
@@ -151,26 +148,18 @@ class Instances:
         if self._effort == Effort.DEEP:
             steps += self._assignments(built[0])
 
-        def after(base: str, chosen: list[str]) -> str:
-            return search.variable(about["label"], base, chosen)
-
-        trials = {
-            after(base, [step]): (base, step)
-            for step in steps
-            for base in [random.choice(built[:4])]
-        }
+        after = partial(search.variable, about["label"])
+        starts = [(random.choice(built[:4]), step) for step in steps]
+        trials = {after(base, [step]): (base, step) for base, step in starts}
         singles = [
             name
             for name in search.working(trials)
             if search.outcome(name).value != search.outcome(trials[name][0]).value
         ]
-        useful = [trials[name][1] for name in singles]
-        chains = [
-            after(
-                trials[name][0], [trials[name][1], *random.choices(useful, k=random.randint(1, 3))]
-            )
-            for name in (random.choices(singles, k=_TRIES) if singles else ())
-        ]
+        useful, chains = [trials[name][1] for name in singles], []
+        for name in random.choices(singles, k=_TRIES) if singles else ():
+            base, step = trials[name]
+            chains.append(after(base, [step, *random.choices(useful, k=random.randint(1, 3))]))
         return interleaved([search.working(chains), singles])
 
     def _assignments(self, source: str) -> list[str]:
@@ -190,9 +179,8 @@ def _pairs(value: Value, tag: str) -> list[tuple[Value, ...]]:
 
 
 def _keys(value: Value) -> list[str]:
-    return [
-        key for key in (value, *(key for key, _ in _pairs(value, "map"))) if isinstance(key, str)
-    ]
+    keys = [value, *(key for key, _ in _pairs(value, "map"))]
+    return [key for key in keys if isinstance(key, str)]
 
 
 def _parts(place: str, value: Value) -> Iterator[tuple[str, Value]]:
@@ -200,7 +188,6 @@ def _parts(place: str, value: Value) -> Iterator[tuple[str, Value]]:
     yield place, value
     for field, child in _pairs(value, "object"):
         yield from _parts(f"{place}.{field}", child)
-    for at, child in enumerate(
-        value.children[:3] if isinstance(value, Node) and value.tag == "list" else ()
-    ):
+    items = value.children[:3] if isinstance(value, Node) and value.tag == "list" else ()
+    for at, child in enumerate(items):
         yield from _parts(f"{place}[{at}]", child)

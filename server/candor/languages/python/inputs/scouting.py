@@ -7,12 +7,12 @@ from contextlib import suppress
 from itertools import islice
 
 from candor.core.errors import CannotRunError
-from candor.languages.python import recipes
-from candor.languages.python.calls import Callee
-from candor.languages.python.instances import Effort, Instances, LookUp
-from candor.languages.python.lore import Lore, constants_in
-from candor.languages.python.recipes import Shape, interleaved
-from candor.languages.python.searching import Search
+from candor.languages.python.inputs import recipes
+from candor.languages.python.inputs.calls import Callee
+from candor.languages.python.inputs.instances import Effort, Instances, LookUp
+from candor.languages.python.inputs.lore import Lore, constants_in
+from candor.languages.python.inputs.recipes import Shape, interleaved
+from candor.languages.python.inputs.searching import Search
 from candor.languages.python.snippets import words_in
 
 _TRIES = 120

@@ -1,0 +1,1 @@
+"""Build the calls on which candidates are compared."""

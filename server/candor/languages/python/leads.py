@@ -1,0 +1,48 @@
+"""How each kind of answer begins after the function's head, for a model to go on from."""
+
+import ast
+from functools import cached_property, partial
+
+from candor.core.target import Example
+from candor.languages.base import Lead
+from candor.languages.python import ends
+from candor.languages.python.examples import is_direct_call
+from candor.languages.python.header import Header
+from candor.languages.python.inputs.mutations import fresh_beginnings
+from candor.languages.python.snippets import FOUR_SPACES, parse_expression
+
+_STEPS_A_PLAN = 3
+_CONDITION_OPENINGS = ("result ==", "all(", "", "")
+
+
+class Leads:
+    def __init__(self, header: Header, indent: str, examples: list[Example]) -> None:
+        self._header, self._indent, self._examples = header, indent, examples
+        self._body = f"\n{indent}{FOUR_SPACES}"
+
+    def code(self) -> Lead:
+        return Lead(self._body[:-1], partial(ends.function_end, len(self._indent)))
+
+    def plan(self) -> Lead:
+        find_end = partial(ends.list_end, r"\s*# \d", _STEPS_A_PLAN)
+        return Lead(f"{self._body}# Steps:{self._body}# 1.", find_end)
+
+    def tests(self, row: int, lines: int) -> Lead:
+        fresh, header = self._fresh_calls, self._header
+        opening = fresh[row] if row < len(fresh) else header.owner or f"{header.name}("
+        find_end = partial(ends.list_end, r"assert\b|\s*$", lines)
+        return Lead(f"{self._body}pass\n\n\nassert {opening}", find_end)
+
+    def conditions(self, row: int) -> Lead:
+        """Beside a call, a small model would write the result of an example."""
+        names = [*(parameter.name for parameter in self._header.parameters), "result"]
+        opening = _CONDITION_OPENINGS[row % len(_CONDITION_OPENINGS)]
+        check = f"def postcondition({', '.join(names)}):\n    return {opening}"
+        return Lead(f"{self._body}pass\n\n\n{check}", partial(ends.list_end, "", 1))
+
+    @cached_property
+    def _fresh_calls(self) -> list[str]:
+        """Left to itself, a small model copies the user's examples as its tests."""
+        calls = (parse_expression(example.probe.source) for example in self._examples)
+        direct = [call for call in calls if call and is_direct_call(call, self._header.name)]
+        return fresh_beginnings([ast.unparse(call) for call in direct])
