@@ -47,10 +47,14 @@ def answers(text, candidates):
         (POINT, "moved(p: Point)", ["return Point(p.x + 1)", "return Point(p.x - 1)"]),
         (POINT, "both(p: Point)", ["return [p, Point(0)]", "return [p]"]),
         (POINT, "each(p: Point)", ["yield Point(p.x)", "yield Point(p.x + 1)"]),
+        (POINT, "last(path)", ["return open(path).read()[-2]", "return open(path).read()[-1]"]),
         (POINT, "line(n: int)", ["return 'a' * 300 + str(n)", "return 'a' * 300"]),
     ],
 )
-def test_every_answer_is_a_doctest_that_picks_its_own_candidate(module, signature, bodies):
+def test_every_answer_is_a_doctest_that_picks_its_own_candidate(
+    module, signature, bodies, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
     text, chosen = module % signature, set()
     for answered, best in answers(text, define(signature, *bodies)):
         chosen.add(best.body)

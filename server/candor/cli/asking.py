@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 
 from candor.core.errors import InputError
-from candor.core.report import Question
+from candor.core.report import Report
 from candor.core.text import Edit, shorten
 from candor.languages.base import Function
 
@@ -13,11 +13,17 @@ def can_ask() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
 
 
-def ask(question: Question, function: Function) -> Sequence[Edit] | None:
+def ask(report: Report, function: Function) -> Sequence[Edit] | None:
     """The answer as edits of the docstring: none to skip the question, and None to stop."""
+    question = report.question
+    if question is None:
+        return None
     # Letters, since a number may be the answer itself.
     options = dict(zip("abcdefgh", question.options, strict=False))
-    print(f"  What should {shorten(question.call, 400)} give?")
+    why = "Candidates disagree." if report.verdict == "ask" else shorten(report.reason, 400)
+    print(f"{report.function}: {why} What should this give?")
+    for line in question.probe.source.split("\n"):
+        print(f"    >>> {shorten(line, 400)}")
     for key, option in options.items():
         print(f"    {key}) {shorten(option.label, 200)}")
     print("    Or type a value or an exception's name; x if the input is not valid; s to skip.")
@@ -34,7 +40,7 @@ def ask(question: Question, function: Function) -> Sequence[Edit] | None:
 
 
 def ask_for_sentence(function: Function) -> Sequence[Edit] | None:
-    sentence = _read("  What should it do? One sentence, or Enter to leave it: ")
+    sentence = _read(f"What should {function.target.name} do? One sentence, or Enter to leave it: ")
     return function.add_sentence(sentence) if sentence else None
 
 

@@ -57,7 +57,7 @@ def check(arguments: argparse.Namespace, settings: Settings) -> int:
     if arguments.sarif:
         print(json.dumps(_sarif(results), indent=1))
     summary = ", ".join(f"{number} {verdict}" for verdict, number in verdicts.items())
-    print(summary or "No function with a docstring or a contract to check.", file=sys.stderr)
+    print(summary or "No function has a docstring, a contract or a test.", file=sys.stderr)
     if verdicts["refuted"] or verdicts["suspect"]:
         return 1
     return 3 if verdicts["unverified"] and not verdicts["consistent"] else 0

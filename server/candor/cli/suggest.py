@@ -61,6 +61,10 @@ class SuggestCommand:
                 first_round=report.rounds,
             )
             report = self._report(request, model)
+        if arguments.json:
+            print(json.dumps(report.as_json()), flush=True)
+        else:
+            print_report(report, str(arguments.file))
         if report.verdict == "suggest" and report.best:
             self._working = file.edited(request.function.edits(report.best))
             if arguments.write:
@@ -73,19 +77,14 @@ class SuggestCommand:
         arguments, target = self._arguments, request.function.target
         with progress(target.name, quiet=arguments.json) as watch:
             report = suggest(request, model, watch)
-        report = replace(report, unusable=tuple(self._on_saved_lines(report, target.key)))
-        if arguments.json:
-            print(json.dumps(report.as_json()), flush=True)
-        else:
-            print_report(report, str(arguments.file))
-        return report
+        return replace(report, unusable=tuple(self._on_saved_lines(report, target.key)))
 
     def _answer(self, report: Report, function: Function) -> Sequence[Edit] | None:
         if self._arguments.json or self._arguments.no_input or not can_ask():
             return None
         if report.cause == "no-intent":
             return ask_for_sentence(function)
-        return ask(report.question, function) if report.question else None
+        return ask(report, function)
 
     def _open(self, file: SourceFile, key: tuple[str, int]) -> Function:
         source = Source(file.text, self._arguments.file.resolve())

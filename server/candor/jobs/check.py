@@ -19,7 +19,7 @@ _PASSED_OVER = re.compile(r"\..*|build|dist|node_modules|site-packages|tests?|te
 def choose_functions(
     language: Language, paths: Sequence[Path], name: str | None, since: str | None
 ) -> list[tuple[Path, Function]]:
-    """The named function, or all whose intent is written down."""
+    """The named function, or all with a docstring, a contract or a test."""
     chosen = []
     for path in dict.fromkeys(file for given in paths for file in _files(given, since)):
         file = SourceFile.read(path, language)
@@ -29,7 +29,7 @@ def choose_functions(
                 continue
             if name is None or _is_named(target, name):
                 function = language.open(source, target)
-                if name or target.docstring or function.stated_examples or function.contracts:
+                if name or target.docstring or function.contracts or function.examples:
                     chosen.append((path, function))
     if name and not chosen and not since:
         raise InputError(f"There is no function {name} with a body. Name one as f or Class.method.")

@@ -271,7 +271,13 @@ class PythonFunction:
         )
 
     def add_outcome(self, probe: Probe, outcome: Outcome, rivals: Sequence[Outcome]) -> list[Edit]:
-        return self._docstring.append(answers.doctest_for(probe, outcome, rivals, self._header))
+        return self._add_doctest(probe, answers.doctest_for(probe, outcome, rivals, self._header))
+
+    def _add_doctest(self, probe: Probe, lines: list[str]) -> list[Edit]:
+        """With the imports that a probe may take for granted, and `doctest` does not."""
+        tree = try_parse(probe.source)
+        imports = self._scope.imports_for(free_names(tree) if tree else set(), {})[0]
+        return self._docstring.append(answers.setup_lines(list(imports)) + lines)
 
     def add_result(self, probe: Probe, value: str) -> list[Edit]:
         value = value.strip()
@@ -285,7 +291,7 @@ class PythonFunction:
             )
         *setup, call = probe.source.split("\n")
         lines = answers.result_lines(call, ast.unparse(node))
-        return self._docstring.append(answers.setup_lines(setup) + lines)
+        return self._add_doctest(probe, answers.setup_lines(setup) + lines)
 
     def add_invalid_input(self, probe: Probe) -> list[Edit]:
         return self._docstring.add_sentence(f"{docstrings.INVALID_MARK} {_one_line(probe)}")

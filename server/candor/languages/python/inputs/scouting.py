@@ -32,13 +32,14 @@ _ANYTHING = (
     *("5", "b'abc'", "{1, 2}", "[]", "int", "iter([1, 2, 3])", "io.StringIO('a\\nb\\n')"),
     *("{0: 1, 1: 0, 2: 1, 3: 0}", "[{'name': 'a', 'id': 1}, {'name': 'b', 'id': 2}]"),
 )
+# An answer makes these part of a doctest, which must not write over a file of the user's.
 _FILES = {
-    "lines.txt": "one two\n\nthree\n",
-    "numbers.txt": "3\n1\n2\n",
-    "record.json": '{"name": "a", "size": 2}',
-    "items.json": "[3, 1, 2]",
-    "table.csv": "name,size\na,2\nb,5\n",
-    "settings.ini": "[main]\nsize = 2\n",
+    "candor_lines.txt": "one two\n\nthree\n",
+    "candor_numbers.txt": "3\n1\n2\n",
+    "candor_record.json": '{"name": "a", "size": 2}',
+    "candor_items.json": "[3, 1, 2]",
+    "candor_table.csv": "name,size\na,2\nb,5\n",
+    "candor_settings.ini": "[main]\nsize = 2\n",
 }
 _NAMES_A_FILE = re.compile(r"path|file|^(?:fn|fname|src|source)$")
 
