@@ -1,10 +1,13 @@
 /** What the server cannot do through the standard protocol: move the cursor, prompt, show a diff. */
+import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { LanguageClient, Middleware, Position, Range } from "vscode-languageclient/node";
 
 const TIDYING_LABEL = "Candor: finish the suggestion";
 const TRIGGER = "editor.action.inlineSuggest.trigger";
 const DIFF_SCHEME = "candor-diff";
+const WAIT_MS = 200;
+const MOST_WAITS = 15;
 
 interface Place {
   uri: string;
@@ -63,8 +66,24 @@ export function listen(client: LanguageClient): void {
     }
   });
   client.onNotification("candor/showSuggestion", showSuggestion);
-  client.onNotification("candor/showEvidence", (place: Place) => runAt(place, "editor.action.showHover"));
+  client.onNotification("candor/showEvidence", showEvidence);
   client.onNotification("candor/showDiff", showDiff);
+}
+
+/** A refusal's reason is in its diagnostic, which may reach the editor after this message. */
+async function showEvidence(place: Place): Promise<void> {
+  const isMarked = () =>
+    vscode.languages
+      .getDiagnostics(vscode.Uri.parse(place.uri))
+      .some(({ source, range }) => source === "Candor" && range.start.line === place.position.line);
+  for (let waits = 0; place.within && waits < MOST_WAITS; waits++) {
+    const wasMarked = isMarked();
+    await sleep(WAIT_MS);
+    if (wasMarked) {
+      break;
+    }
+  }
+  await runAt(place, "editor.action.showHover");
 }
 
 async function showSuggestion(place: Place & { within: Range }): Promise<void> {

@@ -15,7 +15,7 @@ from candor.intent.contradictions import contradictions
 from candor.intent.questions import alternatives, best_question, open_question
 from candor.languages.base import Function
 
-_EXAMPLES_TO_STAND_ALONE = 4
+_CALLS_TO_STAND_ALONE = 4
 _ADD_EXAMPLE = "Add an example to the docstring: a call and its result."
 _SAY_MORE = "Say more in the docstring, split the function, or use a larger model."
 
@@ -169,7 +169,7 @@ def _weighed(evidence: Evidence, report: Report, best: Candidate, policy: Policy
             reason=f"Only {checks.agreeing} of {count(checks.candidates, 'candidate')} behave "
             "like the best one.",
         )
-    if doubt := _doubt(checks, evidence.examples[best].passed, policy):
+    if doubt := _doubt(evidence, best, checks, policy):
         return abstain(reason=doubt)
     return replace(
         report,
@@ -200,7 +200,7 @@ def _barren(evidence: Evidence, best: Candidate, checks: Checks) -> str:
     return f"The best candidate gives no real result on any new input: {seen}."
 
 
-def _doubt(checks: Checks, passed: list[Example], policy: Policy) -> str:
+def _doubt(evidence: Evidence, best: Candidate, checks: Checks, policy: Policy) -> str:
     """Why a candidate that nobody contradicts is still not enough."""
     tests = f"passes {checks.tests_passed} of the model's {count(checks.tests, 'test')}"
     if not checks.is_anchored:
@@ -213,7 +213,8 @@ def _doubt(checks: Checks, passed: list[Example], policy: Policy) -> str:
         alone = f"Only one of {checks.candidates} candidates passes your examples"
         if 4 * checks.tests_passed < checks.tests:
             return f"{alone}, and it {tests}."
-        is_tested = checks.tests_passed or checks.contracts or any(e.form == "test" for e in passed)
-        if not is_tested and checks.candidates > 1 and len(passed) < _EXAMPLES_TO_STAND_ALONE:
+        calls = [p for p, o in evidence.table.rows[best].items() if p.in_session and o.reached]
+        is_tested = checks.tests_passed or checks.contracts or any(p.is_test for p in calls)
+        if not is_tested and checks.candidates > 1 and len(calls) < _CALLS_TO_STAND_ALONE:
             return f"{alone}, and nothing else backs it."
     return ""

@@ -50,7 +50,7 @@ def hover_text(report: Report, standing: Standing, beside_diagnostic: bool) -> s
 def _uncertainties(report: Report) -> str:
     """Side by side, since VS Code shows about ten lines."""
     columns = [
-        (f"{a.name.title()} uncertainty\u2003", ":--", f"{a.bar} {a.number}", f"{a.phrase}\u2003")
+        (f"{a.name.title()} uncertainty&emsp;", ":--", f"{a.bar} {a.number}", f"{a.phrase}&emsp;")
         for a in axes(report.uncertainty)
     ]
     return "\n".join(f"| {' | '.join(row)} |" for row in zip(*columns, strict=True))
