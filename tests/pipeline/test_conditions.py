@@ -53,6 +53,29 @@ def test_a_postcondition_sees_old_values_and_a_generators_items():
     assert judge(text, define("each(n)", *bodies)).best.body == bodies[1]
 
 
+@pytest.mark.parametrize(
+    ("signature", "post", "right", "wrong"),
+    [
+        ("__len__(self)", "result == abs(self.n)", "return abs(self.n)", "return 1"),
+        ("__hidden(self, k: int)", "result > k", "return k + 1", "return k"),
+        ("above(self, k: int)", "result > k", "return k + 1", "return k"),
+    ],
+)
+def test_every_kind_of_method_is_held_to_its_contract(signature, post, right, wrong):
+    text = "class Box:\n    def __init__(self, n: int):\n        self.n = n\n"
+    text += "        self.above(99)\n" * signature.startswith("above")
+    text += f"    def {signature}:\n        'post: {post}'\n"
+    report = judge(text, define(signature, wrong, wrong, right))
+    assert (report.verdict, report.best.body) == ("suggest", right)
+
+
+def test_a_contract_that_could_not_be_checked_backs_nothing():
+    text = "def adder(k: int):\n    def add(n: int):\n        'post: result == n + k'\n"
+    text += "    return add\n"
+    report = judge(text, define("add(n)", "return n"), "add")
+    assert (report.verdict, report.checks.contracts) == ("abstain", 0)
+
+
 def test_prose_is_no_contract_and_a_misspelled_one_counts_against_nobody():
     text = with_docstring(
         "post: the list is kept", "post: result == bigest(xs)", "pick([1, 2]) -> 2"

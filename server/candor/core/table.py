@@ -44,7 +44,8 @@ class Outcome:
     # failed at a statement that does not seem to depend on the function.
     calls: tuple[tuple[tuple[str, str], ...], ...] = ()
     unrelated: bool = False
-    # The user's contract that the call broke.
+    # Whether the user's postconditions could be checked on it, and the contract that it broke.
+    checked: bool = False
     breach: str = ""
     # For each of the probe's conditions: negative if it failed, or else a bit for each of the
     # `spoiled` results that it rejected.

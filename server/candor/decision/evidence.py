@@ -11,7 +11,7 @@ from candor.core.report import Checks, Uncertainty
 from candor.core.sampling import Sample
 from candor.core.table import Table
 from candor.core.target import Candidate, Example, Probe, Rejected
-from candor.intent.examples import ExampleResults, check_examples
+from candor.intent.examples import ExampleResults, check_examples, contracts_met
 from candor.languages.base import Function
 from candor.uncertainty.algorithmic import plan_uncertainty, structure_uncertainty
 from candor.uncertainty.functional import Agreement, agreements, reliable_tests
@@ -167,7 +167,7 @@ class Evidence:
     def checks(self, best: Candidate) -> Checks:
         results = self.examples.get(best, ExampleResults())
         survivors = self.survivors
-        posts = sum(contract.kind == "post" for contract in self.drawn.function.contracts)
+        met = contracts_met(self.drawn.function, self.table.rows[best])
         alike = (c for c in survivors.votes if best in survivors.votes and survivors.telling)
         return Checks(
             candidates=self.drawn.total,
@@ -178,5 +178,5 @@ class Evidence:
             examples_passed=len(results.passed),
             tests=len(self.tests),
             tests_passed=self.tests_passed(best) if best in self.examples else 0,
-            contracts=posts if best in survivors.votes and survivors.results(best) else 0,
+            contracts=len(met) if best in survivors.votes else 0,
         )

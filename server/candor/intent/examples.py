@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from candor.core.table import Outcome
-from candor.core.target import Example, Probe
+from candor.core.target import Contract, Example, Probe
 from candor.core.text import shorten
 from candor.languages.base import Function
 
@@ -61,6 +61,22 @@ def check_examples(
         breaches, key=lambda b: (not b[0].in_session, len(b[0].source)), default=None
     )
     return results
+
+
+def contracts_met(function: Function, row: Mapping[Probe, Outcome]) -> dict[Contract, int]:
+    """The user's postconditions that were put to the test, and on how many inputs."""
+    counts = {
+        contract: len(
+            {
+                p.source
+                for p, o in row.items()
+                if o.result and not o.breach and (o.checked or contract.is_decorator)
+            }
+        )
+        for contract in function.contracts
+        if contract.kind == "post"
+    }
+    return {contract: inputs for contract, inputs in counts.items() if inputs}
 
 
 def _one_for_each_cause(unusable: list[tuple[Example, str]]) -> list[tuple[Example, str]]:

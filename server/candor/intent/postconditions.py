@@ -6,6 +6,7 @@ from typing import Literal
 from candor.core.report import Postcondition
 from candor.core.table import Outcome, Table, Unloadable
 from candor.core.target import Candidate, Probe
+from candor.intent.examples import contracts_met
 from candor.languages.base import Function
 
 _MOST_SHOWN = 3
@@ -26,16 +27,14 @@ def best_postconditions(
     row = table.rows[best]
     probes = [p for p, o in row.items() if not p.is_test and (p.in_session or o.result)]
     inputs = len({probe.source for probe in probes if row[probe].result})
-    own = [c.expression for c in function.contracts if c.kind == "post"]
-    chosen = [Postcondition(text, "held", "contract", inputs) for text in own if inputs]
+    met = contracts_met(function, row)
+    chosen = [Postcondition(c.expression, "held", "contract", n) for c, n in met.items()]
+    stated = [contract.expression for contract in met if not contract.is_decorator]
     templates = function.condition_templates() if inputs >= _FEWEST_TO_MINE else []
     groups: dict[Literal["drawn", "mined"], list[str]] = {"drawn": drawn, "mined": templates}
     caught: set[Catch] = set()
     for origin, expressions in groups.items():
         # Run apart, so that one of the model's that never ends spoils no others.
-        stated = [
-            c.expression for c in function.contracts if not c.is_decorator and c.kind == "post"
-        ]
         study = _Study(table, best, probes, list(dict.fromkeys(stated + expressions)))
         for rival in rivals[:_MOST_RIVALS]:
             study.add_rival(rival)

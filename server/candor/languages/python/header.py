@@ -38,6 +38,14 @@ class Header:
         return self.owner if self.owner and self.name.endswith("__") else self.name
 
     @property
+    def callee(self) -> str:
+        """The name by which code outside its class calls it."""
+        if self.owner and self.name == "__init__":
+            return self.owner
+        is_private = self.owner and self.name.startswith("__") and not self.name.endswith("__")
+        return f"_{self.owner.lstrip('_')}{self.name}" if is_private else self.name
+
+    @property
     def passed(self) -> tuple[Parameter, ...]:
         """The parameters that a caller fills."""
         return self.parameters[self.binding not in ("function", "static") :]

@@ -79,6 +79,7 @@ class Program:
             "test_options": self.tests.options,
             "root": str(self.tests.root),
             "spelled": self.headers[0].spelled,
+            "callee": self.headers[0].callee,
             "contracts": [
                 [contract.expression for contract in self.contracts if contract.kind == kind]
                 for kind in ("pre", "post")

@@ -233,6 +233,7 @@ def _decode(line: str) -> Outcome:
             ),
             unrelated=bool(report.get("unrelated")),
             accepted=bool(report.get("accepted")),
+            checked=bool(report.get("checked")),
             breach=str(report.get("breach", "")),
             scores=tuple(map(int, report.get("scores", ()))),
             spoiled=min(int(report.get("spoiled", 0)), _MOST_SPOILED),

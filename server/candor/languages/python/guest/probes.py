@@ -9,6 +9,7 @@ import dis
 import io
 import re
 import sys
+import traceback
 from collections.abc import Iterator
 from itertools import islice
 from types import CodeType
@@ -57,6 +58,12 @@ def _callee(node: ast.AST) -> str:
     called = node.value if isinstance(node, ast.Await) else node
     own = name(called.func if isinstance(called, ast.Call) else called)
     return own if [name(part) for part in ast.walk(node)].count(own) == 1 else ""
+
+
+def _is_building() -> bool:
+    """Whether a constructor calls the function, on the way to the probe's own call."""
+    callers = (frame.f_code for frame, _ in traceback.walk_stack(sys._getframe(2).f_back))
+    return any(code.co_name in ("__init__", "__post_init__") for code in callers)
 
 
 class Probe:
@@ -123,8 +130,15 @@ class Observer:
         if self._probe.test:
             self._suite.entered(arguments)
             return
+        request = self._project.request
+        is_method = request["classes"] and request["callee"] != request["classes"][-1]
+        if is_method and self._probe.callee == request["callee"] and _is_building():
+            # An example that fails in there has still reached the function.
+            if not self._probe.in_session:
+                self._arm()
+            return
         self._effects.enter(arguments)
-        before, after = self._project.request["contracts"]
+        before, after = request["contracts"]
         if before or after or self._probe.conditions:
             keep_old = "old" in "".join(after + self._probe.conditions)
             self._call = call = Call(self._scope, arguments, keep_old)
@@ -180,7 +194,7 @@ class Observer:
             raise probe.error
         if probe.setup:
             finish(eval(probe.setup, names))
-        is_direct = bool(self._armed) and probe.callee == self._project.request["spelled"]
+        is_direct = bool(self._armed) and probe.callee == self._project.request["callee"]
         value = result = finish(eval(probe.expression, names)) if probe.expression else None
         call = self._call if is_direct and not self._breach else None
         if call and isinstance(value, Iterator):
@@ -193,6 +207,7 @@ class Observer:
         if not self._armed and (changes := self._effects.changes()):
             report["changed"] = changes
         if call:
+            report["checked"] = True
             after = self._project.request["contracts"][1]
             self._breach = next((f"post: {t}" for t in after if not call.holds(t, result)), "")
             report.update(call.study(probe.conditions, result) if probe.conditions else {})

@@ -41,13 +41,11 @@ class Callee:
         return described
 
     def spell(self, receiver: str, arguments: str) -> str:
-        name, binding = self.header.name, self.header.binding
+        name, binding = self.header.callee, self.header.binding
         if not receiver:
             return f"{name}({arguments})"
-        if name == "__init__":
+        if self.header.name == "__init__":
             return f"{receiver}({arguments})"
-        if name.startswith("__") and not name.endswith("__"):
-            name = f"_{self.header.owner.lstrip('_')}{name}"
         if not re.match(r"[\w.]+(?:\(|$)", receiver) or receiver[0].isdigit():
             receiver = f"({receiver})"
         if binding == "setter":
