@@ -25,6 +25,13 @@ def check(*arguments, **options):
         (DOUBLE + "    return n\n", "refuted", 1, "double(2) should give 4, but it gives 2"),
         (DOUBLE + "    return math.floor(2 * n)\n", "refuted", 1, "undefined name 'math'"),
         ("def double(n: int):\n\t'post: result >= n'\n\treturn n * 2\n", "refuted", 1, "double(-"),
+        ("def double(n: int):\n    'post: result\xa0< 0'\n    return 2 * n\n", "refuted", 1, "< 0"),
+        (
+            "def double(n: int):\n    'post: abs(result'\n    return 2 * n\n",
+            "consistent",
+            0,
+            "not use",
+        ),
         (DOUBLE + "    return n * n\n", "suspect", 1, "3 independent candidates"),
         (DOUBLE + "    return 2 * n * n // n\n", "suspect", 1, "double(0)"),
         (
@@ -37,13 +44,13 @@ def check(*arguments, **options):
     ],
 )
 def test_verdicts(tmp_path, text, verdict, status, said):
-    (file := tmp_path / "a.py").write_text(text)
+    (file := tmp_path / "a.py").write_text(text, "utf-8")
     (given := tmp_path / "given.json").write_text(json.dumps(RIVALS))
     result = check(file, "--function", "double", "--json", "--candidates", given)
     finding = json.loads(result.stdout)
     assert (finding["verdict"], result.returncode) == (verdict, status)
     assert said in finding["reason"]
-    assert file.read_text() == text
+    assert file.read_text("utf-8") == text
 
 
 def test_the_model_never_sees_the_body(tmp_path):

@@ -73,4 +73,7 @@ def consistent(evidence: Evidence, own: Candidate) -> Finding:
         )
     else:
         parts.append("there was no other candidate to compare it with")
-    return Finding(name, "consistent", "; ".join(filter(None, parts)).capitalize() + ".")
+    reason = "; ".join(filter(None, parts)).capitalize() + "."
+    for example, why in evidence.examples[own].unusable:
+        reason += f" Could not use {shorten(example.text)}: {why}."
+    return Finding(name, "consistent", reason)

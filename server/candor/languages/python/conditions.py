@@ -17,6 +17,7 @@ _OLD = {"old", "__old__"}
 _LONGEST = 120
 _MOST_PARAMETERS = 4
 _CLAUSE = re.compile(r"\s*(pre|post)(?:\[[^\]]*\])?::?\s*(.*)")
+_LOOKS_LIKE_CODE = re.compile(r"[<>=]|\w[(\[]")
 _DECORATORS = {"require": "pre", "pre": "pre", "ensure": "post", "post": "post"}
 _HAS_EFFECTS = re.compile(
     r"\b(?:pop\w*|append|extend|sort|reverse|remove|clear|add|update|insert|next|print|open)\(|:="
@@ -47,13 +48,16 @@ def read_contracts(
     contracts, unusable = list(_decorated(decorators)), []
     own = {parameter.name for parameter in header.parameters}
     for number, kind, text in _clauses(lines):
-        node = parse_expression(text)
+        node = parse_expression(text := text.replace("\N{NO-BREAK SPACE}", " "))
         local = own | (_RESULT | _OLD if kind == "post" else set())
+        names = free_names(node) if node else words_in(text)
         # With a parameter of that name, the line describes the parameter.
-        if node is None or kind in own or free_names(node).isdisjoint(local):
+        if kind in own or names.isdisjoint(local) or not (node or _LOOKS_LIKE_CODE.search(text)):
             continue
-        if unknown := sorted(name for name in free_names(node) - local if not is_defined(name)):
-            example = Example(Probe(text), f"{kind}: {text}", "broken", line=number)
+        example = Example(Probe(text), f"{kind}: {text}", "broken", line=number)
+        if node is None:
+            unusable.append((example, "it is not a Python expression"))
+        elif unknown := sorted(name for name in names - local if not is_defined(name)):
             unusable.append((example, f"it uses the undefined name {unknown[0]!r}"))
         else:
             spelled = ast.get_source_segment(text, node) or text
@@ -66,6 +70,8 @@ def _clauses(lines: list[tuple[int, str]]) -> Iterator[tuple[int, str, str]]:
     kind, depth, is_block, pending, first = "", 0, False, "", 0
     for number, line in lines:
         if clause := _CLAUSE.match(line):
+            if pending:
+                yield first, kind, pending
             kind, depth, pending, line = clause[1], len(indentation(line)), "", clause[2]
             is_block = not line.strip()
         elif not (pending or (is_block and len(indentation(line)) > depth)):
@@ -76,6 +82,8 @@ def _clauses(lines: list[tuple[int, str]]) -> Iterator[tuple[int, str, str]]:
         if open_brackets(pending) <= 0 or not line.strip():
             yield first, kind, pending
             pending = ""
+    if pending:
+        yield first, kind, pending
 
 
 def _decorated(decorators: str) -> Iterator[Contract]:
