@@ -103,6 +103,7 @@ class Worker:
         self, candidate: Candidate, probes: Sequence[Probe], seed: int
     ) -> tuple[list[str], int | None]:
         """The fork's lines and its exit status, which is None if it would not end."""
+        self.shapes()  # The scratch folder is the loading module's until then.
         new = [probe for probe in dict.fromkeys(probes) if probe not in self._probes]
         self._probes |= {probe: index for index, probe in enumerate(new, len(self._probes))}
         budgets = list(map(_cpu_seconds, probes))
