@@ -47,7 +47,7 @@ class Question:
 
     @property
     def call(self) -> str:
-        return self.probe.source.replace("\n", "; ")
+        return self.probe.one_line
 
     @property
     def outcomes(self) -> list[Outcome]:

@@ -42,6 +42,10 @@ class Probe(NamedTuple):
     def in_session(self) -> bool:
         return self.step is not None
 
+    @property
+    def one_line(self) -> str:
+        return self.source.replace("\n", "; ")
+
 
 @dataclass(frozen=True)
 class Example:

@@ -66,5 +66,11 @@ def is_opaque(value: Value) -> bool:
     return value.tag == "opaque" or (bool(value.children) and all(map(is_opaque, value.children)))
 
 
+def pairs_of(value: Value, tag: str) -> list[tuple[Value, ...]]:
+    """The keys or fields with their values, if it has that tag."""
+    pairs = value.children if isinstance(value, Node) and value.tag == tag else ()
+    return [pair.children for pair in pairs if isinstance(pair, Node) and pair.tag == "pair"]
+
+
 def _as_number(value: Value) -> Value:
     return value.children[0] if isinstance(value, Node) and value.tag == "number" else value

@@ -65,7 +65,7 @@ class Drawn:
         trees = {candidate: self.function.structure(candidate) for candidate in self.votes}
         structure = structure_uncertainty(trees[best], [trees[other] for other in others])
         algorithmic = mean_of_known([plan_uncertainty(self.plans), structure])
-        return Uncertainty(self.lexical.get(best), algorithmic, functional)
+        return Uncertainty(self.lexical[best], algorithmic, functional)
 
 
 def mean_of_known(values: Iterable[float | None]) -> float | None:

@@ -53,7 +53,7 @@ def suspicions(evidence: Evidence, own: Candidate, given: bool) -> Iterator[tupl
             ours.kind == "returned" and ours.value is not None and same(ours.value, theirs.value)
         )
         if not (ours.deliberate or ours.kind == "blocked" or is_same_result):
-            call = shorten(probe.source.replace("\n", "; "), 300)
+            call = shorten(probe.one_line, 300)
             reason = (
                 f"On {call} it {reasons.told(ours, function, [theirs])}, while each of "
                 f"{group.votes} independent candidates {reasons.told(theirs, function, [ours])}."

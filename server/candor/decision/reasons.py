@@ -37,7 +37,7 @@ def mismatch(example: Example, outcome: Outcome, function: Function, who: str = 
 
 
 def breach(probe: Probe, outcome: Outcome, function: Function, who: str = _BEST) -> str:
-    call = shorten(probe.source.replace("\n", "; "))
+    call = shorten(probe.one_line)
     what = told(outcome, function) if outcome.kind == "returned" else "is stopped by it"
     return f"({shorten(outcome.breach)}): on {call} {who} {what}"
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from candor.core.table import Outcome
 from candor.core.target import Probe
-from candor.core.value import Node, Value, same
+from candor.core.value import Node, Value, pairs_of, same
 from candor.languages.python.display import show
 from candor.languages.python.header import Header
 from candor.languages.python.snippets import parse_expression, words_in
@@ -109,15 +109,14 @@ def _facts(place: str, value: Value) -> Iterator[tuple[str, Value]]:
             (f"{place}[{n}:{n + step}]", value[n : n + step]) for n in range(0, len(value), step)
         )
     elif isinstance(value, Node) and value.tag != "opaque":
-        pairs = (c.children for c in value.children if isinstance(c, Node) and c.tag == "pair")
         if value.tag in ("list", "tuple", "map", "set"):
             yield f"len({place})", len(value.children)
         for at, child in enumerate(value.children if value.tag in ("list", "tuple") else ()):
             yield from _facts(f"{place}[{at}]", child)
-        for key, child in pairs:
-            if value.tag == "object":
-                yield from _facts(f"{place}.{key}", child)
-            elif _is_plain(key):
+        for field, child in pairs_of(value, "object"):
+            yield from _facts(f"{place}.{field}", child)
+        for key, child in pairs_of(value, "map"):
+            if _is_plain(key):
                 yield from _facts(f"{place}[{show(key)}]", child)
         if value.tag == "parts" and value.label in ("DataFrame", "Series"):
             yield from _facts(f"{place}.to_dict()", value.children[0])

@@ -253,7 +253,7 @@ class PythonFunction:
         return PythonBench(program, interpreter, watch, "\n".join(t for _, t in self._intent))
 
     def is_valid_input(self, probe: Probe) -> bool:
-        return _one_line(probe) not in self._invalid_inputs
+        return probe.one_line not in self._invalid_inputs
 
     @cached_property
     def _invalid_inputs(self) -> set[str]:
@@ -294,7 +294,7 @@ class PythonFunction:
         return self._add_doctest(probe, answers.setup_lines(setup) + lines)
 
     def add_invalid_input(self, probe: Probe) -> list[Edit]:
-        return self._docstring.add_sentence(f"{docstrings.INVALID_MARK} {_one_line(probe)}")
+        return self._docstring.add_sentence(f"{docstrings.INVALID_MARK} {probe.one_line}")
 
     def add_sentence(self, sentence: str) -> list[Edit]:
         return self._docstring.add_sentence(" ".join(sentence.split()))
@@ -308,10 +308,6 @@ class PythonFunction:
 
 def _numbered(examples: list[Example]) -> list[Example]:
     return [replace(e, probe=e.probe._replace(step=at)) for at, e in enumerate(examples)]
-
-
-def _one_line(probe: Probe) -> str:
-    return probe.source.replace("\n", "; ")
 
 
 def _labels(node: ast.AST) -> Sequence[str]:

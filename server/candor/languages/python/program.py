@@ -40,11 +40,15 @@ class Program:
     body_edits: Callable[[Candidate], list[Edit]]
 
     @cached_property
+    def _own_pieces(self) -> list[tuple[int, str]]:
+        return _pieces(self.outline)
+
+    @cached_property
     def _script(self) -> Script:
         """Other modules and tests may need any part of the file, so then nothing is left out."""
         path = self.source.path
         is_module = path and (path.with_name("__init__.py").exists() or is_installed(path))
-        return Script([] if is_module or self.tests.examples else _pieces(self.outline))
+        return Script([] if is_module or self.tests.examples else self._own_pieces)
 
     def needless(self, code: str) -> frozenset[int]:
         """The first lines of the top-level statements that need not run for `code`."""
@@ -60,7 +64,7 @@ class Program:
         before = [(0, text) for cell in earlier_cells(self.source) for _, text in _pieces(cell)]
         before += [(0, statement) for statement in self.signature_imports]
         needed[modules.name]["pieces"] = before + [
-            p for p in _pieces(outline) if p[0] not in needless
+            p for p in self._own_pieces if p[0] not in needless
         ]
         annotations = {p.annotation for header in self.headers for p in header.parameters}
         return {

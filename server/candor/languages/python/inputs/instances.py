@@ -6,7 +6,7 @@ from functools import cache, cached_property, partial
 from itertools import islice
 from typing import Any
 
-from candor.core.value import Node, Value
+from candor.core.value import Node, Value, pairs_of
 from candor.languages.python.inputs.lore import Lore
 from candor.languages.python.inputs.recipes import Shape, interleaved
 from candor.languages.python.inputs.searching import Search, Spell
@@ -90,10 +90,11 @@ class Instances:
         if self._effort == Effort.PLAIN:
             return found
         # A tree's nodes are reached from its root.
-        parts = (part for source in self._best(found) for part in self._parts(source))
+        found = self._best(found)
+        parts = (part for source in found for part in self._parts(source))
         inner = [at for at, value in parts if isinstance(value, Node) and value.label == label]
         reached = self._search.working(inner[: 4 * _TRIES])
-        return interleaved([self._best(found), self._best(reached)])
+        return interleaved([found, self._best(reached)])
 
     def _best(self, sources: list[str]) -> list[str]:
         """The simplest, and with more effort also those that hold the most."""
@@ -165,7 +166,7 @@ class Instances:
     def _assignments(self, source: str) -> list[str]:
         return [
             f".{field} = {other}"
-            for field, now in _pairs(self._search.outcome(source).value, "object")
+            for field, now in pairs_of(self._search.outcome(source).value, "object")
             if str(field).isidentifier()
             and str(field)[0] != "_"
             and not isinstance(now, Node | None)
@@ -173,20 +174,15 @@ class Instances:
         ]
 
 
-def _pairs(value: Value, tag: str) -> list[tuple[Value, ...]]:
-    pairs = value.children if isinstance(value, Node) and value.tag == tag else ()
-    return [pair.children for pair in pairs if isinstance(pair, Node)]
-
-
 def _keys(value: Value) -> list[str]:
-    keys = [value, *(key for key, _ in _pairs(value, "map"))]
+    keys = [value, *(key for key, _ in pairs_of(value, "map"))]
     return [key for key in keys if isinstance(key, str)]
 
 
 def _parts(place: str, value: Value) -> Iterator[tuple[str, Value]]:
     """It, and all that its fields and lists hold, each with an expression that reaches it."""
     yield place, value
-    for field, child in _pairs(value, "object"):
+    for field, child in pairs_of(value, "object"):
         yield from _parts(f"{place}.{field}", child)
     items = value.children[:3] if isinstance(value, Node) and value.tag == "list" else ()
     for at, child in enumerate(items):
