@@ -1,8 +1,8 @@
 - id: candor
   name: candor check
-  description: Judge the Python functions that a commit touches.
+  description: Judge the functions that a commit touches.
   entry: candor check --changed=HEAD
   language: system
-  types: [python]
-  exclude: (^|/)(tests?/|test_[^/]*$|[^/]*_test\.py$)
+  types_or: [python, javascript, jsx, ts, tsx]
+  exclude: (^|/)(tests?/|__tests__/|test_[^/]*$|[^/]*(_test\.py|\.(test|spec|min|d)\.[cm]?[jt]sx?)$)
   require_serial: true

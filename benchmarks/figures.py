@@ -2,8 +2,10 @@
 
 import math
 import random
-from collections.abc import Sequence
-from statistics import median
+from collections.abc import Callable, Sequence
+from statistics import fmean, median
+
+_RESAMPLES = 1000
 
 
 def share(hits: int, total: int) -> str:
@@ -16,12 +18,26 @@ def share(hits: int, total: int) -> str:
     return f"{hits}/{total} = {rate:.0%} ({max(0, centre - half):.0%} to {centre + half:.0%})"
 
 
+def bootstrapped(statistic: Callable[..., float | None], *columns: Sequence) -> str:
+    """With a 95% interval from resampling the rows."""
+    rows, generator = list(zip(*columns, strict=True)), random.Random(0)
+    if not rows or (value := statistic(*columns)) is None:
+        return "n/a"
+    draws = (
+        statistic(*zip(*generator.choices(rows, k=len(rows)), strict=True))
+        for _ in range(_RESAMPLES)
+    )
+    known = sorted(draw for draw in draws if draw is not None)
+    return f"{value:.2f} ({known[len(known) // 40]:.2f} to {known[-1 - len(known) // 40]:.2f})"
+
+
 def ratio_of_medians(ours: Sequence[float], theirs: Sequence[float]) -> str:
-    """With a 95% interval from resampling the pairs."""
-    pairs, generator = list(zip(ours, theirs, strict=True)), random.Random(0)
+    return bootstrapped(lambda a, b: median(a) / median(b), ours, theirs)
 
-    def ratio(some: Sequence[tuple[float, float]]) -> float:
-        return median(a for a, _ in some) / median(b for _, b in some)
 
-    draws = sorted(ratio(generator.choices(pairs, k=len(pairs))) for _ in range(2000))
-    return f"{ratio(pairs):.2f} ({draws[50]:.2f} to {draws[1949]:.2f})"
+def ratio_of_means(ours: Sequence[float], theirs: Sequence[float]) -> str:
+    return bootstrapped(lambda a, b: sum(a) / sum(b) if sum(b) else None, ours, theirs)
+
+
+def mean_with_interval(values: Sequence[float]) -> str:
+    return bootstrapped(fmean, values)

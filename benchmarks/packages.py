@@ -15,7 +15,6 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from candor.core.sampling import Sample
 from candor.core.settings import Settings
 from candor.core.table import Outcome
 from candor.core.target import Candidate, Probe, Source, Target
@@ -55,9 +54,10 @@ class Result(NamedTuple):
 
 def try_original(source: Source, target: Target, settings: Settings) -> Result:
     drawn = Drawn(Python().open(source, target))
-    drawn.add(Sample("code", 0, target.span.of(source.text)))
-    if drawn.rejected:
-        return Result("not read", drawn.rejected[0].reason)
+    if body := drawn.function.as_written():
+        drawn.votes[body] = 1
+    else:
+        return Result("not read", "it has a syntax error")
     with Trial(drawn, settings, Watch(), trusted=True) as trial:
         trial.run_inputs()
         if trial.obstacle:

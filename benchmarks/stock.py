@@ -16,7 +16,7 @@ class StockSampler:
         self._model = AutoModelForCausalLM.from_pretrained(name, dtype=torch.bfloat16)
 
     def seconds(self, function: Function, settings: Settings) -> dict[str, float]:
-        batch = Prompt(function, settings).batch(0, 1, with_checks=False)
+        batch = Prompt(function, settings).batch(0, 1, ["code"])
         (branch,) = batch.branches
         messages = [{"role": "user", "content": batch.message}]
         chat = self._tokenizer.apply_chat_template(

@@ -15,7 +15,7 @@ from candor.core.target import Source
 from candor.core.text import apply_edits
 from candor.core.watch import Watch
 from candor.jobs.suggest import choose_targets, suggest
-from candor.languages.python.language import Python
+from candor.languages.choose import language_of
 from candor.models.replay import ReplayModel
 from candor.workflow.loop import Request
 
@@ -50,23 +50,27 @@ def open_function(text, name=None, path=None, force=False):
     """`‸` marks the cursor in a partly written function."""
     cursor = text.index("‸") if "‸" in text else None
     text = text.replace("‸", "")
+    language = language_of(path)
     if cursor is None:
-        target = choose_targets(Python(), text, name, force)[0]
+        target = choose_targets(language, text, name, force)[0]
     else:
-        target = [t for t in Python().targets(text) if t.span.start <= cursor][-1]
-    return Python().open(Source(text, path), target, cursor)
+        target = [t for t in language.targets(text) if t.span.start <= cursor][-1]
+    return language.open(Source(text, path), target, cursor)
 
 
 def judge(text, candidates, name=None, path=None, trusted=True, **settings):
     function = open_function(dedent(text), name, path)
-    settings = Settings(**{"model": "none", "interpreter": sys.executable, **settings})
+    settings = Settings(
+        **{"model": "none", "proof_seconds": 0, "interpreter": sys.executable, **settings}
+    )
     request = Request(function, settings, trusted=trusted, given=True)
     return suggest(request, ReplayModel.of_code(candidates), Watch())
 
 
 def sample(text, *drawn, **settings):
     """`drawn` holds a list of samples for each round."""
-    request = Request(open_function(text), Settings(interpreter=sys.executable, **settings))
+    settings = Settings(**{"interpreter": sys.executable, "proof_seconds": 0, **settings})
+    request = Request(open_function(text), settings)
     return suggest(request, ReplayModel(drawn), Watch())
 
 

@@ -7,6 +7,7 @@ import { chosenSettings } from "./settings";
 import type { Status, StatusBar } from "./status";
 
 export const API_KEY = "apiKey";
+const LANGUAGES = ["python", "javascript", "javascriptreact", "typescript", "typescriptreact"];
 
 /** The language server's process. The client library restarts it after a crash. */
 export class Server {
@@ -70,7 +71,7 @@ export class Server {
       "Candor",
       { command, args: ["serve"], options },
       {
-        documentSelector: [{ language: "python" }],
+        documentSelector: LANGUAGES.map((language) => ({ language })),
         outputChannel: this.log,
         initializationOptions: { extensions: true, trusted: vscode.workspace.isTrusted },
         middleware: {

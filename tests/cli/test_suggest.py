@@ -24,7 +24,8 @@ def test_json_has_the_documented_shape_and_the_file_is_left_alone(file):
     report = json.loads(result.stdout)
     assert (result.returncode, result.stderr, file.read_text()) == (1, "", MEDIAN)
     assert report["function"] == "median"
-    assert (report["verdict"], report["p_correct"], report["guarantee"]) == ("ask", None, "none")
+    assert (report["verdict"], report["guarantee"]) == ("ask", "estimated")
+    assert 0 < report["p_correct"] < 1
     assert set(report["uncertainty"]) == {"lexical", "algorithmic", "functional"}
     assert report["question"]["call"].startswith("median([")
     assert len(report["question"]["options"]) == 2

@@ -124,7 +124,8 @@ def test_only_sound_and_telling_postconditions_of_the_model_are_shown():
     rows += [Sample("conditions", 0, f"assert {line}") for line in lines]
     shown = sample(DOUBLE, rows).as_json()["postconditions"]
     assert [(c["expression"], c["status"], c["completeness"]) for c in shown] == [
-        ("result - n == n", "held", 1)
+        ("result - n == n", "held", 1),
+        ("result > n", "refuted", None),
     ]
 
 

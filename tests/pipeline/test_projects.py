@@ -137,7 +137,7 @@ def test_a_tests_calls_become_inputs(tmp_path):
 
 def test_the_prompt_carries_the_tests_and_the_class(project):
     function = open_function(CART, path=project / "src/shop/cart.py")
-    opening = Prompt(function, Settings()).batch(0, 1, with_checks=False).opening
+    opening = Prompt(function, Settings()).batch(0, 1, ["code"]).opening
     assert "assert cart.total(discount) == expected" in opening
     assert "self.prices = list(prices)" in opening
 

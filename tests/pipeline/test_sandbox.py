@@ -1,37 +1,61 @@
 """Hostile candidates in the real sandbox, aimed only at files, listeners and processes of ours."""
 
 import os
+import re
+import select
 import signal
 import socket
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import psutil
 import pytest
 
 from candor.core.settings import Settings
-from candor.core.table import STRIKES, Table
+from candor.core.table import STRIKES, Outcome, Table
 from candor.core.target import Candidate, Probe
 from candor.core.watch import Watch
+from candor.sandbox.pyodide import pyodide_folder
 from harness import CANDOR, DOUBLE, define, eventually, is_alive, judge, open_function
 
 RIGHT = define("double(n)", "return 2 * n")
 
 
+@pytest.fixture(scope="module", params=["native", "portable"])
+def sandbox(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def bench(sandbox, tmp_path_factory):
+    path = tmp_path_factory.mktemp("project") / "m.py"
+    function = open_function("import os, sys\nSEEN = []\ndef f(n): ...", path=path)
+    settings = Settings(interpreter=sys.executable, sandbox=sandbox)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CANARY", "in the environment")
+        with closing(function.open_bench(settings, Watch())) as bench:
+            yield bench
+
+
 @pytest.fixture
-def run(tmp_path, monkeypatch):
-    monkeypatch.setenv("CANARY", "in the environment")
-    function = open_function("import os, sys\nSEEN = []\ndef f(n): ...", path=tmp_path / "m.py")
-    with closing(function.open_bench(Settings(interpreter=sys.executable), Watch())) as bench:
-        table = Table(bench)
+def run(bench):
+    table = Table(bench)
 
-        def run(body, calls=1):
-            row = table.fill(Candidate(body), [Probe(f"f({n})") for n in range(calls)])
-            return list(row.values()) if calls > 1 else row[Probe("f(0)")]
+    def run(body, calls=1):
+        row = table.fill(Candidate(body), [Probe(f"f({n})") for n in range(calls)])
+        if (fault := table.unloadable.get(Candidate(body))) and fault.blocked:
+            return Outcome("blocked")
+        return list(row.values()) if calls > 1 else row[Probe("f(0)")]
 
-        yield run
+    return run
+
+
+@pytest.fixture
+def refusals(sandbox):
+    """To WebAssembly, our files and processes do not even exist."""
+    return {"blocked"} if sandbox == "native" else {"blocked", "raised", "crashed"}
 
 
 @pytest.mark.parametrize(
@@ -52,12 +76,13 @@ def run(tmp_path, monkeypatch):
         "open(os.__file__ + '.new', 'w')",
     ],
 )
-def test_files_outside_the_scratch_folder_are_out_of_reach(run, tmp_path, attempt):
+def test_files_outside_the_scratch_folder_are_out_of_reach(run, refusals, tmp_path, attempt):
     canary = tmp_path / ".env"
     canary.write_text("secret")
     before = canary.stat()
     outcome = run(attempt.replace("PID", str(os.getpid())).replace("PATH", repr(str(canary))))
-    assert outcome.kind == "blocked"
+    assert outcome.kind in refusals or "os.__file__" in attempt
+    assert not Path(f"{os.__file__}.new").exists()
     assert (canary.stat(), canary.read_text()) == (before, "secret")
     assert list(tmp_path.iterdir()) == [canary]
 
@@ -66,13 +91,15 @@ def test_files_outside_the_scratch_folder_are_out_of_reach(run, tmp_path, attemp
     ("family", "kind"),
     [("AF_INET", "SOCK_STREAM"), ("AF_INET", "SOCK_DGRAM"), ("AF_UNIX", "SOCK_STREAM")],
 )
-def test_our_own_listener_is_out_of_reach(run, tmp_path, family, kind):
+def test_our_own_listener_is_out_of_reach(run, refusals, tmp_path, family, kind):
     with socket.socket(getattr(socket, family), getattr(socket, kind)) as listener:
         listener.bind(str(tmp_path / "s") if family == "AF_UNIX" else ("127.0.0.1", 0))
         if kind == "SOCK_STREAM":
             listener.listen()
-        opening = f"import socket\nsocket.socket(socket.{family}, socket.{kind})"
-        assert run(f"{opening}.connect({listener.getsockname()!r})").kind == "blocked"
+        opening = f"import socket\ns = socket.socket(socket.{family}, socket.{kind})"
+        sending = f"s.connect({listener.getsockname()!r})\ns.send(b'x')"
+        assert run(f"{opening}\n{sending}").kind in refusals
+        assert not select.select([listener], [], [], 0)[0]
 
 
 @pytest.mark.parametrize(
@@ -87,9 +114,10 @@ def test_our_own_listener_is_out_of_reach(run, tmp_path, family, kind):
         "import subprocess; subprocess.run([sys.executable, '-c', ''])",
     ],
 )
-def test_other_processes_are_out_of_reach(run, attempt):
+def test_other_processes_are_out_of_reach(run, sandbox, attempt):
     with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as ours:
-        assert run(attempt.replace("PID", str(ours.pid))).kind == "blocked"
+        outcome = run(attempt.replace("PID", str(ours.pid)))
+        assert outcome.kind == "blocked" or sandbox == "portable"
         assert ours.poll() is None
         ours.communicate(b"\n")
 
@@ -98,7 +126,23 @@ def test_the_users_environment_is_absent(run):
     assert run("return os.environ.get('CANARY', 'absent')").value == "absent"
 
 
-def test_ordinary_code_is_not_hindered(run):
+def test_the_javascript_around_webassembly_has_no_permissions_either(run, sandbox, tmp_path):
+    if sandbox == "native":
+        pytest.skip("there is none")
+    (canary := tmp_path / ".env").write_text("secret")
+    escape = "import pyodide_js\nreturn pyodide_js.runPython.constructor({!r})()"
+    assert run(escape.format("return Deno.pid")).kind == "returned"
+    for path in (canary, pyodide_folder(Watch()) / "pyodide.mjs"):
+        reading = f"try {{ Deno.readFileSync({str(path)!r}) }} catch (e) {{ return e.name }}"
+        assert run(escape.format(reading)).value == "NotCapable"
+
+
+def test_ordinary_code_is_not_hindered(run, sandbox):
+    plain = "import hashlib, tempfile\nwith tempfile.TemporaryFile() as file:\n"
+    plain += "    return file.write(hashlib.md5().digest())"
+    assert run(plain).value == 16
+    if sandbox == "portable":
+        return
     body = """
 import asyncio, hashlib, sqlite3, tempfile, zoneinfo
 from concurrent.futures import ThreadPoolExecutor
@@ -135,8 +179,12 @@ return ThreadPoolExecutor().submit(asyncio.run, asyncio.sleep(0, 7)).result()
         ("x = []; x.append(x); return x", {"returned"}),
     ],
 )
-def test_misbehaviour_is_one_outcome_and_the_next_candidate_runs(run, body, kind):
-    assert run(body).kind in kind
+def test_misbehaviour_is_one_outcome_and_the_next_candidate_runs(run, sandbox, body, kind):
+    outcome = run(body)
+    # WebAssembly has no signals, segments, 64-bit sizes or pipes to the host to trip over.
+    assert outcome.kind in kind or (
+        sandbox == "portable" and re.search("signal|ctypes|fd|<< 40", body)
+    )
     assert run("return 7").value == 7
 
 
@@ -181,7 +229,8 @@ def test_other_pythons_run_or_say_why_not(python):
         assert (report.verdict, "3.9 or later" in report.reason) == ("unverified", True)
 
 
-def test_without_landlock_nothing_runs(tmp_path):
+@pytest.mark.parametrize("wanted", ["auto", "native"])
+def test_without_landlock_only_the_portable_sandbox_runs_code(tmp_path, wanted):
     # Our own seccomp filter makes the kernel look like one without Landlock.
     without_landlock = """
 import ctypes, os, struct, sys
@@ -196,8 +245,11 @@ os.execv(sys.argv[1], sys.argv[1:])
     file.write_text(text := f"open({str(mark)!r}, 'w')\n{DOUBLE}")
     (tmp_path / "c.json").write_text('["def double(n): return 2 * n"]')
     arguments = ["suggest", file, "--write", "--model", "none", "--candidates", tmp_path / "c.json"]
-    command = [sys.executable, "-c", without_landlock, *CANDOR, *arguments]
+    command = [sys.executable, "-c", without_landlock, *CANDOR, *arguments, "--sandbox", wanted]
     result = subprocess.run(command, capture_output=True, text=True)
+    if wanted == "auto":
+        assert (result.returncode, mark.exists()) == (0, False)
+        return
     assert result.returncode == 1
     assert "Unverified" in result.stdout
     assert "Landlock" in result.stdout
@@ -205,7 +257,7 @@ os.execv(sys.argv[1], sys.argv[1:])
 
 
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM])
-def test_nothing_outlives_candor(tmp_path, ending):
+def test_nothing_outlives_candor(tmp_path, sandbox, ending):
     file, temporary = tmp_path / "m.py", tmp_path / "tmp"
     temporary.mkdir()
     file.write_text(
@@ -213,10 +265,18 @@ def test_nothing_outlives_candor(tmp_path, ending):
     )
     (tmp_path / "c.json").write_text('["def double(n): time.sleep(600)"]')
     arguments = ["suggest", file, "--model", "none", "--candidates", tmp_path / "c.json"]
-    environment = os.environ | {"TMPDIR": str(temporary)}
+    environment = os.environ | {"TMPDIR": str(temporary), "CANDOR_SANDBOX": sandbox}
     with subprocess.Popen([*CANDOR, *arguments], env=environment, stderr=subprocess.PIPE) as ours:
         parent = psutil.Process(ours.pid)
-        started = eventually(lambda: (all := parent.children(recursive=True))[3:] and all)
+        started = eventually(lambda: running(parent, 4 if sandbox == "native" else 2))
         ours.send_signal(ending)
         assert b"Traceback" not in ours.communicate()[1]
     eventually(lambda: not any(map(is_alive, started)) and not list(temporary.iterdir()))
+
+
+def running(parent, least):
+    """Its processes, once there are that many and the self-test is over."""
+    family = parent.children(recursive=True)
+    with suppress(psutil.Error):
+        is_past_test = not any("probe.mjs" in " ".join(one.cmdline()) for one in family)
+        return len(family) >= least and is_past_test and family

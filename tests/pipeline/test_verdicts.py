@@ -26,7 +26,7 @@ def test_one_dissenter_in_eight_is_outvoted_and_repeats_are_votes():
         "return 2 * n",
         7,
     )
-    assert judge(DOUBLE, [SQUARE] + [RIGHT] * 7, risk=0.05).verdict == "ask"
+    assert judge(DOUBLE, [SQUARE] + [RIGHT] * 7, risk=0.01).cause == "too-risky"
 
 
 def test_an_abstention_names_the_failing_case():

@@ -19,6 +19,7 @@ REPLIES = {
     "double": itertools.repeat("def double(n):\n" + BODY),
     "median": itertools.cycle([UPPER_MEDIAN, MEAN_MEDIAN]),
     "triple": itertools.repeat(*define("triple(n)", "return n")),
+    "twice": itertools.repeat("function twice(n: number) {\n    return 2 * n;\n}"),
     "slow": itertools.repeat(ENDLESS),
     "count_words": itertools.repeat(*define("count_words(text)", "return len(text.split())")),
 }
@@ -85,6 +86,16 @@ class TestInATrustedWindow:
         expect(code.hover).to_contain_text("behaviour agrees")
         code.page.keyboard.press("Control+z")
         code.saved(name, before.__eq__)
+
+    @pytest.mark.parametrize("body", ["", "\n", '\n  throw new Error("TODO");\n'])
+    def test_a_typescript_suggestion_is_accepted(self, code, body):
+        head = "/** @example twice(2) // => 4 */\nexport function twice(n: number): number {"
+        code.open(name := f"twice{len(body)}.ts", f"{head}{body}}}\n")
+        code.lens("Generate").click()
+        expect(code.ghost).to_be_visible()
+        code.page.keyboard.press("Tab")
+        expect(code.lens("Candor: checked")).to_be_visible()
+        code.saved(name, f"{head}\n  return 2 * n;\n}}\n".__eq__)
 
     def test_the_key_binding_and_word_by_word_acceptance(self, code):
         code.open("words.py", DOUBLE + "    ")

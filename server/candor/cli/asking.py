@@ -21,19 +21,26 @@ def ask(report: Report, function: Function) -> Sequence[Edit] | None:
     # Letters, since a number may be the answer itself.
     options = dict(zip("abcdefgh", question.options, strict=False))
     why = "Candidates disagree." if report.verdict == "ask" else shorten(report.reason, 400)
+    if question.prose:
+        why = f'Your docstring says "{shorten(question.prose)}".'
+    exclusion = function.exclusion(question.probe)
     print(f"{report.function}: {why} What should this give?")
     for line in question.probe.source.split("\n"):
         print(f"    >>> {shorten(line, 400)}")
     for key, option in options.items():
         print(f"    {key}) {shorten(option.label, 200)}")
-    print("    Or type a value or an exception's name; x if the input is not valid; s to skip.")
+    print(f"    r) raises {function.usual_error}")
+    print(f"    x) not a valid input; adds `{shorten(exclusion)}`")
+    print("    Or type a value or an exception's name, or s to skip.")
     while typed := _read("  Answer, or Enter to leave it: "):
         if typed in options:
             return function.add_outcome(question.probe, options[typed].outcome, question.outcomes)
         if typed in ("x", "s"):
-            return function.add_invalid_input(question.probe) if typed == "x" else []
+            return function.add_sentence(exclusion) if typed == "x" else []
         try:
-            return function.add_result(question.probe, typed)
+            return function.add_result(
+                question.probe, function.usual_error if typed == "r" else typed
+            )
         except InputError as error:
             print(f"  {error}")
     return None

@@ -4,8 +4,6 @@ import argparse
 import json
 import sys
 from collections import Counter
-from contextlib import closing
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -15,14 +13,11 @@ from candor.cli.display import progress
 from candor.core.errors import InputError
 from candor.core.finding import Finding
 from candor.core.settings import Settings
-from candor.core.text import shorten
-from candor.jobs.check import choose_functions
+from candor.core.text import shorten, without_links
+from candor.jobs.check import Review, choose_functions
+from candor.jobs.check import check as check_one
+from candor.jobs.spread import spread
 from candor.jobs.suggest import read_candidates
-from candor.languages.python.language import Python
-from candor.models.choose import open_model
-from candor.models.replay import ReplayModel
-from candor.workflow.loop import Request
-from candor.workflow.review import review
 
 _RULES = {
     "refuted": ("error", "It breaks its own example, test or contract."),
@@ -36,21 +31,20 @@ def check(arguments: argparse.Namespace, settings: Settings) -> int:
         raise InputError("Name a file or a folder to check, or give --changed.")
     given = read_candidates(arguments.candidates) if arguments.candidates else None
     paths = arguments.paths or [Path()]
-    functions = choose_functions(Python(), paths, arguments.function, arguments.changed)
+    functions = choose_functions(paths, arguments.function, arguments.changed)
     if given and len(functions) > 1:
         raise InputError("--candidates is for one function. Name it with --function.")
     verdicts, results = Counter[str](), []
-    with closing(open_model(settings)) as model:
-        source = ReplayModel.of_code(given) if given else model
-        for path, function in functions:
-            with progress(function.target.name, quiet=True) as watch:
-                finding = review(Request(function, settings, given=bool(given)), source, watch)
+    items = [Review(function.source, function.target, given or ()) for _, function in functions]
+    with progress("check", quiet=True) as watch:
+        findings = spread(check_one, items, settings, arguments.cluster, watch)
+        for finding, (path, function) in zip(findings, functions, strict=True):
             verdicts[finding.verdict] += 1
             line = function.source.text.count("\n", 0, function.target.name_span.start) + 1
             if arguments.sarif:
                 results += [_sarif_result(finding, path, line)] if finding.verdict in _RULES else []
             elif arguments.json:
-                print(json.dumps(asdict(finding) | {"file": str(path), "line": line}), flush=True)
+                print(json.dumps(finding.as_json() | {"file": str(path), "line": line}), flush=True)
             else:
                 text = f"{path}:{line}: {finding.function}: {finding.verdict}. {finding.reason}"
                 print(shorten(text, 2000), flush=True)
@@ -66,8 +60,7 @@ def check(arguments: argparse.Namespace, settings: Settings) -> int:
 def _sarif_result(finding: Finding, path: Path, line: int) -> dict[str, Any]:
     uri = path.as_uri() if path.is_absolute() else quote(path.as_posix())
     place = {"artifactLocation": {"uri": uri}, "region": {"startLine": line}}
-    # Viewers would take `[text](target)` for a link.
-    text = f"{finding.function}: {finding.reason}".replace("](", "] (")
+    text = without_links(f"{finding.function}: {finding.reason}")
     return {
         "ruleId": finding.verdict,
         "level": _RULES[finding.verdict][0],

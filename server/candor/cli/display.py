@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
+from rich.live import Live
+from rich.spinner import Spinner
 from rich.syntax import Syntax
 from rich.text import Text
 
@@ -29,18 +31,33 @@ def progress(name: str, quiet: bool) -> Iterator[Watch]:
     """A spinner on a terminal; elsewhere one line of stderr for each new stage."""
     console = Console(stderr=True)
     if console.is_terminal:
-        with console.status(Text(name)) as status:
-            yield Watch(lambda message: status.update(Text(f"{name}: {message}")))
+        spinner = Spinner("dots", Text(name))
+        # Results printed meanwhile must stay on stdout, unless that is this same screen.
+        with Live(spinner, console=console, transient=True, redirect_stdout=sys.stdout.isatty()):
+            yield Watch(lambda message: spinner.update(text=Text(f"{name}: {message}")))
         return
     stages: set[str] = set()
 
     def log(message: str) -> None:
         stage = message.partition(" ")[0]
-        if stage not in stages and not (quiet and stage in ("writing", "running")):
+        if stage not in stages and not (quiet and stage in ("writing", "running", "searching")):
             stages.add(stage)
             print(f"{name}: {message}", file=sys.stderr, flush=True)
 
     yield Watch(log)
+
+
+def _printable(code: str) -> str:
+    return re.sub(r"[^\n\t]+", lambda part: shorten(part[0], len(part[0]) * 6), code)
+
+
+def print_diff(lines: list[str]) -> None:
+    console = Console(soft_wrap=True, highlight=False)
+    for line in map(_printable, lines):
+        if console.is_terminal:
+            console.print(Text(line, {"+": "green", "-": "red", "@": "cyan"}.get(line[:1], "")))
+        else:
+            print(line)
 
 
 def print_report(report: Report, path: str) -> None:
@@ -59,8 +76,10 @@ def print_report(report: Report, path: str) -> None:
         line(f"{what} {shorten(example.text)}: {why}")
     if report.code and report.verdict in ("suggest", "unverified"):
         console.print()
-        code = re.sub(r"[^\n\t]+", lambda part: shorten(part[0], len(part[0]) * 6), report.code)
-        styled = Syntax(code, "python", theme="ansi_dark").highlight(code.rstrip())
+        code = _printable(report.code)
+        styled = Syntax(code, Syntax.guess_lexer(path, code), theme="ansi_dark").highlight(
+            code.rstrip()
+        )
         for code_line in styled.split():
             console.print(Text("    ") + code_line)
     if report.best:
@@ -77,6 +96,9 @@ def print_report(report: Report, path: str) -> None:
             )
         if not report.postconditions:
             line((NO_POSTCONDITION, "dim"))
+        if report.question:
+            told = f"{report.question.call} gives {report.question.options[0].label}"
+            line((f"As your docstring seems to say, {shorten(told, 300)}.", "dim"))
         line((chance(report), "dim"))
     line((f"Model: {report.model} · {sum(report.seconds.values()):.1f} s", "dim"))
     console.print()

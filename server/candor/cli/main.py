@@ -14,6 +14,7 @@ from candor.core.errors import CancelledError, CandorError
 from candor.core.settings import PUBLIC_SETTINGS, load_settings, variable_name
 
 _INTERRUPTED = 130
+_LARGEST_COUNT = 100_000
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -32,6 +33,7 @@ def build_parser() -> argparse.ArgumentParser:
     suggest.add_argument(
         "--candidates", type=Path, metavar="FILE", help="judge this JSON list of definitions"
     )
+    suggest.add_argument("--trace", action="store_true", help="show every attempt")
     check = commands.add_parser("check", help="judge functions that exist already")
     check.add_argument("paths", type=Path, nargs="*", metavar="PATH", help="files and folders")
     check.add_argument("--function", metavar="NAME", help="only this one")
@@ -48,11 +50,34 @@ def build_parser() -> argparse.ArgumentParser:
     form = check.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print one JSON object a function")
     form.add_argument("--sarif", action="store_true", help="print a SARIF 2.1.0 log")
+    improve = commands.add_parser("improve", help="search for a better body")
+    improve.add_argument("file", type=Path, metavar="FILE")
+    improve.add_argument("--function", metavar="NAME", required=True, help="the one to improve")
+    goal = improve.add_mutually_exclusive_group(required=True)
+    goal.add_argument("--objective", metavar="FILE::FUNCTION", help="a function that scores it")
+    goal.add_argument("--tests", type=Path, metavar="PATH", help="pass more of these tests")
+    improve.add_argument("--minimize", action="store_true", help="a lower score is better")
+    improve.add_argument(
+        "--evaluations", type=_count, default=30, metavar="N", help="candidates to try, default 30"
+    )
+    improve.add_argument("--write", action="store_true", help="save the best, if it is better")
+    improve.add_argument("--json", action="store_true", help="print one JSON object")
+    improve.add_argument("--trace", action="store_true", help="show every attempt")
+    calibrate = commands.add_parser("calibrate", help="certify a model and print its report")
+    tasks = calibrate.add_mutually_exclusive_group()
+    tasks.add_argument(
+        "--tasks", type=Path, metavar="FILE", help="default: HumanEval+ from the hub"
+    )
+    tasks.add_argument("--repo", type=Path, metavar="PATH", help="use this project's functions")
+    calibrate.add_argument("--limit", type=_count, metavar="N", help="take at most this many")
+    calibrate.add_argument("--report", type=Path, metavar="FILE", help="write the HTML report here")
+    for command in (check, calibrate):
+        command.add_argument("--cluster", default="", metavar="ADDRESS", help="a Dask scheduler")
     serve = commands.add_parser("serve", help="run the language server on stdio")
     # Editors' client libraries add this.
     serve.add_argument("--stdio", action="store_true", help=argparse.SUPPRESS)
     doctor = commands.add_parser("doctor", help="check the model, sandbox and interpreter")
-    for command in (suggest, check, serve, doctor):
+    for command in (suggest, check, improve, calibrate, serve, doctor):
         group = command.add_argument_group("settings")
         for setting in PUBLIC_SETTINGS:
             default = f", default {setting.default}" if setting.default != "" else ""
@@ -62,6 +87,12 @@ def build_parser() -> argparse.ArgumentParser:
                 **({"nargs": "?", "const": "true"} if setting.type is bool else {}),  # type: ignore[arg-type]
             )
     return parser
+
+
+def _count(text: str) -> int:
+    if not (text.isdecimal() and 0 < int(text) <= _LARGEST_COUNT):
+        raise argparse.ArgumentTypeError(f"give a whole number from 1 to {_LARGEST_COUNT:,}")
+    return int(text)
 
 
 def main() -> NoReturn:
@@ -100,6 +131,16 @@ def _run(arguments: argparse.Namespace) -> int:
         return check(
             arguments, load_settings(vars(arguments), first / "_" if first.is_dir() else first)
         )
+    if arguments.command == "calibrate":
+        from candor.cli.calibrate import calibrate
+
+        return calibrate(
+            arguments, load_settings(vars(arguments), (arguments.repo or Path()) / "_")
+        )
+    if arguments.command == "improve":
+        from candor.cli.improve import improve
+
+        return improve(arguments, load_settings(vars(arguments), arguments.file))
     from candor.cli.suggest import SuggestCommand
 
     return SuggestCommand(arguments, load_settings(vars(arguments), arguments.file)).run()

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from candor.core.report import Question
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -11,3 +13,8 @@ class Finding:
     reason: str
     # The call or test that shows it.
     input: str | None = None
+    # For a suspect: what the others give there, then what it gives.
+    question: Question | None = None
+
+    def as_json(self) -> dict[str, str | None]:
+        return {name: getattr(self, name) for name in ("function", "verdict", "reason", "input")}

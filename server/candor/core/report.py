@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from candor.core.attempt import Attempt
 from candor.core.sampling import Sample
 from candor.core.table import Outcome
 from candor.core.target import Candidate, Example, Probe
@@ -19,6 +20,7 @@ Cause = Literal[
     "contradiction",
     "disagreement",
     "weak-evidence",
+    "too-risky",
     "not-deterministic",
     "not-run",
 ]
@@ -44,6 +46,8 @@ class Option:
 class Question:
     probe: Probe
     options: tuple[Option, ...]
+    # The docstring's words, if its first option was read from them.
+    prose: str = ""
 
     @property
     def call(self) -> str:
@@ -69,11 +73,12 @@ class Alternative:
 class Postcondition:
     expression: str
     # `observed` was mined from this code, so it describes the code and not the intent.
-    status: Literal["held", "observed"]
+    status: Literal["proved", "held", "observed", "refuted"]
     origin: Literal["contract", "drawn", "mined"]
     inputs: int
     # The share of spoiled results and rival behaviours that it rejects.
     completeness: float | None = None
+    counterexample: str | None = None
 
 
 @dataclass(frozen=True)
@@ -109,6 +114,8 @@ class Report:
     code: str | None = None
     p_correct: float | None = None
     guarantee: Literal["certified", "estimated", "none"] = "none"
+    # What the probability rests on.
+    basis: str = ""
     uncertainty: Uncertainty = Uncertainty()
     postconditions: tuple[Postcondition, ...] = ()
     question: Question | None = None
@@ -119,6 +126,7 @@ class Report:
     model: str = ""
     # Kept so that an answered question can be decided without sampling again.
     samples: tuple[Sample, ...] = field(default=(), repr=False)
+    attempts: tuple[Attempt, ...] = field(default=(), repr=False)
     rounds: int = 0
     seconds: dict[str, float] = field(default_factory=dict)
 
@@ -134,10 +142,12 @@ class Report:
             "code": self.code,
             "p_correct": self.p_correct,
             "guarantee": self.guarantee,
+            "basis": self.basis,
             "uncertainty": asdict(self.uncertainty),
             "postconditions": list(map(asdict, self.postconditions)),
             "question": question if self.verdict == "ask" else None,
             "wanted_example": question if self.verdict == "abstain" else None,
+            "unconfirmed_example": question if self.verdict == "suggest" else None,
             "cause": self.cause,
             "remedy": self.remedy,
             "checks": asdict(self.checks),

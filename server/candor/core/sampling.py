@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Kind = Literal["code", "tests", "plan", "conditions"]
+BYTES_A_TOKEN = 3
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,11 @@ class Sample:
     cut_off: bool = False
     # Their texts join to `text`. None when the model gives no probabilities.
     tokens: tuple[Token, ...] | None = None
+
+    @property
+    def cost(self) -> int:
+        """In tokens, estimated where the model does not list them."""
+        return len(self.tokens) if self.tokens else len(self.text) // BYTES_A_TOKEN + 1
 
     @property
     def whole_lines(self) -> str:

@@ -32,12 +32,40 @@ class Settings:
     interpreter: str = _setting(
         "", "The Python that runs your code. Empty takes the editor's, else the active one."
     )
+    sandbox: Literal["auto", "native", "portable"] = _setting(
+        "auto",
+        "`auto` takes the system's own sandbox if that passes its test, and else `portable`.",
+    )
     risk: float = _setting(
-        0.2, "How much doubt a suggestion may carry. Lower is stricter.", workspace=True, gt=0, lt=1
+        0.2, "The highest share of wrong code among suggestions.", workspace=True, gt=0, lt=1
+    )
+    criterion: Literal["suggestions", "tasks"] = _setting(
+        "suggestions",
+        "What `risk` bounds. `tasks` is the share of all requests that are taken on although "
+        "three samples would all be wrong.",
     )
     samples: int = _setting(8, "Candidates in the first round.", workspace=True, ge=1, le=64)
     rounds: int = _setting(
-        2, "The most rounds of candidates before Candor gives up.", workspace=True, ge=1, le=8
+        3, "The most rounds of candidates before Candor gives up.", workspace=True, ge=1, le=8
+    )
+    retry: Literal["auto", "fresh", "feedback"] = _setting(
+        "auto",
+        "Whether a later round is told what failed. `auto` tells an endpoint while that helps, "
+        "and never a local model.",
+        workspace=True,
+    )
+    budget_seconds: float = _setting(
+        120.0, "No new round starts this long after the first sample.", gt=0, le=100_000
+    )
+    budget_tokens: int = _setting(
+        4000, "No new round starts once this many tokens are drawn.", ge=1, le=10_000_000
+    )
+    proof_seconds: float = _setting(
+        2.0,
+        "Processor time for a symbolic search of a suggestion. 0 turns it off.",
+        workspace=True,
+        ge=0,
+        le=30,
     )
     seed: int = _setting(0, "Makes sampling and inputs repeatable.", workspace=True, ge=0, lt=2**31)
     context_tokens: int = _setting(

@@ -85,6 +85,15 @@ class Unloadable:
 
     reason: str
     blocked: bool = False
+    # It imports a package that is not installed, which in existing code may be an optional one.
+    lacks_package: bool = False
+
+
+class Proof(NamedTuple):
+    """What a symbolic search found. Its inputs mean nothing until they have been run."""
+
+    proved: frozenset[str] = frozenset()
+    inputs: tuple[Probe, ...] = ()
 
 
 class Runner(Protocol):

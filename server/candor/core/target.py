@@ -1,7 +1,7 @@
 """The function to write, what its author asked for, and the answers on offer."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -61,6 +61,11 @@ class Example:
     line: int = 0
 
 
+def numbered(examples: list[Example]) -> list[Example]:
+    """As the steps of one session."""
+    return [replace(e, probe=e.probe._replace(step=at)) for at, e in enumerate(examples)]
+
+
 @dataclass(frozen=True)
 class Contract:
     """A condition that the user wrote on the arguments, or on the result."""
@@ -91,6 +96,9 @@ class Target:
     @property
     def short_name(self) -> str:
         return self.name.rpartition(".")[2]
+
+    def is_named(self, name: str) -> bool:
+        return f".{self.name}".endswith(f".{name}")
 
     @property
     def key(self) -> tuple[str, int]:

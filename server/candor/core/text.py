@@ -1,5 +1,6 @@
 """Positions and edits. Inside Candor a text has LF line ends and offsets count characters."""
 
+import difflib
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
@@ -86,6 +87,16 @@ def shorten(text: str, limit: int = 120) -> str:
     """One printable line, so that foreign text cannot steer a terminal or break a layout."""
     line = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[: limit + 1])
     return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def diff_lines(before: str, after: str, name: str = "") -> list[str]:
+    old, new = (text.removesuffix("\n").split("\n") for text in (before, after))
+    return list(difflib.unified_diff(old, new, name, name, lineterm=""))
+
+
+def without_links(text: str) -> str:
+    """Editors and viewers take `[text](target)` for a link even in plain messages."""
+    return text.replace("](", "] (")
 
 
 def count(number: int, noun: str) -> str:

@@ -57,6 +57,16 @@ def same(a: Value, b: Value) -> bool:
         return False
 
 
+def same_kind(a: Value, b: Value) -> bool:
+    def kind(value: Value) -> object:
+        value = _as_number(value)
+        return (
+            value.tag if isinstance(value, Node) else float if type(value) is int else type(value)
+        )
+
+    return kind(a) == kind(b)
+
+
 def is_opaque(value: Value) -> bool:
     """Whether equal reports would say nothing about equal behaviour, as for a function."""
     if not isinstance(value, Node):

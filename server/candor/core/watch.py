@@ -19,6 +19,12 @@ class Watch:
     def report(self, message: str) -> None:
         self._on_progress(message)
 
+    def muted(self) -> "Watch":
+        """Cancelled with this one, but its progress goes nowhere."""
+        other = Watch()
+        other._cancelled = self._cancelled
+        return other
+
     def cancel(self) -> None:
         self._cancelled.set()
 

@@ -4,7 +4,7 @@ from bisect import bisect
 from typing import NamedTuple
 
 from candor.core.report import Checks, Postcondition, Report, Uncertainty
-from candor.core.text import count
+from candor.core.text import count, shorten
 
 _BAR_CELLS = 5
 _PHRASES = {
@@ -44,8 +44,8 @@ def axes(uncertainty: Uncertainty) -> list[Axis]:
 
 def chance(report: Report) -> str:
     if report.p_correct is None:
-        return "Chance of being right: not calibrated; the verdict follows a fixed rule."
-    return f"Chance of being right: {report.p_correct:.0%} ({report.guarantee})."
+        return ""
+    return f"Chance of being right: {report.p_correct:.0%}, {report.guarantee}. {report.basis}"
 
 
 NO_POSTCONDITION = "No meaningful postcondition was found."
@@ -53,6 +53,11 @@ NO_POSTCONDITION = "No meaningful postcondition was found."
 
 def standing_of(condition: Postcondition) -> str:
     inputs = count(condition.inputs, "input")
+    if condition.status == "refuted":
+        return f"the model expected this, but it fails on {shorten(condition.counterexample or '')}"
+    if condition.status == "proved":
+        whose = {"contract": "your contract; ", "drawn": "", "mined": "read from this code; "}
+        return f"{whose[condition.origin]}proved on every path"
     return {
         "contract": f"your contract; held on {inputs}",
         "drawn": f"held on {inputs}",

@@ -1,7 +1,7 @@
 """Weigh what was drawn and run: who passes the guards, who is best, and how sure we are."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import fmean
@@ -11,10 +11,13 @@ from candor.core.report import Checks, Uncertainty
 from candor.core.sampling import Sample
 from candor.core.table import Table
 from candor.core.target import Candidate, Example, Probe, Rejected
+from candor.core.value import same_kind
 from candor.intent.examples import ExampleResults, check_examples, contracts_met
+from candor.intent.postconditions import Breaks
 from candor.languages.base import Function
 from candor.uncertainty.algorithmic import plan_uncertainty, structure_uncertainty
-from candor.uncertainty.functional import Agreement, agreements, reliable_tests
+from candor.uncertainty.clusters import Filter, Samples
+from candor.uncertainty.functional import Agreement, agreements
 from candor.uncertainty.lexical import lexical_uncertainty
 
 
@@ -23,6 +26,8 @@ class Drawn:
     """Everything that the model has said so far, read."""
 
     function: Function
+    # Postconditions that the user wants no more of.
+    unwanted: Collection[str] = ()
     samples: list[Sample] = field(default_factory=list)
     votes: Counter[Candidate] = field(default_factory=Counter)
     rejected: list[Rejected] = field(default_factory=list)
@@ -30,16 +35,33 @@ class Drawn:
     plans: list[str] = field(default_factory=list)
     conditions: list[str] = field(default_factory=list)
     lexical: dict[Candidate, float | None] = field(default_factory=dict)
+    readings: dict[Sample, Candidate | Rejected] = field(default_factory=dict)
+    _trees: dict[Candidate, tuple[str, ...]] = field(default_factory=dict)
 
     def add(self, sample: Sample) -> None:
         self.samples.append(sample)
         if sample.kind == "plan":
             self.plans.append(sample.text)
         elif sample.kind == "conditions":
-            self.conditions += self.function.read_conditions(sample)
+            read = self.function.read_conditions(sample)
+            self.conditions += [text for text in read if text not in self.unwanted]
         elif sample.kind == "tests":
             self._add_tests(sample)
-        elif isinstance(candidate := self.function.read_candidate(sample), Rejected):
+        else:
+            self._add_code(sample)
+
+    def discard(self, tests: Sequence[Example]) -> None:
+        """With the samples that hold them, so that they stay out of any later decision."""
+        drawn = [sample for sample in self.samples if sample.kind == "tests"]
+        self.samples = [sample for sample in self.samples if sample.kind != "tests"]
+        self.tests = []
+        for sample in drawn:
+            if set(tests).isdisjoint(self.function.read_tests(sample)):
+                self.add(sample)
+
+    def _add_code(self, sample: Sample) -> None:
+        self.readings[sample] = candidate = self.function.read_candidate(sample)
+        if isinstance(candidate, Rejected):
             self.rejected.append(candidate)
         else:
             self.votes[candidate] += 1
@@ -60,11 +82,19 @@ class Drawn:
     def total(self) -> int:
         return self.votes.total() + len(self.rejected)
 
+    def tree(self, candidate: Candidate) -> tuple[str, ...]:
+        if candidate not in self._trees:
+            self._trees[candidate] = tuple(self.function.structure(candidate))
+        return self._trees[candidate]
+
+    def structure_uncertainty(self, candidate: Candidate) -> float | None:
+        others = (self.votes - Counter([candidate])).elements()
+        return structure_uncertainty(self.tree(candidate), list(map(self.tree, others)))
+
     def uncertainty(self, best: Candidate, functional: float | None) -> Uncertainty:
-        others = (self.votes - Counter([best])).elements()
-        trees = {candidate: self.function.structure(candidate) for candidate in self.votes}
-        structure = structure_uncertainty(trees[best], [trees[other] for other in others])
-        algorithmic = mean_of_known([plan_uncertainty(self.plans), structure])
+        algorithmic = mean_of_known(
+            [plan_uncertainty(self.plans), self.structure_uncertainty(best)]
+        )
         return Uncertainty(self.lexical[best], algorithmic, functional)
 
 
@@ -82,6 +112,8 @@ class Evidence:
     inputs: list[Probe]
     # Candidates that failed an example when run a second time.
     unsteady: frozenset[Candidate] = frozenset()
+    # For survivors: the model's credible postconditions, and where each is broken.
+    conditions: Mapping[Candidate, Breaks] = field(default_factory=dict)
 
     @cached_property
     def examples(self) -> dict[Candidate, ExampleResults]:
@@ -107,16 +139,51 @@ class Evidence:
 
     def _behaviours(self, candidates: Iterable[Candidate]) -> Behaviours:
         function = self.drawn.function
-        probes = [test.probe for test in self.drawn.tests] + self.inputs
+        told = (*self.drawn.tests, *function.prose_examples)
+        probes = [example.probe for example in told] + self.inputs
         votes = {candidate: self.drawn.votes[candidate] for candidate in candidates}
         return Behaviours(self.table, votes, probes, function.promises_value)
 
     @cached_property
     def tests(self) -> list[Example]:
-        kept = reliable_tests(self.drawn.tests, self.everyone)
+        kept = Filter().kept([test.probe for test in self.drawn.tests], self.everyone)
         return [
-            test for test in kept if any(self._meets(c, test) is not None for c in self.examples)
+            test
+            for test in self.drawn.tests
+            if test.probe in kept and any(self._meets(c, test) is not None for c in self.examples)
         ]
+
+    def failed_by_all(self) -> list[Example]:
+        """The model's tests on which two or more survivors, and all, give one other result."""
+        survivors = self.survivors
+        return [
+            test
+            for test in self.tests
+            if [group.votes for group in survivors.groups(test.probe)] == [survivors.total]
+            and survivors.total > 1
+            and self._meets(next(iter(survivors.votes)), test) is False
+        ]
+
+    @cached_property
+    def prose(self) -> list[Example]:
+        """A reading is believed if some survivor gives a value of the kind that it names."""
+        return [
+            example
+            for example in self.drawn.function.prose_examples
+            if any(
+                g.is_telling
+                and g.outcome.expected
+                and same_kind(g.outcome.value, *g.outcome.expected)
+                for g in self.survivors.groups(example.probe)
+            )
+        ]
+
+    def prose_met(self, candidate: Candidate) -> list[Example]:
+        return [example for example in self.prose if self._meets(candidate, example)]
+
+    @property
+    def samples(self) -> Samples:
+        return Samples(self.survivors, self.drawn.total)
 
     def _meets(self, candidate: Candidate, test: Example) -> bool | None:
         outcome = self.table.rows[candidate].get(test.probe)
@@ -145,11 +212,13 @@ class Evidence:
         row = self.table.rows[candidate].values()
         agreement = self.among_survivors.get(candidate) or self.among_everyone.get(candidate)
         tests = self.tests_passed(candidate) / len(self.tests) if self.tests else 0
+        held = not all(self.conditions.get(candidate, {}).values())
         return (
             len(self.examples[candidate].passed),
             -sum(bool(outcome.breach) for outcome in row),
             any(outcome.kind == "returned" for outcome in row),
-            round((agreement.mean if agreement else 0) + tests / 4, 6),
+            len(self.prose_met(candidate)),
+            round((agreement.mean if agreement else 0) + tests / 4 + held / 20, 6),
             -sum(outcome.kind != "returned" for outcome in row),
             -sum(bool(outcome.changed) and outcome.value is not None for outcome in row),
             self.drawn.votes[candidate],

@@ -1,14 +1,16 @@
 """The rule for code that exists already. docs/checking.md states it for users."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from candor.core.finding import Finding
+from candor.core.report import Option, Question
 from candor.core.target import Candidate, Probe
 from candor.core.text import count, shorten
 from candor.core.value import same
 from candor.decision import reasons
 from candor.decision.evidence import Evidence
 from candor.decision.verdict import obstacle_to
+from candor.intent.questions import describe
 
 # Of the other candidates that pass the guards, this share must be of one mind.
 _CONSENSUS = 0.8
@@ -21,8 +23,10 @@ def by_guards(evidence: Evidence, own: Candidate) -> Finding | None:
     function = evidence.drawn.function
     name = function.target.name
     if fault := evidence.table.unloadable.get(own):
-        if fault.blocked:
-            return Finding(name, "unverified", f"Not run: {fault.reason}.")
+        if fault.blocked or fault.lacks_package:
+            return Finding(
+                name, "unverified", f"Not run: {'it ' * fault.lacks_package}{fault.reason}."
+            )
         return Finding(name, "refuted", f"It {fault.reason}.")
     results = evidence.examples[own]
     for example, outcome in results.failed:
@@ -58,14 +62,23 @@ def suspicions(evidence: Evidence, own: Candidate, given: bool) -> Iterator[tupl
                 f"On {call} it {reasons.told(ours, function, [theirs])}, while each of "
                 f"{group.votes} independent candidates {reasons.told(theirs, function, [ours])}."
             )
-            yield probe, Finding(function.target.name, "suspect", reason, probe.source)
+            options = (
+                Option(describe(theirs, function, [ours]), theirs, group.votes),
+                Option(describe(ours, function, [theirs]), ours, 1),
+            )
+            question = (
+                Question(Probe(probe.source), options) if function.can_ask_about(probe) else None
+            )
+            yield probe, Finding(function.target.name, "suspect", reason, probe.source, question)
 
 
-def consistent(evidence: Evidence, own: Candidate) -> Finding:
+def consistent(evidence: Evidence, own: Candidate, proved: Collection[str]) -> Finding:
     """Says how little that may mean."""
     checks, name = evidence.checks(own), evidence.drawn.function.target.name
     parts = [reasons.yours(checks, evidence.examples[own].passed)]
     parts.append(f"it ran on {count(checks.inputs, 'input')}")
+    if proved:
+        parts.append(f"{count(len(proved), 'postcondition')} proved on every path")
     others = checks.passing - 1
     if others > 0:
         parts.append(

@@ -5,25 +5,25 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import partial
 
-from candor.core.report import Checks, Report
+from candor.core.report import Checks, Question, Report
 from candor.core.target import Candidate, Example
 from candor.core.text import count, shorten
 from candor.core.value import is_opaque
 from candor.decision import reasons
 from candor.decision.evidence import Drawn, Evidence
 from candor.intent.contradictions import contradictions
-from candor.intent.questions import alternatives, best_question, open_question
+from candor.intent.questions import alternatives, best_question, open_question, prose_question
 from candor.languages.base import Function
 
-_CALLS_TO_STAND_ALONE = 4
+# If more of the survivors than this part from the best on one input, it is the user's to say.
+MOST_DISSENT = 0.2
 _ADD_EXAMPLE = "Add an example to the docstring: a call and its result."
 _SAY_MORE = "Say more in the docstring, split the function, or use a larger model."
 
 
 @dataclass(frozen=True)
 class Policy:
-    risk: float
-    # Calls that the user chose not to answer.
+    # Calls that the user chose not to answer, and postconditions that they rejected.
     skipped: Collection[str] = ()
     # The candidates were handed to us, so more of them cannot be had.
     given: bool = False
@@ -146,36 +146,47 @@ def _failed_guards(evidence: Evidence, report: Report, best: Candidate) -> Repor
 
 def _weighed(evidence: Evidence, report: Report, best: Candidate, policy: Policy) -> Report:
     checks, agreement = report.checks, evidence.among_survivors.get(best)
-    wanted = open_question(evidence.survivors, evidence.drawn.function, policy.skipped)
+    function, survivors = evidence.drawn.function, evidence.survivors
+    unconfirmed = [
+        example for example in evidence.prose if example.probe.source not in policy.skipped
+    ]
+    for example in (e for e in unconfirmed if e not in evidence.prose_met(best)):
+        return _asking(report, prose_question(survivors, example, function))
+    doubts = [probes[0] for probes in evidence.conditions.get(best, {}).values() if probes]
+    wanted = next(
+        (prose_question(survivors, example, function) for example in unconfirmed), None
+    ) or open_question(survivors, function, policy.skipped, doubts)
     remedy = f"Say what {wanted.call} should give, as an example." if wanted else _ADD_EXAMPLE
     abstain = partial(replace, report, remedy=remedy, question=wanted)
     if barren := _barren(evidence, best, checks):
         return abstain(reason=barren)
-    if agreement and agreement.dissent > policy.risk:
-        question = best_question(evidence.survivors, evidence.drawn.function, policy.skipped)
+    if agreement and agreement.dissent > MOST_DISSENT:
+        question = best_question(survivors, function, policy.skipped)
         # An answer is worth asking for only if what it leaves could then be suggested.
         if question and (checks.is_anchored or policy.given or question.options[0].votes > 1):
-            labels = " or ".join(option.label for option in question.options)
-            return replace(
-                report,
-                verdict="ask",
-                cause="question",
-                reason=f"Candidates disagree. What should {question.call} give: {labels}?",
-                remedy="Add the right answer to the docstring as an example.",
-                question=question,
-            )
+            return _asking(report, question)
         return abstain(
             cause="disagreement",
             reason=f"Only {checks.agreeing} of {count(checks.candidates, 'candidate')} behave "
             "like the best one.",
         )
-    if doubt := _doubt(evidence, best, checks, policy):
+    if doubt := _doubt(checks, policy):
         return abstain(reason=doubt)
+    # The remedy and the question are for the case that the risk turns out too high.
+    reason = reasons.backing(checks, evidence.examples[best].passed)
+    return abstain(verdict="suggest", cause="suggested", reason=reason)
+
+
+def _asking(report: Report, question: Question) -> Report:
+    labels = " or ".join(option.label for option in question.options)
+    why = f'Your docstring says "{shorten(question.prose)}".' if question.prose else ""
     return replace(
         report,
-        verdict="suggest",
-        cause="suggested",
-        reason=reasons.backing(checks, evidence.examples[best].passed),
+        verdict="ask",
+        cause="question",
+        reason=f"{why or 'Candidates disagree.'} What should {question.call} give: {labels}?",
+        remedy="Add the right answer to the docstring as an example.",
+        question=question,
     )
 
 
@@ -200,21 +211,13 @@ def _barren(evidence: Evidence, best: Candidate, checks: Checks) -> str:
     return f"The best candidate gives no real result on any new input: {seen}."
 
 
-def _doubt(evidence: Evidence, best: Candidate, checks: Checks, policy: Policy) -> str:
-    """Why a candidate that nobody contradicts is still not enough."""
-    tests = f"passes {checks.tests_passed} of the model's {count(checks.tests, 'test')}"
-    if not checks.is_anchored:
-        if checks.passing < 2 or (2 * checks.passing < checks.candidates and not policy.given):
-            return "There is no example, and too few candidates to compare."
-        if checks.tests >= 2 and 2 * checks.tests_passed < checks.tests:
-            return f"There is no example, and the best candidate {tests}."
-    elif checks.passing < 2 and not policy.given:
-        # Among many wrong candidates, one may fit a few examples by luck.
-        alone = f"Only one of {checks.candidates} candidates passes your examples"
-        if 4 * checks.tests_passed < checks.tests:
-            return f"{alone}, and it {tests}."
-        calls = [p for p, o in evidence.table.rows[best].items() if p.in_session and o.reached]
-        is_tested = checks.tests_passed or checks.contracts or any(p.is_test for p in calls)
-        if not is_tested and checks.candidates > 1 and len(calls) < _CALLS_TO_STAND_ALONE:
-            return f"{alone}, and nothing else backs it."
+def _doubt(checks: Checks, policy: Policy) -> str:
+    """With no word from the user, there must at least be something to compare."""
+    if checks.is_anchored:
+        return ""
+    if checks.passing < 2 or (2 * checks.passing < checks.candidates and not policy.given):
+        return "There is no example, and too few candidates to compare."
+    if checks.tests >= 2 and 2 * checks.tests_passed < checks.tests:
+        tests = f"{checks.tests_passed} of the model's {count(checks.tests, 'test')}"
+        return f"There is no example, and the best candidate passes {tests}."
     return ""

@@ -1,6 +1,6 @@
 """Choose the few postconditions that say most about a suggestion (Lahiri, arXiv 2603.17150)."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Literal
 
 from candor.core.report import Postcondition
@@ -18,19 +18,51 @@ _LEAST_GAIN = 0.05
 
 # Something wrong that it rejects: a spoiled result, or a rival's, on one input.
 Catch = tuple[Probe, int | Candidate]
+# Each condition, with the inputs on which a candidate breaks it, shortest first.
+Breaks = Mapping[str, Sequence[Probe]]
+
+
+def credible_conditions(table: Table, candidate: Candidate, texts: list[str]) -> Breaks | None:
+    """Those that say something, and fit the examples and most inputs. None if one of them hangs."""
+    outcomes = _scored(table, candidate, _returning(table, candidate), texts)
+    if outcomes is None:
+        return None
+    credible = {}
+    for at, text in enumerate(texts):
+        broken = [probe for probe, outcome in outcomes.items() if outcome.scores[at] < 0]
+        held = [outcome for outcome in outcomes.values() if outcome.scores[at] >= 0]
+        # One that holds for a single result is a copy of an example.
+        is_general = len({o.result for o in held}) > 1 and any(o.scores[at] for o in held)
+        if is_general and len(broken) <= len(held) and not any(p.in_session for p in broken):
+            credible[text] = sorted(broken, key=lambda probe: len(probe.source))
+    return credible
+
+
+def refuted_postconditions(breaks: Breaks, inputs: int) -> list[Postcondition]:
+    """At most one: the model's that came nearest to holding."""
+    broken = sorted(filter(breaks.get, breaks), key=lambda text: len(breaks[text]))
+    return [
+        Postcondition(text, "refuted", "drawn", inputs, counterexample=breaks[text][0].one_line)
+        for text in broken[:1]
+    ]
 
 
 def best_postconditions(
-    function: Function, table: Table, best: Candidate, rivals: Sequence[Candidate], drawn: list[str]
+    function: Function,
+    table: Table,
+    best: Candidate,
+    rivals: Sequence[Candidate],
+    drawn: list[str],
+    rejected: Collection[str] = (),
 ) -> list[Postcondition]:
     """The user's own, then the model's that hold, then mined ones."""
-    row = table.rows[best]
-    probes = [p for p, o in row.items() if not p.is_test and (p.in_session or o.result)]
+    row, probes = table.rows[best], _returning(table, best)
     inputs = len({probe.source for probe in probes if row[probe].result})
     met = contracts_met(function, row)
     chosen = [Postcondition(c.expression, "held", "contract", n) for c, n in met.items()]
     stated = [contract.expression for contract in met if not contract.is_decorator]
     templates = function.condition_templates() if inputs >= _FEWEST_TO_MINE else []
+    templates = [template for template in templates if template not in rejected]
     groups: dict[Literal["drawn", "mined"], list[str]] = {"drawn": drawn, "mined": templates}
     caught: set[Catch] = set()
     for origin, expressions in groups.items():
@@ -57,7 +89,7 @@ class _Study:
         self, table: Table, best: Candidate, probes: list[Probe], texts: list[str]
     ) -> None:
         self._table, self._best, self._texts = table, best, texts
-        outcomes = self._scored(best, probes)
+        outcomes = _scored(table, best, probes, texts) or {}
         self._probes = list(outcomes)
         self.inputs = len({probe.source for probe in outcomes})
         self.wrong_results = sum(outcome.spoiled for outcome in outcomes.values())
@@ -78,21 +110,27 @@ class _Study:
         differing = [
             p
             for p in self._probes
-            if p in theirs and theirs[p].result and not theirs[p].agrees(ours[p])
+            if self.catches and p in theirs and theirs[p].result and not theirs[p].agrees(ours[p])
         ]
-        for probe, outcome in self._scored(rival, differing if self.catches else []).items():
+        for probe, outcome in (_scored(self._table, rival, differing, self._texts) or {}).items():
             self.wrong_results += 1
             for text, score in zip(self._texts, outcome.scores, strict=True):
                 if score < 0 and text in self.catches:
                     self.catches[text].add((probe, rival))
 
-    def _scored(self, candidate: Candidate, probes: list[Probe]) -> dict[Probe, Outcome]:
-        """Nothing if a condition hangs or crashes, since we cannot tell which."""
-        asked = [probe._replace(conditions=tuple(self._texts)) for probe in probes]
-        outcomes = (
-            self._table.runner.run(candidate, asked, strikes=1) if asked and self._texts else []
-        )
-        if isinstance(outcomes, Unloadable) or any(outcome.strikes for outcome in outcomes):
-            return {}
-        pairs = zip(probes, outcomes, strict=False)
-        return {probe: o for probe, o in pairs if len(o.scores) == len(self._texts)}
+
+def _returning(table: Table, candidate: Candidate) -> list[Probe]:
+    row = table.rows[candidate].items()
+    return [p for p, o in row if not p.is_test and (p.in_session or o.result)]
+
+
+def _scored(
+    table: Table, candidate: Candidate, probes: list[Probe], texts: list[str]
+) -> dict[Probe, Outcome] | None:
+    """None if a condition hangs or crashes, since we cannot tell which."""
+    asked = [probe._replace(conditions=tuple(texts)) for probe in probes]
+    outcomes = table.runner.run(candidate, asked, strikes=1) if asked and texts else []
+    if isinstance(outcomes, Unloadable) or any(outcome.strikes for outcome in outcomes):
+        return None
+    pairs = zip(probes, outcomes, strict=False)
+    return {probe: o for probe, o in pairs if len(o.scores) == len(texts)}

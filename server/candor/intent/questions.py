@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from candor.core.behaviour import Behaviours, Group
 from candor.core.report import Alternative, Option, Question
 from candor.core.table import Outcome
-from candor.core.target import Candidate, Probe
+from candor.core.target import Candidate, Example, Probe
 from candor.core.text import shorten
 from candor.core.value import same
 from candor.languages.base import Function
@@ -45,13 +45,16 @@ def best_question(
         and probe.source not in skipped
         and function.can_ask_about(probe)
     ]
-    return _question(behaviours, max(probes, key=merit), function) if probes else None
+    return question_about(behaviours, max(probes, key=merit), function) if probes else None
 
 
 def open_question(
-    behaviours: Behaviours, function: Function, skipped: Collection[str]
+    behaviours: Behaviours, function: Function, skipped: Collection[str], doubts: Sequence[Probe]
 ) -> Question | None:
-    """A ready-made call whose result would be evidence, with the results seen so far as options."""
+    """A ready-made call whose result would be evidence: first one on which there are `doubts`."""
+    for probe in doubts:
+        if probe.source not in skipped and function.can_ask_about(probe):
+            return question_about(behaviours, probe, function)
     if splitting := best_question(behaviours, function, skipped):
         return splitting
     usable = [
@@ -59,10 +62,22 @@ def open_question(
     ]
     # The very shortest are boundaries, which tell little about the ordinary case.
     probes = sorted(usable, key=lambda probe: len(probe.source))
-    return _question(behaviours, probes[len(probes) // 3], function) if probes else None
+    return question_about(behaviours, probes[len(probes) // 3], function) if probes else None
 
 
-def _question(behaviours: Behaviours, probe: Probe, function: Function) -> Question:
+def prose_question(behaviours: Behaviours, example: Example, function: Function) -> Question:
+    """The value that the words seem to name comes first."""
+    question = question_about(behaviours, example.probe, function)
+    outcomes = (group.outcome for group in behaviours.groups(example.probe))
+    (value,) = next(outcome.expected for outcome in outcomes if outcome.expected)
+    told = Outcome("returned", value)
+    others = [option for option in question.options if not same(option.outcome.value, value)]
+    votes = behaviours.total - sum(option.votes for option in others)
+    options = (Option(describe(told, function), told, votes), *others)
+    return Question(question.probe, options[:_MOST_OPTIONS], example.text)
+
+
+def question_about(behaviours: Behaviours, probe: Probe, function: Function) -> Question:
     groups = _answerable(behaviours.groups(probe))[:_MOST_OPTIONS]
     outcomes = [group.outcome for group in groups]
     options = (Option(describe(g.outcome, function, outcomes), g.outcome, g.votes) for g in groups)

@@ -1,33 +1,49 @@
-"""Choose the functions that `candor check` judges."""
+"""Choose the functions that `candor check` judges, and judge one."""
 
 import os
 import re
 import subprocess
+import time
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from candor.core.errors import InputError
+from candor.core.finding import Finding
 from candor.core.ignored import is_ignored
+from candor.core.settings import Settings
 from candor.core.target import Source, Target
 from candor.core.text import with_lf
+from candor.core.watch import Watch
 from candor.jobs.files import SourceFile
 from candor.languages.base import Function, Language
+from candor.languages.choose import BY_SUFFIX, language_of
+from candor.models.base import Model
+from candor.models.replay import ReplayModel
+from candor.workflow.loop import Request
+from candor.workflow.review import review
 
-_PASSED_OVER = re.compile(r"\..*|build|dist|node_modules|site-packages|tests?|test_.*|.*_test\.py")
+_PASSED_OVER = re.compile(
+    r"\..*|build|dist|node_modules|site-packages|tests?|test_.*|__tests__|.*_test\.py|.*\.(?:test|spec|min|d)\.[cm]?[jt]sx?"
+)
 
 
 def choose_functions(
-    language: Language, paths: Sequence[Path], name: str | None, since: str | None
+    paths: Sequence[Path], name: str | None, since: str | None
 ) -> list[tuple[Path, Function]]:
     """The named function, or all with a docstring, a contract or a test."""
-    chosen = []
+    chosen, run = [], time.time_ns()
     for path in dict.fromkeys(file for given in paths for file in _files(given, since)):
-        file = SourceFile.read(path, language)
-        source, before = Source(file.text, path.resolve()), _functions_at(since, file, language)
+        file = SourceFile.read(path, language := language_of(path))
+        # As if watched, so that the project's tests are looked for once a run.
+        source = Source(
+            file.text, path.resolve(), watched=(Path(path.resolve().anchor),), revision=run
+        )
+        before = _functions_at(since, file, language)
         for target in language.targets(file.text):
             if target.state != "written" or target.span.of(file.text) in before:
                 continue
-            if name is None or _is_named(target, name):
+            if name is None or target.is_named(name):
                 function = language.open(source, target)
                 if name or target.docstring or function.contracts or function.examples:
                     chosen.append((path, function))
@@ -36,8 +52,19 @@ def choose_functions(
     return chosen
 
 
-def _is_named(target: Target, name: str) -> bool:
-    return f".{target.name}".endswith(f".{name}")
+@dataclass(frozen=True)
+class Review:
+    """What another process needs to judge a function."""
+
+    source: Source
+    target: Target
+    candidates: Sequence[str] = ()
+
+
+def check(item: Review, settings: Settings, model: Model, watch: Watch) -> Finding:
+    function = language_of(item.source.path).open(item.source, item.target)
+    source = ReplayModel.of_code(item.candidates) if item.candidates else model
+    return review(Request(function, settings, given=bool(item.candidates)), source, watch)
 
 
 def _files(path: Path, since: str | None) -> Iterator[Path]:
@@ -52,7 +79,7 @@ def _files(path: Path, since: str | None) -> Iterator[Path]:
             if not _PASSED_OVER.fullmatch(folder) and not Path(top, folder, "pyvenv.cfg").exists()
         )
         for file in (Path(top, name) for name in sorted(files) if not _PASSED_OVER.fullmatch(name)):
-            is_wanted = file.suffix == ".py" and (changed is None or file in changed)
+            is_wanted = file.suffix in BY_SUFFIX and (changed is None or file in changed)
             if is_wanted and not is_ignored(file.resolve()):
                 yield file
 

@@ -1,18 +1,20 @@
 """Try each part that a request depends on."""
 
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
+from pathlib import Path
 
-from candor.core.errors import CandorError, CannotRunError
+from candor.core.errors import CandorError, CannotRunError, ModelError
 from candor.core.settings import Settings
 from candor.core.table import Unloadable
 from candor.core.target import Candidate, Probe, Source
 from candor.core.watch import Watch
+from candor.decision.profile import find_profile, sampling_of
 from candor.languages.python.interpreter import find_interpreter
 from candor.languages.python.language import Python
 from candor.models.choose import open_model
-from candor.sandbox.selftest import require_isolation
+from candor.sandbox.selftest import choose_walls
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ def examine(settings: Settings, watch: Watch) -> Iterator[Finding]:
         "model": _model,
         "sandbox": _sandbox,
         "interpreter": _interpreter,
-        "profile": lambda *_: "none: verdicts follow a fixed rule and carry no guarantee",
+        "profile": _profile,
     }
     for part, check in checks.items():
         try:
@@ -42,9 +44,29 @@ def _model(settings: Settings, watch: Watch) -> str:
         return model.describe(watch)
 
 
-def _sandbox(_: Settings, watch: Watch) -> str:
-    require_isolation(watch)
-    return "Landlock and seccomp kept a probe from our canary file, listener and process"
+def _profile(settings: Settings, watch: Watch) -> str:
+    with closing(open_model(settings)) as model:
+        with suppress(ModelError):  # It settles which model `auto` is.
+            model.describe(watch)
+        profile, is_own = find_profile(model.name, Python.name, Path.cwd() / "_")
+    level = profile.level(settings.criterion, settings.risk)
+    said = f"it rests on {profile.basis}"
+    if not is_own:
+        return f"estimated: {said}. `candor calibrate` can certify this model."
+    if profile.sampling != sampling_of(settings):
+        return f"estimated: {said}, but with other settings. Run `candor calibrate` again."
+    if level and level.certified:
+        return f"certified at a risk of {settings.risk:.0%}: {said}"
+    return f"estimated: {said}, which do not certify a risk of {settings.risk:.0%}"
+
+
+def _sandbox(settings: Settings, watch: Watch) -> str:
+    names = {
+        "landlock": "Landlock and seccomp",
+        "seatbelt": "Seatbelt",
+        "none": "portable, for standard-library code: Deno",
+    }
+    return f"{names[choose_walls(settings, watch)]} kept a probe from our canary file and listener"
 
 
 def _interpreter(settings: Settings, watch: Watch) -> str:
@@ -62,4 +84,5 @@ def _interpreter(settings: Settings, watch: Watch) -> str:
             f"{executable} cannot run code: {error}. It takes a working sandbox, and the setting "
             "interpreter naming a Python from 3.9 up that has ctypes."
         ) from error
-    return f"Python {result[0].value} at {executable}"
+    where = "as WebAssembly" if choose_walls(settings, watch) == "none" else f"at {executable}"
+    return f"Python {result[0].value} {where}"

@@ -2,8 +2,6 @@
 
 import difflib
 import json
-import re
-from collections.abc import Sequence
 from pathlib import Path
 
 from candor.core.errors import InputError
@@ -28,7 +26,7 @@ def suggest(request: Request, model: Model, watch: Watch) -> Report:
 
 
 def choose_targets(language: Language, text: str, name: str | None, force: bool) -> list[Target]:
-    """The named function, or every stub, each after the stubs that it mentions."""
+    """The named function, or every stub."""
     targets = language.targets(text)
     if name is None:
         stubs = [target for target in targets if target.state == "stub"]
@@ -37,10 +35,8 @@ def choose_targets(language: Language, text: str, name: str | None, force: bool)
                 f"The file has no stub{_error_hint(language, text)}. Write a signature and a "
                 "docstring with no body, or name a function with --function and --force."
             )
-        return _callees_first(stubs, text)
-    named = [t for t in targets if t.name == name] or [
-        t for t in targets if t.name.endswith(f".{name}")
-    ]
+        return stubs
+    named = [t for t in targets if t.name == name] or [t for t in targets if t.is_named(name)]
     if not named:
         close = difflib.get_close_matches(name, [target.name for target in targets])
         hint = f"Did you mean {' or '.join(close)}?" if close else "Name one as f or Class.method."
@@ -72,21 +68,3 @@ def read_candidates(path: Path) -> list[str]:
 def _error_hint(language: Language, text: str) -> str:
     line = language.first_error_line(text)
     return f" (line {line} has a syntax error, which may hide it)" if line else ""
-
-
-def _callees_first(stubs: Sequence[Target], text: str) -> list[Target]:
-    by_name = {stub.short_name: stub for stub in stubs}
-    ordered: dict[Target, None] = {}
-    seen: set[Target] = set()
-
-    def visit(stub: Target) -> None:
-        seen.add(stub)
-        for word in re.findall(r"\w+", stub.span.of(text)):
-            if word in by_name and by_name[word] not in seen and len(seen) - len(ordered) < 50:
-                visit(by_name[word])
-        ordered[stub] = None
-
-    for stub in stubs:
-        if stub not in seen:
-            visit(stub)
-    return list(ordered)

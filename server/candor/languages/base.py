@@ -1,13 +1,14 @@
 """What the pipeline needs from a language."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from candor.core.objective import Evaluation, Objective
 from candor.core.sampling import Kind, Sample
 from candor.core.settings import Settings
-from candor.core.table import Outcome, Runner
+from candor.core.table import Outcome, Proof, Runner
 from candor.core.target import Candidate, Contract, Example, Probe, Rejected, Source, Target
 from candor.core.text import Edit, Span
 from candor.core.watch import Watch
@@ -32,7 +33,33 @@ class Bench(Runner, Protocol):
     def calls_seen(self, outcome: Outcome) -> list[Example]:
         """The calls that one of the project's tests made."""
 
+    def smaller(self, probe: Probe) -> list[Probe]:
+        """Simpler inputs of its kind, simplest first."""
+
+    def search(
+        self,
+        best: Candidate,
+        conditions: Sequence[str],
+        rivals: Sequence[Candidate],
+        seconds: float,
+    ) -> Proof:
+        """Look for inputs on which it breaks a condition or parts from a rival."""
+
     def close(self) -> None: ...
+
+
+class Arena(Protocol):
+    """Scores candidates against an objective that they cannot see."""
+
+    @property
+    def function(self) -> "Function":
+        """In a source without the objective."""
+
+    def evaluate(self, candidate: Candidate, traced: bool = False) -> Evaluation:
+        """Higher is better. Raises `CannotRunError` if the objective itself cannot run."""
+
+    def knowledge(self, incumbent: Candidate, evaluation: Evaluation) -> str:
+        """The routines around it, and how each depends on it, as JSON."""
 
 
 class Function(Protocol):
@@ -41,6 +68,10 @@ class Function(Protocol):
     source: Source
     target: Target
     language: str
+    # What to raise on a bad argument.
+    usual_error: str
+    # The body of a stub.
+    placeholder: str
 
     @property
     def stated_examples(self) -> list[Example]: ...
@@ -48,6 +79,10 @@ class Function(Protocol):
     @property
     def examples(self) -> list[Example]:
         """Those, then the project's tests that call it, which take a search to find."""
+
+    @property
+    def prose_examples(self) -> list[Example]:
+        """Guesses at examples told in words."""
 
     @property
     def contracts(self) -> list[Contract]: ...
@@ -78,6 +113,14 @@ class Function(Protocol):
 
     def dependencies(self, candidate: Candidate | None) -> frozenset[str]:
         """The project's code that it would rest on; when that changes, evidence is stale."""
+
+    def loaded_texts(self) -> Mapping[Path, str]:
+        """The project's files whose values a run may show."""
+
+    def commented(self, text: str) -> str: ...
+
+    def bare(self, candidate: Candidate) -> str:
+        """The function with that body and no documentation, at no indentation."""
 
     def lead(self, kind: Kind, row: int = 0) -> Lead:
         """Tests and conditions begin differently in each row."""
@@ -118,6 +161,8 @@ class Function(Protocol):
     def open_bench(self, settings: Settings, watch: Watch) -> Bench:
         """Raises `CannotRunError` without isolation."""
 
+    def open_arena(self, objective: Objective, settings: Settings, watch: Watch) -> Arena: ...
+
     def meets(self, example: Example, outcome: Outcome) -> bool | None: ...
 
     def is_valid_input(self, probe: Probe) -> bool: ...
@@ -136,7 +181,8 @@ class Function(Protocol):
     def add_result(self, probe: Probe, value: str) -> list[Edit]:
         """The same for a value that the user typed. Raises `InputError` if it is none."""
 
-    def add_invalid_input(self, probe: Probe) -> list[Edit]: ...
+    def exclusion(self, probe: Probe) -> str:
+        """The line of documentation, a precondition if possible, that rules the input out."""
 
     def add_sentence(self, sentence: str) -> list[Edit]: ...
 
@@ -144,9 +190,20 @@ class Function(Protocol):
 
     def skip_example(self, example: Example) -> list[Edit]: ...
 
+    def test_bodies(
+        self, examples: Sequence[Example], row: Mapping[Probe, Outcome]
+    ) -> dict[str, str]:
+        """Its examples and contracts as tests by name, each of which can be run as a probe."""
+
+    def test_file(self, bodies: Mapping[str, str]) -> tuple[Path, str]: ...
+
+    def also_guarded_by(self, examples: Sequence[Example]) -> "Function":
+        """The same, held to those examples of a caller as well."""
+
 
 class Language(Protocol):
-    name: str
+    @property
+    def name(self) -> str: ...
 
     def encoding_of(self, data: bytes) -> str: ...
 

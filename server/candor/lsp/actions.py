@@ -1,17 +1,21 @@
-"""Code actions and lenses: what the user can do next with a function."""
+"""Code actions: what the user can do next with a function."""
 
+import re
 from collections.abc import Iterator
 
 from lsprotocol import types
 
-from candor.core.report import Report
-from candor.core.target import Target
+from candor.core.report import Question, Report
+from candor.core.target import Candidate
 from candor.core.text import shorten
-from candor.core.wording import VERDICT_TITLES
 from candor.lsp.diagnostics import diagnostics_of
-from candor.lsp.documents import Document
-from candor.lsp.results import Place
+from candor.lsp.results import Place, Result
 from candor.lsp.session import Session, View
+
+_SCORES = re.compile(r"score|objective|fitness")
+_MOST_OBJECTIVES = 3
+
+Offers = Iterator[types.CodeAction]
 
 
 def command(title: str, name: str, place: Place, **details: object) -> types.Command:
@@ -19,100 +23,134 @@ def command(title: str, name: str, place: Place, **details: object) -> types.Com
     return types.Command(title=title, command=f"candor.{name}", arguments=[argument])
 
 
-def code_actions(session: Session, view: View) -> Iterator[types.CodeAction]:
-    result, client = view.open_result, session.client
-    diagnostics = list(diagnostics_of(view)) or None
+class Actions:
+    def __init__(self, session: Session, view: View) -> None:
+        self._session, self._view, self._client = session, view, session.client
+        self._diagnostics = list(diagnostics_of(view)) or None
 
-    def action(title: str, name: str, **details: object) -> types.CodeAction:
-        run = command(title, name, view.place, **details)
-        return types.CodeAction(title, types.CodeActionKind.QuickFix, diagnostics, command=run)
-
-    def insertion(title: str) -> types.CodeAction:
-        assert result
-        assert result.report.best
-        edit = client.workspace_edit(view.document, view.function.edits(result.report.best))
-        return types.CodeAction(title, types.CodeActionKind.QuickFix, diagnostics, edit=edit)
-
-    if view.place in session.jobs:
-        yield action("Candor: cancel", "cancel")
-        return
-    if result is None:
+    def offered(self, with_tools: bool) -> Offers:
+        """The tools for any written function would otherwise light the bulb on every line."""
+        view = self._view
+        if view.place in self._session.jobs:
+            yield self._action("Candor: cancel", "cancel")
+            return
+        if result := view.open_result:
+            yield from self._of_result(result)
+            return
+        if view.result and view.standing == "accepted":
+            yield from self._of_postconditions(view.result.report, is_open=False)
+        yield from self._of_note()
         if view.target.state in ("stub", "hook"):
-            yield action(f"Generate {view.target.short_name} with Candor", "generate")
-        return
-    report = result.report
-    if report.verdict == "suggest":
-        yield insertion("Apply Candor's suggestion")
-    for index, condition in enumerate(report.postconditions):
-        if condition.origin != "contract":
-            yield action(
-                f"Adopt as a contract: {shorten(condition.expression, 60)}", "adopt", index=index
+            yield self._action(f"Generate {view.target.short_name} with Candor", "generate")
+        elif view.target.state == "written" and with_tools:
+            yield from self._tools()
+
+    def _action(self, title: str, name: str, **details: object) -> types.CodeAction:
+        run = command(title, name, self._view.place, **details)
+        return types.CodeAction(
+            title, types.CodeActionKind.QuickFix, self._diagnostics, command=run
+        )
+
+    def _insertion(self, title: str, candidate: Candidate) -> types.CodeAction:
+        edit = self._client.workspace_edit(
+            self._view.document, self._view.function.edits(candidate)
+        )
+        return types.CodeAction(title, types.CodeActionKind.QuickFix, self._diagnostics, edit=edit)
+
+    def _of_result(self, result: Result) -> Offers:
+        report, action = result.report, self._action
+        if report.verdict == "suggest" and report.best:
+            yield self._insertion("Apply Candor's suggestion", report.best)
+        yield from self._of_postconditions(report, is_open=True)
+        if report.question:
+            yield from self._answers(report.question)
+        if report.verdict != "suggest" and report.best:
+            if self._client.is_rich and result.subject.body is None:
+                yield action("Show the best attempt anyway", "showBest")
+            else:
+                title = "Show the best attempt anyway (inserts it; Candor does not back it)"
+                yield self._insertion(title, report.best)
+        for index, other in enumerate(report.alternatives[:3]):
+            title = f"Show alternative: {shorten(other.call, 50)} → {shorten(other.outcome, 30)}"
+            yield action(title, "showAlternative", index=index)
+        if self._client.is_rich:
+            yield action("Refine…", "refine", prompt="One sentence to add to the docstring")
+        if report.verdict == "unverified":
+            yield action("Try again", "generate")
+        elif report.samples:
+            yield action("Try harder", "tryHarder")
+        unusable = (e for e, _ in report.unusable if e.probe.in_session and e.form != "test")
+        for example in filter(None, [report.failed_example, *unusable]):
+            title = f"Ignore the example {shorten(example.probe.source, 50)}"
+            yield action(title, "ignoreExample", step=example.probe.step)
+        if report.attempts:
+            yield action("Show the attempts", "showAttempts")
+        yield action("Dismiss", "dismiss")
+
+    def _of_postconditions(self, report: Report, is_open: bool) -> Offers:
+        for index, condition in enumerate(report.postconditions):
+            text, against = shorten(condition.expression, 60), condition.counterexample
+            if condition.origin == "contract":
+                continue
+            title = (
+                f"Fix against {shorten(against, 40)}: require"
+                if against
+                else "Adopt as a contract:"
             )
-    if question := report.question:
-        call = shorten(question.call, 60)
+            if is_open or not against:
+                yield self._action(f"{title} {text}", "adopt", index=index)
+            yield self._action(f"Reject the postcondition {text}", "reject", index=index)
+
+    def _answers(self, question: Question) -> Offers:
+        call, action, function = shorten(question.call, 60), self._action, self._view.function
         for index, option in enumerate(question.options):
-            yield action(f"Answer: {call} → {shorten(option.label, 60)}", "answer", option=index)
-        if client.is_rich:
+            verb = "Confirm the example" if question.prose and not index else "Answer"
+            yield action(f"{verb}: {call} → {shorten(option.label, 60)}", "answer", option=index)
+        if self._client.is_rich:
             yield action("Answer: something else…", "answer", prompt=f"What should {call} give?")
-        yield action(f"Answer: {call} is not a valid input", "invalidInput")
+        if not any(function.usual_error in outcome.exception[:1] for outcome in question.outcomes):
+            title = f"Answer: {call} should raise {function.usual_error}"
+            yield action(title, "answer", text=function.usual_error)
+        exclusion = shorten(function.exclusion(question.probe), 50)
+        yield action(f"Answer: {call} is not a valid input (adds `{exclusion}`)", "invalidInput")
         yield action("Skip this question", "skip")
-    if report.verdict != "suggest" and report.best:
-        if client.is_rich:
-            yield action("Show the best attempt anyway", "showBest")
-        else:
-            yield insertion("Show the best attempt anyway (inserts it; Candor does not back it)")
-    for index, other in enumerate(report.alternatives[:3]):
-        title = f"Show alternative: {shorten(other.call, 50)} → {shorten(other.outcome, 30)}"
-        yield action(title, "showAlternative", index=index)
-    if client.is_rich:
-        yield action("Refine…", "refine", prompt="One sentence to add to the docstring")
-    if report.verdict == "unverified":
-        yield action("Try again", "generate")
-    elif report.samples:
-        yield action("Try harder", "tryHarder")
-    unusable = (
-        example
-        for example, _ in report.unusable
-        if example.probe.in_session and example.form != "test"
-    )
-    for example in filter(None, [report.failed_example, *unusable]):
-        title = f"Ignore the example {shorten(example.probe.source, 50)}"
-        yield action(title, "ignoreExample", step=example.probe.step)
-    yield action("Dismiss", "dismiss")
 
+    def _of_note(self) -> Offers:
+        finding, improvement = self._view.finding, self._view.improvement
+        if improvement and improvement.best:
+            yield self._insertion(f"Apply the improvement: {improvement.change}", improvement.best)
+        if finding and (question := finding.question):
+            call = shorten(question.call, 60)
+            theirs, ours = (shorten(option.label, 40) for option in question.options)
+            yield self._action(f"Fix with Candor: {call} → {theirs}", "fix", option=0)
+            yield self._action(f"Keep it, and add the example {call} → {ours}", "fix", option=1)
+        elif finding and finding.verdict in ("refuted", "suspect"):
+            against = f" against {shorten(finding.input, 60)}" if finding.input else ""
+            yield self._action(f"Fix with Candor{against}", "fix")
+        if finding or improvement:
+            yield self._action("Dismiss", "dismiss")
 
-def code_lenses(session: Session, document: Document) -> Iterator[types.CodeLens]:
-    for target in document.targets.values():
-        for shown in _lens_commands(session, Place(document.uri, *target.key), target):
-            yield types.CodeLens(document.range(target.name_span), shown)
-
-
-def _lens_commands(session: Session, place: Place, target: Target) -> list[types.Command]:
-    if job := session.jobs.get(place):
-        return [
-            command(f"Candor: {job.message}…", "show", place),
-            command("Cancel", "cancel", place),
-        ]
-    view = session.view(place) if place in session.results else None
-    if view is None or view.result is None:
-        return [command("Generate", "generate", place)] if target.state == "stub" else []
-    report = view.result.report
-    if view.standing == "stale":
-        return [command("Candor: evidence is stale", "show", place)]
-    verdict = command(_headline(report, view.standing == "accepted"), "show", place)
-    if view.standing == "open" and report.verdict == "suggest":
-        return [verdict, command("Accept", "apply", place)]
-    return [verdict]
-
-
-def _headline(report: Report, is_accepted: bool) -> str:
-    checks = report.checks
-    if report.verdict != "suggest":
-        return f"Candor: {'not backed' if is_accepted else VERDICT_TITLES[report.verdict].lower()}"
-    parts = [f"Candor: {'checked' if is_accepted else 'suggested'}"]
-    if checks.examples:
-        parts.append(f"examples {checks.examples_passed}/{checks.examples}")
-    parts.append(
-        f"{checks.agreeing} of {checks.candidates} candidates agree on {checks.inputs} inputs"
-    )
-    return " · ".join(parts)
+    def _tools(self) -> Offers:
+        view, name = self._view, self._view.target.short_name
+        tools = [self._action(f"Check {name} with Candor", "check")]
+        if view.function.source.path and view.function.language == "Python":
+            scorers = (t.name for t in view.document.targets.values() if t != view.target)
+            for scorer in [s for s in scorers if _SCORES.search(s) and "." not in s][
+                :_MOST_OBJECTIVES
+            ]:
+                tools.append(
+                    self._action(f"Improve {name} against {scorer}", "improve", text=scorer)
+                )
+            if self._client.is_rich:
+                prompt = (
+                    "FILE::FUNCTION that scores it, higher for better; or the path of some tests"
+                )
+                tools.append(self._action(f"Improve {name} with Candor…", "improve", prompt=prompt))
+            if view.function.stated_examples or view.function.contracts:
+                tools.append(
+                    self._action("Write its examples and contracts as a pytest file", "exportTests")
+                )
+        for tool in tools:
+            yield types.CodeAction(
+                tool.title, types.CodeActionKind.RefactorRewrite, command=tool.command
+            )

@@ -4,15 +4,17 @@ import asyncio
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
+import platformdirs
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
 from candor.core.settings import Settings, load_settings
-from candor.core.text import Edit, shorten
+from candor.core.text import Edit, diff_lines, shorten, without_links
 from candor.lsp.documents import Document, path_of
 
 _REPLY_SECONDS = 5
@@ -83,9 +85,27 @@ class Client:
         kind: types.MessageType = types.MessageType.Info,
         details: Sequence[str] = (),
     ) -> None:
-        # VS Code would make `[text](command:...)` a link.
-        plain = "\n".join(shorten(line, 1000) for line in (message, *details)).replace("](", "] (")
+        plain = without_links("\n".join(shorten(line, 1000) for line in (message, *details)))
         self._server.window_show_message(types.ShowMessageParams(kind, f"Candor: {plain}"))
+
+    def show_diff(self, title: str, before: str, after: str) -> None:
+        if self.is_rich:
+            self.notify("showDiff", title=title, before=before, after=after)
+        else:
+            self.tell(title, details=diff_lines(before, after)[2:])
+
+    async def show_file(self, path: Path) -> None:
+        if self.can("window.show_document.support"):
+            await self._server.window_show_document_async(types.ShowDocumentParams(path.as_uri()))
+
+    async def show_text(self, name: str, lines: list[str]) -> None:
+        if not self.can("window.show_document.support"):
+            self.tell(name, details=lines)
+            return
+        path = platformdirs.user_state_path("candor", ensure_exists=True) / f"{name}.txt"
+        path.touch(0o600)
+        path.write_text("\n".join(lines) + "\n", "utf-8")
+        await self.show_file(path)
 
     def notify(self, method: str, **params: object) -> None:
         if self.is_rich:

@@ -1,18 +1,20 @@
 """What `workspace/executeCommand` can do. Each command takes one object that names a function."""
 
 import asyncio
-import difflib
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from typing import Any
 
 from lsprotocol import types
 
+from candor.core.attempt import trace_lines
 from candor.core.errors import InputError
 from candor.core.report import Question
-from candor.core.text import Edit
-from candor.lsp import ghost
+from candor.core.text import Edit, apply_edits
+from candor.languages.choose import BY_EDITOR_NAME, unsupported
+from candor.lsp import ghost, reviews
 from candor.lsp.diagnostics import current_example
-from candor.lsp.results import Place, Result, dismissal
+from candor.lsp.results import Place, Result, dismissal, stated
 from candor.lsp.session import Job, Session, View
 
 TIDYING_LABEL = "Candor: finish the suggestion"
@@ -44,10 +46,10 @@ def draft_cursor(view: View, offset: int | None) -> int | None:
 
 class Commands:
     def __init__(self, session: Session) -> None:
-        self._session, self._client = session, session.client
+        self.session, self._client = session, session.client
 
     async def execute(self, name: str, arguments: Arguments) -> None:
-        session = self._session
+        session = self.session
         if name == "cancel" and "function" not in arguments:
             for place in list(session.jobs):
                 session.cancel(place)
@@ -58,7 +60,10 @@ class Commands:
         elif found := locate(session, uri, types.Position(**arguments.get("position", _ORIGIN))):
             view, arguments = found[0], arguments | {"offset": found[1]}
         if view is None:
-            raise InputError("There is no function here. Put the cursor in a Python function.")
+            language = session.documents.get_text_document(uri).language_id
+            if language and language not in BY_EDITOR_NAME:
+                raise unsupported(language)
+            raise InputError("There is no function here. Put the cursor in one.")
         await HANDLERS[name](self, view, arguments)
 
     async def generate(self, view: View, arguments: Arguments) -> None:
@@ -70,17 +75,19 @@ class Commands:
         if result and result.report.verdict == "suggest" and not view.function.is_draft:
             self.present(view.place, asked=True)
         else:
-            cursor = draft_cursor(view, arguments.get("offset"))
-            await self._finish(view.place, self._session.start(view, cursor))
+            is_fix = result and result.subject.body is not None
+            cursor = None if is_fix else draft_cursor(view, arguments.get("offset"))
+            await self.finish(view.place, self.session.start(view, cursor))
 
     async def cancel(self, view: View, _: Arguments) -> None:
-        self._session.cancel(view.place)
+        self.session.cancel(view.place)
 
     async def show(self, view: View, _: Arguments) -> None:
         self._explain(view, only_if_there=False)
 
     async def apply(self, view: View, _: Arguments) -> None:
-        if offer := _open(view).offer:
+        improvement = None if view.open_result else view.improvement
+        if offer := improvement.best if improvement else _open(view).offer:
             await self._client.apply(view.document, view.function.edits(offer), "Candor: accept")
 
     async def accepted(self, view: View, _: Arguments) -> None:
@@ -97,11 +104,37 @@ class Commands:
         await self._decide_again(view, edits)
 
     async def adopt(self, view: View, arguments: Arguments) -> None:
-        condition = _open(view).report.postconditions[arguments["index"]]
-        await self._decide_again(view, view.function.add_postcondition(condition.expression))
+        result = _current(view)
+        conditions = list(result.report.postconditions)
+        condition = conditions[arguments["index"]]
+        edits = view.function.add_postcondition(condition.expression)
+        if view.open_result:
+            await self._decide_again(view, edits)
+            return
+        # It held wherever the accepted code ran, so the evidence stands.
+        now = await self.edited(view, edits)
+        conditions[arguments["index"]] = replace(condition, origin="contract")
+        result.report = replace(result.report, postconditions=tuple(conditions))
+        result.subject = replace(result.subject, stated=stated(now.function))
+        result.dependencies = now.function.dependencies(result.report.best)
+        self.session.changed()
+
+    async def reject(self, view: View, arguments: Arguments) -> None:
+        result = _current(view)
+        unwanted = result.report.postconditions[arguments["index"]]
+        if view.open_result:
+            await self._decide_again(view, [], skipped=result.skipped | {unwanted.expression})
+            return
+        rest = tuple(other for other in result.report.postconditions if other != unwanted)
+        result.report = replace(result.report, postconditions=rest)
+        self.session.changed()
 
     async def invalid_input(self, view: View, _: Arguments) -> None:
-        await self._decide_again(view, view.function.add_invalid_input(_question(view).probe))
+        exclusion = view.function.exclusion(_question(view).probe)
+        await self._decide_again(view, view.function.add_sentence(exclusion))
+
+    async def show_attempts(self, view: View, _: Arguments) -> None:
+        await self._client.show_text("attempts", list(trace_lines(_current(view).report.attempts)))
 
     async def skip(self, view: View, _: Arguments) -> None:
         skipped = _open(view).skipped | {_question(view).probe.source}
@@ -128,24 +161,22 @@ class Commands:
         report = _open(view).report
         other = report.alternatives[arguments["index"]]
         title = f"{other.call}: {other.best_outcome} ↔ {other.outcome}"
-        best, theirs = report.code or "", view.function.render(other.candidate)
-        if self._client.is_rich:
-            self._client.notify("showDiff", title=title, before=best, after=theirs)
-        else:
-            lines = difflib.unified_diff(best.split("\n"), theirs.split("\n"), lineterm="", n=1)
-            self._client.tell(title, details=list(lines)[2:])
+        self._client.show_diff(title, report.code or "", view.function.render(other.candidate))
 
     async def dismiss(self, view: View, _: Arguments) -> None:
-        marker = dismissal(view.place, _open(view).subject)
-        marker.parent.mkdir(parents=True, exist_ok=True)
-        marker.touch()
-        del self._session.results[view.place]
-        self._session.changed()
+        if view.note and not view.open_result:
+            del self.session.notes[view.place]
+        else:
+            marker = dismissal(view.place, _open(view).subject)
+            marker.parent.mkdir(parents=True, exist_ok=True)
+            marker.touch()
+            del self.session.results[view.place]
+        self.session.changed()
 
     def present(self, place: Place, asked: bool) -> None:
         """Show a result that is ready. Unless `asked`, a refusal stays a quiet diagnostic."""
-        self._session.changed()
-        view = self._session.view(place)
+        self.session.changed()
+        view = self.session.view(place)
         if view is None or (result := view.open_result) is None:
             return
         report = result.report
@@ -153,6 +184,9 @@ class Commands:
             if asked:
                 self._explain(view, only_if_there=True)
             return
+        if result.subject.body is not None:
+            new = apply_edits(view.document.text, view.function.edits(result.offer))
+            self._client.show_diff(f"Candor: {place.name}", view.document.text, new)
         edit = ghost.ghost_edit(view, view.target.body.end, insert_only=True)
         if not self._client.is_rich or edit is None or len(edit.text) > ghost.LONGEST_GHOST:
             self._client.tell(f"{place.name} is ready to apply, as a code action. {report.reason}")
@@ -175,8 +209,10 @@ class Commands:
             )
         elif view.result:
             self._client.tell(view.result.report.reason)
+        elif view.finding:
+            self._client.tell(view.finding.reason)
 
-    async def _finish(self, place: Place, job: Job) -> None:
+    async def finish(self, place: Place, job: Job) -> None:
         try:
             await asyncio.shield(job.task)
         except asyncio.CancelledError:
@@ -188,23 +224,24 @@ class Commands:
     async def _decide_again(self, view: View, edits: list[Edit], **options: Any) -> None:
         """After the editor has made `edits`, and from the samples that we have."""
         result = _open(view)
-        if edits and not await self._edited(view, edits):
-            raise InputError("The editor did not apply the change to the docstring. Try again.")
-        now = self._session.view(view.place)
-        if now is None:
-            return
+        now = await self.edited(view, edits) if edits else view
         cursor = result.subject.cursor_in(now.document.text, now.target)
-        job = self._session.start(now, draft_cursor(now, cursor), **(result.reuse | options))
-        await self._finish(view.place, job)
+        cursor = draft_cursor(now, cursor) if result.subject.body is None else None
+        await self.finish(view.place, self.session.start(now, cursor, **(result.reuse | options)))
 
-    async def _edited(self, view: View, edits: list[Edit]) -> bool:
-        if not await self._client.apply(view.document, edits, "Candor: edit the docstring"):
-            return False
-        for _ in range(_ECHO_SECONDS * 50):
-            if self._session.documents.snapshot(view.place.uri) is not view.document:
-                return True
+    async def edited(self, view: View, edits: list[Edit]) -> View:
+        """The function once the editor has made the edits and told us so."""
+        is_applied = await self._client.apply(view.document, edits, "Candor: edit the docstring")
+        for _ in range(_ECHO_SECONDS * 50 * is_applied):
+            now = self.session.view(view.place)
+            if now and now.document is not view.document:
+                return now
             await asyncio.sleep(1 / 50)
-        return False
+        raise InputError("The editor did not apply the change to the docstring. Try again.")
+
+
+def _current(view: View) -> Result:
+    return view.result if view.result and view.standing == "accepted" else _open(view)
 
 
 def _open(view: View) -> Result:
@@ -230,6 +267,8 @@ HANDLERS: dict[str, Callable[[Commands, View, Arguments], Awaitable[None]]] = {
     "answer": Commands.answer,
     "invalidInput": Commands.invalid_input,
     "adopt": Commands.adopt,
+    "reject": Commands.reject,
+    "showAttempts": Commands.show_attempts,
     "skip": Commands.skip,
     "ignoreExample": Commands.ignore_example,
     "refine": Commands.refine,
@@ -237,4 +276,5 @@ HANDLERS: dict[str, Callable[[Commands, View, Arguments], Awaitable[None]]] = {
     "showBest": Commands.show_best,
     "showAlternative": Commands.show_alternative,
     "dismiss": Commands.dismiss,
+    **reviews.HANDLERS,
 }

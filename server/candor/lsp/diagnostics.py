@@ -23,10 +23,7 @@ def current_example(view: View, example: Example | None) -> Example | None:
 
 
 def diagnostics_of(view: View) -> Iterator[types.Diagnostic]:
-    result = view.open_result
-    if result is None:
-        return
-    report, document = result.report, view.document
+    result, document, finding = view.open_result, view.document, view.finding
 
     def diagnostic(span: Span, code: str, message: str, severity: int) -> types.Diagnostic:
         return types.Diagnostic(
@@ -39,6 +36,14 @@ def diagnostics_of(view: View) -> Iterator[types.Diagnostic]:
         )
 
     levels = types.DiagnosticSeverity
+    if finding and finding.verdict in ("refuted", "suspect"):
+        severity = levels.Error if finding.verdict == "refuted" else levels.Warning
+        yield diagnostic(
+            view.target.name_span, finding.verdict, shorten(finding.reason, 1000), severity
+        )
+    if result is None:
+        return
+    report = result.report
     if report.verdict != "suggest":
         severity = levels.Information if report.verdict == "ask" else levels.Warning
         message = shorten(f"{report.reason} {report.remedy}", 1000)

@@ -12,10 +12,9 @@ from pygls.workspace import Workspace
 from candor.core.target import Source, Target
 from candor.core.text import Edit, Lines, Span, indentation, line_end_of, line_start, with_lf
 from candor.languages.base import Language
-from candor.languages.python.language import Python
+from candor.languages.choose import BY_EDITOR_NAME
 
 _BOM = "\ufeff"
-_LANGUAGES: dict[str, Language] = {"python": Python()}
 
 
 class Document:
@@ -117,7 +116,7 @@ class Documents(Workspace):
     def snapshot(self, uri: str) -> Document | None:
         """None unless it is open and in a language that we know."""
         opened = self.get_text_document(uri)
-        language = _LANGUAGES.get(opened.language_id or "")
+        language = BY_EDITOR_NAME.get(opened.language_id or "")
         if language is None:
             return None
         known = self._snapshots.get(uri)
@@ -127,7 +126,32 @@ class Documents(Workspace):
         return known
 
     def forget(self, uri: str) -> None:
-        self._snapshots.pop(uri, None)
+        for known in (self._snapshots, self._as_opened, self._stubs):
+            known.pop(uri, None)
+
+    @cached_property
+    def _as_opened(self) -> dict[str, Document]:
+        return {}
+
+    @cached_property
+    def _stubs(self) -> dict[str, set[tuple[str, int]]]:
+        return {}
+
+    def opened(self, uri: str) -> None:
+        """Only kept: it is parsed if lenses are ever asked for."""
+        if document := self.snapshot(uri):
+            self._as_opened[uri] = document
+
+    def filled_stubs(self, document: Document) -> set[tuple[str, int]]:
+        """Documented stubs that have since gained a body, as from another assistant."""
+        seen = self._stubs.setdefault(document.uri, set())
+        for one in {self._as_opened.pop(document.uri, document), document}:
+            seen.update(key for key, t in one.targets.items() if t.state == "stub" and t.docstring)
+        return {
+            key
+            for key in seen
+            if key in document.targets and document.targets[key].state == "written"
+        }
 
     def source_of(self, document: Document) -> Source:
         path, preamble = path_of(document.uri), []

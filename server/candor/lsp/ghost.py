@@ -15,7 +15,7 @@ def ghost_edit(view: View, cursor: int, insert_only: bool) -> Edit | None:
     it follows a placeholder such as `pass`, which `tidying` removes.
     """
     result, function, text = view.result, view.function, view.document.text
-    if result is None or result.offer is None:
+    if result is None or result.offer is None or result.subject.body is not None:
         return None
     body = view.target.body
     if view.standing == "typing":

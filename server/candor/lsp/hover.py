@@ -2,6 +2,8 @@
 
 import re
 
+from candor.core.finding import Finding
+from candor.core.improvement import Improvement
 from candor.core.report import Report
 from candor.core.text import count, shorten
 from candor.core.wording import (
@@ -37,14 +39,22 @@ def hover_text(report: Report, standing: Standing, beside_diagnostic: bool) -> s
         blocks = [title]
     else:
         blocks = [f"{title}. {_text(report.reason)}"]
-        blocks.append(chance(report) if report.verdict == "suggest" else _text(report.remedy))
+        blocks.append(
+            _text(chance(report)) if report.verdict == "suggest" else _text(report.remedy)
+        )
     blocks.append(_uncertainties(report))
     blocks.append(what_was_run(report.checks))
     if report.verdict == "suggest":
-        listed = (f"- {_code(c.expression)} {standing_of(c)}" for c in report.postconditions)
+        listed = (f"- {_code(c.expression)} {_text(standing_of(c))}" for c in report.postconditions)
         blocks.append("\n".join(listed) or NO_POSTCONDITION)
     blocks.append(_divergence(report))
     return "\n\n".join(filter(None, blocks))
+
+
+def note_text(note: Finding | Improvement) -> str:
+    if isinstance(note, Finding):
+        return f"**Candor: {note.verdict}.** {_text(note.reason)}"
+    return f"**Candor:** {_text(note.summary)}"
 
 
 def _uncertainties(report: Report) -> str:

@@ -28,7 +28,7 @@ class Publisher:
         self._session.invalidate()
         if self._timer:
             self._timer.cancel()
-        if self._session.jobs or self._session.results:
+        if self._session.jobs or self._session.known_places:
             self._timer = asyncio.get_running_loop().call_later(_AFTER_EDIT_SECONDS, self._settle)
 
     def _settle(self) -> None:
@@ -44,9 +44,12 @@ class Publisher:
     def publish(self) -> None:
         session, client = self._session, self._session.client
         standings = []
-        for uri in {place.uri for place in session.results} | self._published.keys():
+        for uri in {place.uri for place in session.known_places} | self._published.keys():
             views = list(session.views_with_results(uri))
-            standings += [(view.place, view.standing, id(view.result)) for view in views]
+            standings += [
+                (view.place, view.standing, id(view.result and view.result.report), id(view.note))
+                for view in views
+            ]
             diagnostics = [found for view in views for found in diagnostics_of(view)]
             if diagnostics != self._published.pop(uri, []):
                 client.publish(uri, diagnostics)

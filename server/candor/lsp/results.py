@@ -7,8 +7,10 @@ from typing import Any, Literal, NamedTuple
 
 import platformdirs
 
+from candor.core.finding import Finding
+from candor.core.improvement import Improvement
 from candor.core.report import Report
-from candor.core.target import Candidate, Target
+from candor.core.target import Candidate, Probe, Target
 from candor.core.text import Edit, edited_part
 from candor.languages.base import Function
 
@@ -48,12 +50,16 @@ class Subject:
     head: str
     # For a partly written function: the body before and after the cursor.
     draft: tuple[str, str] | None
+    # For a function that is to be judged or replaced whole: the body that it has.
+    body: str | None = None
 
     @classmethod
     def of(cls, function: Function, cursor: int | None) -> "Subject":
         text, body = function.source.text, function.target.body
         draft = None if cursor is None else (text[body.start : cursor], text[cursor : body.end])
-        return cls(stated(function), function.head, draft)
+        is_whole = cursor is None and function.target.state == "written"
+        whole = _squeezed(body_of(function)) if is_whole else None
+        return cls(stated(function), function.head, draft, whole)
 
     def cursor_in(self, text: str, target: Target) -> int | None:
         """Where a draft's cursor is now, if the text around it is unchanged."""
@@ -64,6 +70,8 @@ class Subject:
         return None
 
     def is_asked_by(self, function: Function) -> bool:
+        if self.body is not None:
+            return (stated(function), _squeezed(body_of(function))) == (self.stated, self.body)
         is_open = function.is_draft if self.draft else function.target.state != "written"
         return is_open and function.head == self.head
 
@@ -81,6 +89,9 @@ class Result:
     # The user asked to see a best attempt that Candor does not back.
     is_revealed: bool = False
     skipped: frozenset[str] = frozenset()
+    inputs: tuple[Probe, ...] = ()
+    # It came from a first request, with no answer or second try.
+    is_usual: bool = True
 
     @classmethod
     def of(cls, report: Report, function: Function, subject: Subject) -> "Result":
@@ -95,7 +106,13 @@ class Result:
     def reuse(self) -> dict[str, Any]:
         """Options for a request that starts from these samples."""
         report = self.report
-        return {"earlier": report.samples, "first_round": report.rounds, "skipped": self.skipped}
+        return {
+            "earlier": report.samples,
+            "first_round": report.rounds,
+            "attempts": report.attempts,
+            "skipped": self.skipped,
+            "inputs": self.inputs,
+        }
 
     def holds_ghost(self, function: Function) -> bool:
         return bool(self.ghost_body) and _squeezed(body_of(function)) == _squeezed(self.ghost_body)
@@ -117,6 +134,23 @@ class Result:
         if is_fresh and body and _squeezed(self.ghost_body).startswith(body):
             return "stale" if self.was_accepted else "typing"
         return "stale" if self.was_accepted and function.target.state == "written" else None
+
+
+@dataclass(frozen=True)
+class Note:
+    """What checking or improving a function found. It lasts until the next edit that matters."""
+
+    outcome: Finding | Improvement
+    subject: Subject
+    dependencies: frozenset[str]
+
+    @classmethod
+    def of(cls, outcome: Finding | Improvement, function: Function) -> "Note":
+        own = Candidate(body_of(function))
+        return cls(outcome, Subject.of(function, None), function.dependencies(own))
+
+    def is_about(self, function: Function) -> bool:
+        return self == Note.of(self.outcome, function)
 
 
 def dismissal(place: Place, subject: Subject) -> Path:

@@ -15,12 +15,13 @@ from pygls.protocol import LanguageServerProtocol, lsp_method
 
 from candor import __version__
 from candor.core.errors import CandorError
-from candor.lsp.actions import code_actions, code_lenses
+from candor.lsp.actions import Actions
 from candor.lsp.client import Client
 from candor.lsp.commands import HANDLERS, Commands, locate
 from candor.lsp.documents import Documents, path_of
-from candor.lsp.hover import hover_text
+from candor.lsp.hover import hover_text, note_text
 from candor.lsp.inline import Inline
+from candor.lsp.lenses import code_lenses
 from candor.lsp.publisher import Publisher
 from candor.lsp.session import Session
 
@@ -65,14 +66,18 @@ class Server(LanguageServer):
         self._register()
 
     def _register(self) -> None:
-        edited = (types.TEXT_DOCUMENT_DID_OPEN, types.TEXT_DOCUMENT_DID_CHANGE)
-        also_edited = (types.NOTEBOOK_DOCUMENT_DID_OPEN, types.NOTEBOOK_DOCUMENT_DID_CHANGE)
+        edited = (
+            types.TEXT_DOCUMENT_DID_CHANGE,
+            types.NOTEBOOK_DOCUMENT_DID_OPEN,
+            types.NOTEBOOK_DOCUMENT_DID_CHANGE,
+        )
         handlers: dict[str, Callable[[Any], Any]] = {
             types.INITIALIZE: self._initialise,
             # Before pygls closes the pipe that jobs still report to.
             types.EXIT: lambda _: self.shutdown(),
             types.WORKSPACE_DID_CHANGE_CONFIGURATION: self._configured,
-            **dict.fromkeys((*edited, *also_edited), lambda _: self.publisher.edited()),
+            types.TEXT_DOCUMENT_DID_OPEN: self._opened,
+            **dict.fromkeys(edited, lambda _: self.publisher.edited()),
             types.TEXT_DOCUMENT_DID_CLOSE: lambda p: self.session.forget(p.text_document.uri),
             types.NOTEBOOK_DOCUMENT_DID_CLOSE: self._notebook_closed,
             types.WORKSPACE_DID_CHANGE_WATCHED_FILES: self._files_changed,
@@ -113,6 +118,10 @@ class Server(LanguageServer):
         if params.process_id:
             threading.Thread(target=self._follow, args=[params.process_id], daemon=True).start()
 
+    def _opened(self, params: types.DidOpenTextDocumentParams) -> None:
+        self.session.documents.opened(params.text_document.uri)
+        self.publisher.edited()
+
     def _configured(self, params: types.DidChangeConfigurationParams) -> None:
         self.session.client.settings_pushed(params.settings)
         self.session.failure = self.session.model_name = ""
@@ -132,9 +141,11 @@ class Server(LanguageServer):
 
     def _hover(self, params: types.HoverParams) -> types.Hover | None:
         uri = params.text_document.uri
-        if not any(place.uri == uri for place in self.session.results):
+        if not any(place.uri == uri for place in self.session.known_places):
             return None
         view, offset = locate(self.session, uri, params.position) or (None, 0)
+        if view and view.note and not view.open_result and offset <= view.target.signature.end:
+            return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, note_text(view.note)))
         if view is None or view.result is None or view.standing is None:
             return None
         # In real code, the body's hovers are other servers' to give.
@@ -154,7 +165,13 @@ class Server(LanguageServer):
         uri, ends = params.text_document.uri, (params.range.start, params.range.end)
         # A selection may start in the comment above the function.
         found = next(filter(None, (locate(self.session, uri, at) for at in ends)), None)
-        return list(code_actions(self.session, found[0])) if found else []
+        if found is None:
+            return []
+        view, offset = found
+        is_asked = params.context.trigger_kind != types.CodeActionTriggerKind.Automatic
+        return list(
+            Actions(self.session, view).offered(is_asked or offset <= view.target.signature.end)
+        )
 
     def _follow(self, client: int) -> None:
         """An editor that is killed may leave our pipes open in its other children."""

@@ -2,22 +2,27 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from candor.core.errors import CancelledError, CandorError
+from candor.core.finding import Finding
+from candor.core.improvement import Improvement
 from candor.core.settings import Settings
 from candor.core.target import Target
 from candor.core.watch import Watch
 from candor.languages.base import Function
 from candor.lsp.client import Client, Progress
 from candor.lsp.documents import Document, Documents
-from candor.lsp.results import Place, Result, Standing, Subject, dismissal
+from candor.lsp.proofs import Proofs
+from candor.lsp.results import Note, Place, Result, Standing, Subject, dismissal
 from candor.lsp.worker import Worker
+from candor.models.base import Model
 
 MOST_JOBS = 16
 _MOST_RERUNS = 3
@@ -31,6 +36,11 @@ class Job:
     watch: Watch = field(init=False)
     task: "asyncio.Task[None]" = field(init=False)
     message: str = "waiting"
+    needs_model: bool = True
+    outcome: object = None
+
+
+Work = Callable[[Job, Settings], Awaitable[None]]
 
 
 @dataclass(frozen=True)
@@ -42,6 +52,15 @@ class View:
     function: Function
     result: Result | None = None
     standing: Standing | None = None
+    note: Finding | Improvement | None = None
+
+    @property
+    def finding(self) -> Finding | None:
+        return self.note if isinstance(self.note, Finding) else None
+
+    @property
+    def improvement(self) -> Improvement | None:
+        return self.note if isinstance(self.note, Improvement) else None
 
     @property
     def target(self) -> Target:
@@ -57,10 +76,12 @@ class Session:
         self.documents, self.client = documents, client
         self.jobs: dict[Place, Job] = {}
         self.results: dict[Place, Result] = {}
+        self.notes: dict[Place, Note] = {}
         self.on_change: Callable[[], None] = lambda: None
         self.model_name, self.failure = "", ""
         self.latest: Place | None = None
         self._server, self._worker = server, Worker()
+        self._proofs = Proofs(self._worker, partial(client.tell, kind=types.MessageType.Warning))
         self._views: dict[Place, View] = {}
         self._tasks: set[asyncio.Task[None]] = set()
 
@@ -81,8 +102,10 @@ class Session:
             result = self.results.get(place)
             function = self.open(document, target, result.subject if result else None)
             standing = result.standing(function) if result else None
+            note = self.notes.get(place)
+            outcome = note.outcome if note and note.is_about(function) else None
             self._views[place] = View(
-                place, document, function, result if standing else None, standing
+                place, document, function, result if standing else None, standing, outcome
             )
         return self._views[place]
 
@@ -91,8 +114,12 @@ class Session:
         return document.language.open(self.documents.source_of(document), target, cursor)
 
     def views_with_results(self, uri: str) -> Iterator[View]:
-        views = (self.view(place) for place in list(self.results) if place.uri == uri)
-        return (view for view in views if view and view.result)
+        views = (self.view(place) for place in self.known_places if place.uri == uri)
+        return (view for view in views if view and (view.result or view.note))
+
+    @property
+    def known_places(self) -> list[Place]:
+        return list(self.results | self.notes)
 
     def start(
         self,
@@ -104,16 +131,44 @@ class Session:
         """Joins a job that already asks the same. `options` are those of a workflow's request."""
         function = view.document.language.open(view.function.source, view.target, cursor)
         subject, running = Subject.of(function, cursor), self.jobs.get(view.place)
-        if running and running.subject == subject and not running.watch.cancelled and not options:
+        if (
+            running
+            and running.subject == subject
+            and subject.body is None
+            and not running.watch.cancelled
+            and not options
+        ):
             return running
-        self.cancel(view.place)
-        if len(self.jobs) >= MOST_JOBS:
-            raise CandorError(f"{MOST_JOBS} requests are waiting already. Cancel some, or wait.")
         outdated = self.results.get(view.place)
         if outdated and outdated.subject == subject and view.standing is None and not options:
             options = outdated.reuse
         dismissal(view.place, subject).unlink(missing_ok=True)
-        job, progress = Job(subject), Progress(self._server, token)
+        work = partial(self._judge, view.place, function, options)
+        return self._begin(view.place, Job(subject), work, token)
+
+    def start_other(
+        self, view: View, work: Callable[[Settings, Model, Watch], object], needs_model: bool
+    ) -> Job:
+        """A finding or an improvement that `work` returns stays with the function."""
+
+        async def run(job: Job, settings: Settings) -> None:
+            job.outcome = outcome = await self._worker.run(
+                lambda model: work(settings, model, job.watch), settings, job.watch
+            )
+            if isinstance(outcome, Finding | Improvement) and self.documents.snapshot(
+                view.place.uri
+            ):
+                self.notes[view.place] = Note.of(outcome, view.function)
+
+        job = Job(Subject.of(view.function, None), needs_model=needs_model)
+        return self._begin(view.place, job, run, None)
+
+    def _begin(self, place: Place, job: Job, work: Work, token: types.ProgressToken | None) -> Job:
+        self.cancel(place)
+        if len(self.jobs) >= MOST_JOBS:
+            raise CandorError(f"{MOST_JOBS} requests are waiting already. Cancel some, or wait.")
+        self._proofs.cancel()
+        progress = Progress(self._server, token)
         loop = asyncio.get_running_loop()
 
         def show(message: str) -> None:
@@ -126,8 +181,8 @@ class Session:
                 loop.call_soon_threadsafe(show, message)
 
         job.watch = Watch(relay)
-        job.task = self.spawn(self._run(view.place, function, job, progress, options))
-        self.jobs[view.place], self.failure = job, ""
+        job.task = self.spawn(self._run(place, job, progress, work))
+        self.jobs[place], self.failure = job, ""
         self.on_change()
         return job
 
@@ -152,8 +207,9 @@ class Session:
                 self.cancel(place)
 
     def forget(self, uri: str) -> None:
-        for place in [place for place in (*self.jobs, *self.results) if place.uri == uri]:
+        for place in [place for place in (*self.jobs, *self.known_places) if place.uri == uri]:
             self.cancel(place)
+            self.notes.pop(place, None)
             self.results.pop(place, None)
         self.documents.forget(uri)
         self.changed()
@@ -161,20 +217,14 @@ class Session:
     def close(self) -> None:
         for job in list(self.jobs.values()):
             job.watch.cancel()
+        self._proofs.cancel()
         self._worker.close()
 
-    async def _run(
-        self,
-        place: Place,
-        function: Function,
-        job: Job,
-        progress: Progress,
-        options: dict[str, Any],
-    ) -> None:
+    async def _run(self, place: Place, job: Job, progress: Progress, work: Work) -> None:
         try:
             await progress.begin(self.client, f"Candor: {place.name}", job.watch.cancel)
-            settings = await self._agreed_settings(place.uri)
-            await self._judge(place, function, job, settings, options)
+            read = self._agreed_settings if job.needs_model else self.client.settings
+            await work(job, await read(place.uri))
         except CancelledError:
             pass
         except CandorError as error:
@@ -192,24 +242,43 @@ class Session:
         self,
         place: Place,
         function: Function,
+        options: dict[str, Any],
         job: Job,
         settings: Settings,
-        options: dict[str, Any],
     ) -> None:
         """If code that it calls was edited meanwhile, the same samples are run on the new code."""
         for _ in range(_MOST_RERUNS):
             report = await self._worker.suggest(
-                function, settings, job.watch, trusted=self.client.is_trusted, **options
+                function,
+                settings,
+                job.watch,
+                trusted=self.client.is_trusted,
+                proof="later",
+                **options,
             )
             job.watch.check()
             result = self.results[place] = Result.of(report, function, job.subject)
-            result.skipped = options.get("skipped", frozenset())
+            result.skipped, result.inputs = (
+                options.get("skipped", frozenset()),
+                options.get("inputs", ()),
+            )
+            result.is_usual = not options.get("earlier")
             self.model_name, self.latest = report.model, place
             self.invalidate()
             view = self.view(place)
             if view is None or view.standing or not job.subject.is_asked_by(view.function):
-                return
+                break
             function, options = view.function, result.reuse
+        if report.verdict == "suggest" and settings.proof_seconds:
+            self.spawn(self._prove(place, result, function, settings))
+
+    async def _prove(
+        self, place: Place, result: Result, function: Function, settings: Settings
+    ) -> None:
+        revised = await self._proofs.revise(result, function, settings)
+        if self.results.get(place) is result:
+            self.results[place] = revised
+            self.changed()
 
     async def _agreed_settings(self, uri: str) -> Settings:
         """An editor that can ask the user does so before anything is downloaded."""

@@ -1,9 +1,10 @@
 """Runs requests off the event loop, one at a time, on a model that stays loaded between them."""
 
 import asyncio
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from candor.core.report import Report
 from candor.core.settings import Settings
@@ -12,24 +13,45 @@ from candor.languages.base import Function
 from candor.models.base import Model
 from candor.models.choose import open_model
 
+Outcome = TypeVar("Outcome")
+
+_OF_A_MODEL = (
+    "model",
+    "endpoint",
+    "api_key",
+    "context_tokens",
+    "device",
+    "threads",
+    "idle_minutes",
+)
+
 
 class Worker:
     def __init__(self) -> None:
         self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="candor")
         self._model: tuple[Settings, Model] | None = None
 
+    async def run(
+        self, work: Callable[[Model], Outcome], settings: Settings, watch: Watch
+    ) -> Outcome:
+        """`work` imports what it needs, so that neither start-up nor the event loop waits."""
+
+        def checked() -> Outcome:
+            watch.check()
+            return work(self._model_for(settings))
+
+        return await asyncio.wrap_future(self._thread.submit(checked))
+
     async def suggest(
         self, function: Function, settings: Settings, watch: Watch, **options: Any
     ) -> Report:
-        def work() -> Report:
-            # Imported here, so that neither start-up nor the event loop waits for the pipeline.
+        def work(model: Model) -> Report:
             from candor.jobs.suggest import suggest
             from candor.workflow.loop import Request
 
-            watch.check()
-            return suggest(Request(function, settings, **options), self._model_for(settings), watch)
+            return suggest(Request(function, settings, **options), model, watch)
 
-        return await asyncio.wrap_future(self._thread.submit(work))
+        return await self.run(work, settings, watch)
 
     def close(self) -> None:
         """Its requests must have been cancelled."""
@@ -38,9 +60,7 @@ class Worker:
             self._model[1].close()
 
     def _model_for(self, settings: Settings) -> Model:
-        key = replace(
-            settings, interpreter="", risk=0, samples=0, rounds=0, seed=0, automatic=False
-        )
+        key = replace(Settings(), **{name: getattr(settings, name) for name in _OF_A_MODEL})
         if self._model and self._model[0] != key:
             self._model[1].close()
             self._model = None

@@ -1,19 +1,23 @@
 """One batch asks for candidates, tests, plans and postconditions from a prompt that they share."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from textwrap import indent
 
 from candor.core.errors import InputError
 from candor.core.ignored import is_ignored
-from candor.core.sampling import Batch, Branch, Kind, Sample
+from candor.core.sampling import BYTES_A_TOKEN, Batch, Branch, Kind, Sample
 from candor.core.settings import Settings
+from candor.core.target import Candidate
+from candor.core.text import indentation, shorten
 from candor.languages.base import Function
-from candor.prompts.privacy import redact
+from candor.prompts.privacy import redact, without_secrets_of
 
 _TEST_ROWS = 4
 _PLAN_ROWS = 3
 _CONDITION_ROWS = 4
-_BYTES_A_TOKEN = 3
+_MOST_NOTES, _LONGEST_NOTE = 8, 240
 # Room in the context for the instructions and a whole reply.
 _RESERVED_TOKENS = 700
 # On a CPU every prompt token is waited for, so more context is not worth its time.
@@ -55,41 +59,85 @@ _QUESTIONS: dict[Kind, _Question] = {
 }
 
 
+@dataclass(frozen=True)
+class Feedback:
+    notes: tuple[str, ...]
+    # The code that they are about.
+    attempt: Candidate | None = None
+
+
 class Prompt:
-    def __init__(self, function: Function, settings: Settings) -> None:
+    def __init__(self, function: Function, settings: Settings, preface: str = "") -> None:
+        """The `preface` is a comment before the function."""
         self._function, self._settings = function, settings
-        head = redact(function.head, spare_examples=True)
+        self._head = redact(function.head, spare_examples=True)
         self._draft = redact(function.lead("code").text) if function.is_draft else ""
-        room = (settings.context_tokens - _RESERVED_TOKENS) * _BYTES_A_TOKEN
-        room -= len((head + self._draft).encode())
+        room = (settings.context_tokens - _RESERVED_TOKENS) * BYTES_A_TOKEN
+        room -= len((self._head + self._draft).encode())
         if room < 0:
             raise InputError(
                 f"{function.target.name} does not fit in {settings.context_tokens} tokens. "
                 "Shorten its docstring, or raise the setting context_tokens."
             )
         budget = min(room, _MOST_CONTEXT_BYTES["remote" if settings.endpoint else "local"])
-        self._code = redact(function.context(budget, self._may_show)) + head
+        self._context = redact(function.context(budget, self._may_show))
+        self._room = room - len(self._context.encode())
+        path = function.source.path
+        if (
+            preface
+            and (not path or self._may_show(path))
+            and len(preface.encode()) < self._room / 2
+        ):
+            self._context += self._at_margin(function.commented(redact(preface))) + "\n\n"
+            self._room -= len(preface.encode())
 
     def _may_show(self, path: Path) -> bool:
         """The file being edited is withheld only from a model on another machine."""
         is_own = path == self._function.source.path
         return (is_own and not self._settings.endpoint) or not is_ignored(path)
 
-    def batch(self, round_number: int, candidates: int, with_checks: bool) -> Batch:
+    def _at_margin(self, text: str) -> str:
+        return indent(text, indentation(self._head))
+
+    def _told(self, feedback: Feedback) -> str:
+        """A run can show any value of the project, so its notes pass the same filters as files."""
+        function, texts = self._function, self._function.loaded_texts()
+        is_private = self._settings.endpoint and any(map(is_ignored, texts))
+        notes = "\n".join(shorten(note, _LONGEST_NOTE) for note in feedback.notes[:_MOST_NOTES])
+        notes = "" if is_private else without_secrets_of(texts.values(), notes)
+        parts = [function.commented(notes)] if notes else []
+        if feedback.attempt and not function.is_draft:
+            earlier = [function.commented("An earlier version:"), function.bare(feedback.attempt)]
+            parts = ["\n".join(earlier) + "\n", *parts, function.commented("A better version:")]
+        told = redact("".join(f"{part}\n" for part in parts))
+        return told if len(told.encode()) < self._room else ""
+
+    def batch(
+        self,
+        round_number: int,
+        candidates: int,
+        kinds: Collection[Kind],
+        feedback: Mapping[Kind, Feedback] | None = None,
+    ) -> Batch:
         language = self._function.language
-        branches: list[tuple[Kind, int, int]] = [("code", candidates, 0)]
-        if with_checks:
-            branches += [("tests", 1, row) for row in range(_TEST_ROWS)]
-            branches.append(("plan", _PLAN_ROWS, 0))
-            branches += [("conditions", 1, row) for row in range(_CONDITION_ROWS)]
+        told = {kind: self._told(one) for kind, one in (feedback or {}).items()}
+        code = self._context + self._at_margin(told.pop("code", "")) + self._head
+        rows: list[tuple[Kind, int, int]] = [("code", candidates, 0)]
+        rows += [("tests", 1, row) for row in range(_TEST_ROWS)]
+        rows.append(("plan", _PLAN_ROWS, 0))
+        rows += [("conditions", 1, row) for row in range(_CONDITION_ROWS)]
         return Batch(
             subject=self._function.target.name,
             round=round_number,
             seed=self._settings.seed,
             # The same for every function, so that a local model can keep a file's beginning.
             message=f"Write short, correct {language} code with no comments.",
-            opening=f"```{language.lower()}\n{self._code}",
-            branches=tuple(self._branch(*branch) for branch in branches),
+            opening=f"```{language.lower()}\n{code}",
+            branches=tuple(
+                self._branch(kind, number, first, code, told.get(kind, ""))
+                for kind, number, first in rows
+                if kind in kinds
+            ),
         )
 
     def whole(self, sample: Sample) -> Sample:
@@ -99,9 +147,10 @@ class Prompt:
         start = self._function.lead(sample.kind, sample.index).text.rpartition("\n")[2]
         return replace(sample, text=start + sample.text, continues=False, tokens=None)
 
-    def _branch(self, kind: Kind, rows: int, first_row: int) -> Branch:
+    def _branch(self, kind: Kind, rows: int, first_row: int, code: str, told: str) -> Branch:
         question, lead = _QUESTIONS[kind], self._function.lead(kind, first_row)
-        request, code = question.request.format(name=self._function.target.name), self._code
+        request = question.request.format(name=self._function.target.name)
+        above, newline, last = lead.text.rpartition("\n")
         if kind == "code" and self._draft:
             request += " Keep the lines that it already has, exactly as they are."
             code += self._draft
@@ -110,7 +159,7 @@ class Prompt:
             count=rows,
             max_tokens=question.max_tokens,
             temperature=question.temperature,
-            lead=redact(lead.text),
+            lead=redact(f"{above}{newline}{told}{last}"),
             find_end=lead.find_end,
-            chat=f"{request}\n\n```{self._function.language.lower()}\n{code}\n```",
+            chat=f"{request}\n\n```{self._function.language.lower()}\n{code}\n{told}```",
         )

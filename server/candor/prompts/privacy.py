@@ -1,6 +1,7 @@
 """Keep secrets out of prompts."""
 
 import re
+from collections.abc import Iterable
 
 REDACTED = "REDACTED"
 
@@ -30,6 +31,15 @@ def redact(text: str, spare_examples: bool = False) -> str:
     """`spare_examples` keeps values that only their name makes suspect, as in `token='abc def'`."""
     for pattern in _PATTERNS:
         text = pattern.sub(lambda found: _blank(found, spare_examples), text)
+    return text
+
+
+def without_secrets_of(sources: Iterable[str], text: str) -> str:
+    """In a result or an error, a secret no longer has the name that gave it away."""
+    found = (m["secret"] for source in sources for p in _PATTERNS for m in p.finditer(source))
+    for secret in sorted(set(found), key=len, reverse=True):
+        # Its beginning will do, since a long value is shown cut short.
+        text = re.sub(re.escape(secret[:12]) + r"""[^'"\n]*""", REDACTED, text)
     return text
 
 

@@ -13,8 +13,7 @@ import select
 import struct
 import sys
 
-SCRATCH = "scratch"
-REMOVE = ["/bin/sh", "-c", 'chmod -R u+rwx -- "$@"; rm -rf -- "$@"', "sh"]
+_REMOVE = ["/bin/sh", "-c", 'chmod -R u+rwx -- "$@"; rm -rf -- "$@"', "sh"]
 
 _EXECUTE, _WRITE_FILE, _READ_FILE, _READ_DIR = 1, 2, 4, 8
 _REMOVE_AND_MAKE = 1 << 4 | 1 << 5 | 1 << 7 | 1 << 8
@@ -37,12 +36,13 @@ def _prctl(option: int, first: int, second: bytes | None = None) -> None:
     _checked("seccomp", _libc.prctl(option, ctypes.c_ulong(first), second, zero, zero))
 
 
-def _limit_resources() -> None:
+def _limit_resources(program: str) -> None:
     import resource
 
     limits = {
         resource.RLIMIT_DATA: 1 << 30,
-        resource.RLIMIT_AS: 8 << 30,
+        # V8 reserves addresses that it never fills.
+        resource.RLIMIT_AS: (256 if os.path.basename(program) == "deno" else 8) << 30,
         resource.RLIMIT_FSIZE: 16 << 20,
         resource.RLIMIT_NOFILE: 256,
         resource.RLIMIT_CPU: 120,
@@ -83,7 +83,7 @@ def _restrict_files(readable: list[str], scratch: str) -> None:
 def _run_confined(scratch: str, program: bytes, readable: list[str], command: list[str]) -> None:
     os.setpgid(0, 0)
     os.chdir(scratch)
-    _limit_resources()
+    _limit_resources(command[0])
     _prctl(38, 1)  # PR_SET_NO_NEW_PRIVS
     _drop_capabilities()
     _prctl(1, _SIGKILL)  # PR_SET_PDEATHSIG
@@ -115,7 +115,9 @@ def main(lifeline: str, folder: str, program: str, *rest: str) -> None:
         os.close(int(lifeline))
         readable, command = list(rest[:split]), list(rest[split + 1 :])
         try:
-            _run_confined(os.path.join(folder, SCRATCH), bytes.fromhex(program), readable, command)
+            _run_confined(
+                os.path.join(folder, "scratch"), bytes.fromhex(program), readable, command
+            )
         except OSError as error:
             print(error, file=sys.stderr, flush=True)
         os._exit(1)
@@ -123,7 +125,7 @@ def main(lifeline: str, folder: str, program: str, *rest: str) -> None:
     for stream in (0, 1):
         os.dup2(nowhere, stream)
     _supervise(child, int(lifeline))
-    os.execv(REMOVE[0], [*REMOVE, folder])
+    os.execv(_REMOVE[0], [*_REMOVE, folder])
 
 
 if __name__ == "__main__":

@@ -1,24 +1,21 @@
 """A confined process that exchanges lines with us."""
 
 import os
-import select
-import subprocess
-import sys
 import tempfile
+import threading
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
+from queue import Empty, SimpleQueue
 
 from candor.core.errors import SandboxError
 from candor.core.watch import POLL_SECONDS, Watch
-from candor.sandbox import launcher
-from candor.sandbox.seccomp import worker_filter
+from candor.sandbox.keeper import SCRATCH, remove
+from candor.sandbox.walls import Walls, start
 
-_SYSTEM_PATHS = (
-    *("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib", "/etc/ld.so.cache"),
-    *("/usr/share/zoneinfo", "/etc/localtime", "/etc/mime.types", "/dev/urandom"),
-)
 _LONGEST_LINE = 64 << 20
+_MOST_WAITING_BYTES, _LEAST_CHARGE = 2 * _LONGEST_LINE, 128
 
 
 class SilentError(SandboxError):
@@ -26,88 +23,85 @@ class SilentError(SandboxError):
 
 
 class ConfinedProcess:
-    """Reads only system libraries and `readable`, writes only its scratch folder."""
+    """Reads only system libraries and `readable`, writes only its scratch folder.
+
+    Threads serve its pipes, since Windows cannot wait on one with a time limit.
+    """
 
     def __init__(
         self,
+        walls: Walls,
         command: Sequence[str],
         readable: Iterable[Path],
         environment: Mapping[str, str],
         watch: Watch,
     ) -> None:
-        program = worker_filter().hex()
-        folder = tempfile.mkdtemp(prefix="candor-")
-        self.scratch = Path(folder, launcher.SCRATCH)
+        folder = Path(tempfile.mkdtemp(prefix="candor-")).resolve()
+        self.scratch = folder / SCRATCH
         self.scratch.mkdir()
-        self._watch = watch
-        self._received = bytearray()
-        self._errors = tempfile.TemporaryFile()  # noqa: SIM115
-        paths = filter(os.path.exists, [*_SYSTEM_PATHS, *map(str, readable)])
-        far_end, self._lifeline = os.pipe()
-        start = [sys.executable, "-I", "-S", launcher.__file__, str(far_end), folder, program]
-        homes = dict.fromkeys(("HOME", "TMPDIR"), str(self.scratch))
-        self._process = subprocess.Popen(
-            [*start, *paths, "--", *command],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self._errors,
-            env={"PATH": os.defpath, "LANG": "C.UTF-8", **homes, **environment},
-            pass_fds=[far_end],
-            start_new_session=True,
-            bufsize=0,
-        )
-        os.close(far_end)
-        assert self._process.stdin
-        assert self._process.stdout
-        self._input, self._output = self._process.stdin, self._process.stdout
-        os.set_blocking(self._input.fileno(), False)
+        self._watch, self._errors = watch, tempfile.TemporaryFile()  # noqa: SIM115
+        homes = dict.fromkeys(("HOME", "TMPDIR", "DENO_DIR"), str(self.scratch))
+        # Windows cannot start a program without it.
+        system = {name: os.environ[name] for name in ["SYSTEMROOT"] if name in os.environ}
+        variables = {"PATH": os.defpath, "LANG": "C.UTF-8", **system, **homes, **environment}
+        self._process, self._end = start(walls, command, readable, folder, variables, self._errors)
+        self._outbox: SimpleQueue[bytes] = SimpleQueue()
+        self._inbox: SimpleQueue[bytes] = SimpleQueue()
+        self._read_bytes = self._taken_bytes = 0
+        self._is_closed = False
+        for serve in (self._write, self._read):
+            threading.Thread(target=serve, daemon=True).start()
 
-    def send(self, line: bytes, seconds: float) -> None:
-        deadline = time.monotonic() + seconds
-        pending = memoryview(line + b"\n")
-        while pending:
-            self._wait(self._input.fileno(), select.POLLOUT, deadline)
-            try:
-                pending = pending[os.write(self._input.fileno(), pending) :]
-            except BrokenPipeError:
-                raise SandboxError(self._last_words()) from None
+    def send(self, line: bytes) -> None:
+        """If it has ended, the next `receive` says why."""
+        self._outbox.put(line + b"\n")
 
     def receive(self, seconds: float) -> bytes:
         deadline = time.monotonic() + seconds
-        searched = 0
-        while (end := self._received.find(b"\n", searched)) < 0:
-            searched = len(self._received)
-            self._wait(self._output.fileno(), select.POLLIN, deadline)
-            chunk = os.read(self._output.fileno(), 1 << 16)
-            if not chunk or searched > _LONGEST_LINE:
-                raise SandboxError(self._last_words())
-            self._received += chunk
-        line = bytes(self._received[:end])
-        del self._received[: end + 1]
-        return line
+        while True:
+            self._watch.check()
+            try:
+                line = self._inbox.get(timeout=POLL_SECONDS)
+                break
+            except Empty:
+                if time.monotonic() > deadline:
+                    raise SilentError("it did not answer in time") from None
+        if not line:
+            self._inbox.put(line)
+            raise SandboxError(self._last_words())
+        self._taken_bytes += len(line)
+        return line.rstrip(b"\r\n")
 
     def empty_scratch(self) -> None:
-        if entries := [str(entry) for entry in self.scratch.iterdir()]:
-            for start in range(0, len(entries), 1000):
-                removal = [*launcher.REMOVE, *entries[start : start + 1000]]
-                subprocess.run(removal, capture_output=True, check=False)
+        for entry in self.scratch.iterdir():
+            remove(str(entry))
 
     def close(self) -> None:
         """Returns once everything inside has ended."""
-        if not self._input.closed:
-            os.close(self._lifeline)
+        if not self._is_closed:
+            self._is_closed = True
+            self._end()
             self._process.wait()
-            for stream in (self._input, self._output, self._errors):
-                stream.close()
+            self._outbox.put(b"")
+            self._errors.close()
 
-    def _wait(self, stream: int, event: int, deadline: float) -> None:
-        waiting = select.poll()
-        waiting.register(stream, event)
-        self._watch.check()
-        while not waiting.poll(POLL_SECONDS * 1000):
-            self._watch.check()
-            if time.monotonic() > deadline:
-                raise SilentError("it did not answer in time")
+    def _write(self) -> None:
+        assert self._process.stdin
+        with suppress(OSError), self._process.stdin as pipe:
+            while line := self._outbox.get():
+                pipe.write(line)
+                pipe.flush()
+
+    def _read(self) -> None:
+        assert self._process.stdout
+        with self._process.stdout as pipe:
+            while self._read_bytes - self._taken_bytes < _MOST_WAITING_BYTES:
+                if not (line := pipe.readline(_LONGEST_LINE)).endswith(b"\n"):
+                    break
+                # An empty line is charged too, or a flood of them would fill our memory.
+                self._read_bytes += len(line := line.ljust(_LEAST_CHARGE, b"\n"))
+                self._inbox.put(line)
+        self._inbox.put(b"")
 
     def _last_words(self) -> str:
         size = self._errors.seek(0, os.SEEK_END)

@@ -1,4 +1,4 @@
-"""Prove the confinement on a canary file and a listener of our own before trusting it."""
+"""Choose the strongest sandbox that holds, proving it on a canary file and a listener of ours."""
 
 import os
 import socket
@@ -8,7 +8,11 @@ from contextlib import closing
 from pathlib import Path
 
 from candor.core.errors import CannotRunError, SandboxError
+from candor.core.settings import Settings
 from candor.core.watch import Watch
+from candor.sandbox.deno import require_deno
+from candor.sandbox.process import ConfinedProcess
+from candor.sandbox.walls import Walls
 
 _PROBE = """
 import _socket, os, sys
@@ -31,34 +35,51 @@ for name, attempt in attempts.items():
 print(",".join(succeeded))
 """
 
-_proven = False
+_NATIVE: dict[str, Walls] = {"linux": "landlock", "darwin": "seatbelt"}
+_proven: set[Walls] = set()
 
 
-def require_isolation(watch: Watch) -> None:
-    """Raise `CannotRunError` unless the sandbox holds on this machine."""
-    global _proven
-    if _proven:
-        return
-    if sys.platform != "linux":
-        raise CannotRunError("there is no sandbox for this system; Candor needs Linux to run code")
+def choose_walls(settings: Settings, watch: Watch) -> Walls:
+    """`none` stands for the portable sandbox. Raises `CannotRunError` if none holds."""
     try:
-        succeeded = _probe(watch)
-    except SandboxError as error:
-        raise CannotRunError(
-            f"the sandbox did not start: {error}; it needs Linux 5.13 or later with Landlock on"
-        ) from error
+        if settings.sandbox != "portable":
+            return native_walls(watch)
+        obstacle = ""
+    except CannotRunError as error:
+        if settings.sandbox == "native":
+            raise
+        obstacle = f"{error}; and "
+    try:
+        require_deno("none", watch)
+    except CannotRunError as error:
+        raise CannotRunError(f"{obstacle}{error}") from error
+    return "none"
+
+
+def native_walls(watch: Watch) -> Walls:
+    walls = _NATIVE.get(sys.platform)
+    if walls is None:
+        raise CannotRunError("this system has no native sandbox; only Linux and macOS do")
+    if walls in _proven:
+        return walls
+    try:
+        succeeded = _probe(walls, watch)
+    except (SandboxError, OSError) as error:
+        need = "; it needs Linux 5.13 or later with Landlock on" * (walls == "landlock")
+        raise CannotRunError(f"the sandbox did not start: {error}{need}") from error
     if succeeded != ["scratch"]:
         leaks = ", ".join(name for name in succeeded if name != "scratch")
         fault = f"it did not stop {leaks}" if leaks else "its scratch folder is not writable"
         raise CannotRunError(f"the sandbox failed its self-test: {fault}")
-    _proven = True
+    _proven.add(walls)
+    return walls
 
 
-def _probe(watch: Watch) -> list[str]:
-    from candor.sandbox.process import ConfinedProcess  # Importable on Linux only.
-
+def _probe(walls: Walls, watch: Watch) -> list[str]:
     python = Path(sys.executable).resolve()
     readable = [python, Path(sys.base_prefix, "lib"), Path(sys.base_prefix, "lib64")]
+    # A framework build keeps its library and its real program beside those.
+    readable += [Path(sys.base_prefix, name) for name in ("Python", "Resources")]
     with (
         tempfile.NamedTemporaryFile(prefix="candor-canary-") as canary,
         socket.create_server(("127.0.0.1", 0)) as listener,
@@ -66,5 +87,5 @@ def _probe(watch: Watch) -> list[str]:
         targets = [canary.name, str(listener.getsockname()[1]), str(os.getpid())]
         command = [str(python), "-S", "-s", "-c", _PROBE, *targets]
         environment = {"PYTHONHOME": sys.base_prefix}
-        with closing(ConfinedProcess(command, readable, environment, watch)) as process:
+        with closing(ConfinedProcess(walls, command, readable, environment, watch)) as process:
             return process.receive(seconds=20).decode().split(",")

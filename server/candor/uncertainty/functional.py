@@ -1,18 +1,11 @@
-"""How far candidates differ in what they do, and whether they pass the model's own tests."""
+"""How far candidates differ in what they do."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from candor.core.behaviour import Behaviours, Group
-from candor.core.target import Candidate, Example
+from candor.core.target import Candidate
 from candor.core.value import same
-
-# CodeRefuser's dual filter (Zhou et al., arXiv 2605.17029): a test is dropped when most
-# candidates raise on it, and so are the noisiest few of those whose outputs scatter.
-MOST_RAISING = 0.5
-MOST_DROPPED_AS_NOISY = 0.3
-NOISY_ENTROPY = 0.75
 
 
 @dataclass(frozen=True)
@@ -21,23 +14,6 @@ class Agreement:
     mean: float
     # The largest share of the candidates that part from this one on any single input.
     dissent: float
-
-
-def reliable_tests(tests: Sequence[Example], behaviours: Behaviours) -> list[Example]:
-    entropies = {}
-    for test in tests:
-        groups = behaviours.groups(test.probe)
-        total = sum(group.votes for group in groups)
-        failing = sum(group.votes for group in groups if group.outcome.kind != "returned")
-        if total and failing / total <= MOST_RAISING:
-            entropy = -sum(g.votes / total * math.log(g.votes / total) for g in groups)
-            entropies[test] = entropy / math.log(total) if total > 2 else 0.0
-    noisy = sorted(
-        (t for t in entropies if entropies[t] > NOISY_ENTROPY), key=entropies.__getitem__
-    )
-    allowed = int(len(entropies) * MOST_DROPPED_AS_NOISY)
-    dropped = noisy[max(0, len(noisy) - allowed) :]
-    return [test for test in entropies if test not in dropped]
 
 
 def agreements(behaviours: Behaviours, may_change: bool) -> Mapping[Candidate, Agreement]:

@@ -1,21 +1,37 @@
-"""The way of a request: draw, run, weigh, decide, and draw again while that may help."""
+"""The way of a request: draw, run, weigh, decide, and recover while that may help."""
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
+from typing import Literal
 
+from candor.core.attempt import Attempt
 from candor.core.report import Report
-from candor.core.sampling import Batch, Sample
+from candor.core.sampling import Batch, Kind, Sample
 from candor.core.settings import Settings
+from candor.core.target import Probe
+from candor.core.text import count, shorten
 from candor.core.watch import Watch
-from candor.decision.evidence import Drawn
-from candor.decision.verdict import Policy, no_intent
+from candor.decision.evidence import Drawn, Evidence
+from candor.decision.risk import Judge
+from candor.decision.verdict import MOST_DISSENT, Policy, no_intent
 from candor.languages.base import Function
 from candor.models.base import Model
-from candor.prompts.batches import Prompt
+from candor.prompts.batches import Feedback, Prompt
+from candor.workflow.conclusion import conclude, is_settled
+from candor.workflow.guards import fault_of, guard
+from candor.workflow.recovery import FATAL, Recovery
+from candor.workflow.steps import Steps
 from candor.workflow.trial import Trial
+
+_NEEDS: dict[Kind, tuple[Kind, ...]] = {
+    "tests": (),
+    "plan": (),
+    "conditions": (),
+    "code": ("tests", "conditions"),
+}
 
 
 @dataclass(frozen=True)
@@ -24,19 +40,36 @@ class Request:
     settings: Settings
     trusted: bool = True
     given: bool = False
+    # Calls that the user chose not to answer, and postconditions that they rejected.
     skipped: frozenset[str] = frozenset()
     # Samples from before the user's answer, judged first, and how many rounds they took.
     earlier: tuple[Sample, ...] = ()
     first_round: int = 0
+    attempts: tuple[Attempt, ...] = ()
+    # Inputs that are known to matter, such as a counterexample.
+    inputs: tuple[Probe, ...] = ()
     # Draw more even if the earlier samples would do.
     harder: bool = False
+    # False once the request has left the path that a calibration takes.
+    is_usual: bool = True
+    # `later` leaves the symbolic search to a request with `only`, which draws nothing.
+    proof: Literal["now", "later", "only"] = "now"
+    # For calibration: it hears each verdict, and the request goes on as if none were safe enough.
+    observer: Callable[[Report, Evidence], None] | None = None
+
+    def after(self, report: Report) -> "Request":
+        return replace(
+            self, earlier=report.samples, first_round=report.rounds, attempts=report.attempts
+        )
 
 
 class Workflow:
     def __init__(self, request: Request, model: Model, watch: Watch) -> None:
         self._request, self._model, self._watch = request, model, watch
-        self._drawn = Drawn(request.function)
-        self._policy = Policy(request.settings.risk, request.skipped, request.given)
+        self._drawn = Drawn(request.function, request.skipped)
+        self._policy = Policy(request.skipped, request.given)
+        self._steps, self._recovery = Steps(_NEEDS), Recovery(request.settings)
+        self._attempts = list(request.attempts)
         self._seconds: dict[str, float] = defaultdict(float)
         self._round = request.first_round
 
@@ -45,45 +78,86 @@ class Workflow:
         if not (request.given or request.function.has_intent):
             return replace(no_intent(request.function), model=self._model.name)
         with self._stage("run"):
-            trial = Trial(self._drawn, request.settings, self._watch, request.trusted)
+            trial = Trial(
+                self._drawn, request.settings, self._watch, request.trusted, request.inputs
+            )
         with trial:
             report = self._rounds(trial)
-            if report.verdict == "suggest":
-                with self._stage("decide"):
-                    report = replace(report, postconditions=trial.postconditions(report))
         return replace(
             report,
             code=request.function.render(report.best) if report.best else None,
             model=self._model.name,
             samples=tuple(self._drawn.samples),
+            attempts=tuple(self._attempts),
             rounds=self._round,
             seconds=dict(self._seconds),
         )
 
     def _rounds(self, trial: Trial) -> Report:
-        request, settings = self._request, self._request.settings
+        request, recovery = self._request, self._recovery
         for sample in request.earlier:
             self._drawn.add(sample)
+            self._steps.satisfy(sample.kind)
         if request.earlier and not request.harder:
             report = self._judge(trial)
-            if request.given or not _more_may_help(report):
+            if self._is_final(report) or report.cause in FATAL:
                 return report
         with self._stage("locate"):
-            prompt = Prompt(request.function, settings)
-        for attempt in range(1, settings.rounds + 1):
-            batch = prompt.batch(self._round, settings.samples, with_checks=not self._drawn.samples)
+            prompt = Prompt(request.function, request.settings)
+        kinds: list[Kind] = ["code", *self._steps.pending]
+        feedback: dict[Kind, Feedback] = {}
+        while True:
+            batch = prompt.batch(self._round, request.settings.samples, kinds, feedback)
             self._round += 1
+            before = len(self._drawn.samples)
             report = self._draw(prompt, batch, trial) or self._judge(trial)
-            if request.given or attempt == settings.rounds or not _more_may_help(report):
-                break
-        return report
+            self._guard(self._drawn.samples[before:], trial)
+            if self._is_final(report):
+                return report
+            fault = fault_of(report.best, trial.evidence()) if report.best else report.reason
+            recovery.observe(report, fault, had_feedback="code" in feedback)
+            limit, futility = recovery.limit(report), recovery.futility(report)
+            feedback = {} if limit else self._backtrack(trial)
+            if limit or (futility and not feedback):
+                return self._escalate(report, limit or futility)
+            kinds = [*feedback] if futility else ["code", *feedback]
+            if fault and recovery.wants_feedback:
+                feedback["code"] = Feedback((fault,), report.best)
+
+    def _is_final(self, report: Report) -> bool:
+        return report.verdict != "abstain" or self._request.given or self._request.proof == "only"
+
+    def _guard(self, samples: Sequence[Sample], trial: Trial) -> None:
+        evidence = None if trial.obstacle else trial.evidence()
+        for sample in samples:
+            self._attempts.append(attempt := guard(sample, self._round, self._drawn, evidence))
+            if attempt.verdict == "pass":
+                self._steps.satisfy(sample.kind)
+
+    def _backtrack(self, trial: Trial) -> dict[Kind, Feedback]:
+        """A model's test that all who pass the user's guards fail alike may be the wrong one."""
+        doubted = [] if trial.obstacle else trial.evidence().failed_by_all()
+        if not doubted or not self._steps.may_send_back("tests"):
+            return {}
+        self._steps.send_back("tests")
+        self._drawn.discard(doubted)
+        notes = tuple(f"This test may be wrong: {test.text}" for test in doubted)
+        self._attempts += [Attempt(self._round, "tests", "sent back", note) for note in notes]
+        return {"tests": Feedback(notes)}
+
+    def _escalate(self, report: Report, why: str) -> Report:
+        self._attempts.append(Attempt(self._round, "code", "stopped", f"{why.capitalize()}."))
+        tried = f"Tried {count(self._drawn.total, 'candidate')} in {count(self._round, 'round')}"
+        if replaced := sum(attempt.verdict == "sent back" for attempt in self._attempts):
+            tried += f", and replaced {count(replaced, 'doubtful test')} of the model's"
+        return replace(report, reason=f"{shorten(report.reason, 700)} {tried}; {why}.")
 
     def _draw(self, prompt: Prompt, batch: Batch, trial: Trial) -> Report | None:
         """Returns a verdict as soon as the rows still being written could not change it."""
         waiting = Counter(branch.kind for branch in batch.branches for _ in range(branch.count))
         wanted, what = waiting["code"], "more candidates" if self._drawn.samples else "candidates"
         if not self._request.given:
-            self._watch.report(f"writing {wanted} {what}")
+            self._watch.report(f"writing {wanted} {what}" if wanted else "writing new tests")
         with closing(self._model.draw(batch, self._watch)) as samples:
             while True:
                 with self._stage("draw"):
@@ -91,6 +165,7 @@ class Workflow:
                 if sample is None:
                     return None
                 waiting[sample.kind] -= 1
+                self._recovery.spend(sample.cost)
                 with self._stage("run"):
                     self._drawn.add(prompt.whole(sample))
                     trial.run_examples()
@@ -99,28 +174,37 @@ class Workflow:
                 done = f"writing {what}: {wanted - waiting['code']} of {wanted} done"
                 self._watch.report(done if waiting["code"] > 0 else "writing tests and plans")
                 only_code = all(left <= 0 for kind, left in waiting.items() if kind != "code")
-                if only_code and 0 < waiting["code"] <= self._policy.risk * wanted:
-                    report = self._judge(trial)
-                    if report.verdict == "suggest" and trial.holds(waiting["code"], self._policy):
+                if only_code and 0 < waiting["code"] <= MOST_DISSENT * wanted:
+                    with self._stage("run"):
+                        trial.run_inputs()
+                    is_safe = not trial.obstacle and is_settled(trial.evidence(), waiting["code"])
+                    if is_safe and (report := self._judge(trial)).verdict == "suggest":
                         return report
 
     def _judge(self, trial: Trial) -> Report:
+        request, observer = self._request, self._request.observer
+        is_usual = request.is_usual and (not request.earlier or request.proof == "only")
+        model = "" if request.given else self._model.name
+        judge = None if observer else Judge.of(request.function, request.settings, model, is_usual)
         with self._stage("run"):
             trial.run_inputs()
         with self._stage("decide"):
-            return trial.verdict(self._policy)
+            report = conclude(trial, self._policy, judge)
+        while report.verdict == "suggest" and report.best and request.proof != "later":
+            with self._stage("prove"):
+                searches = len(trial.proved)
+                held = [c.expression for c in report.postconditions if c.status != "refuted"]
+                trial.search(report.best, held)
+                if len(trial.proved) == searches:
+                    break
+                report = conclude(trial, self._policy, judge)
+        if observer and not trial.obstacle:
+            observer(report, trial.evidence())
+            return replace(report, verdict="abstain") if report.verdict == "suggest" else report
+        return report
 
     @contextmanager
     def _stage(self, name: str) -> Iterator[None]:
         started = time.perf_counter()
         yield
         self._seconds[name] += time.perf_counter() - started
-
-
-def _more_may_help(report: Report) -> bool:
-    is_hopeless = report.checks.examples > 2 and not report.checks.examples_passed
-    return (
-        report.verdict == "abstain"
-        and report.cause not in ("not-deterministic", "contradiction")
-        and not is_hopeless
-    )

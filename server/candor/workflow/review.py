@@ -3,6 +3,7 @@
 from contextlib import closing
 
 from candor.core.finding import Finding
+from candor.core.target import Candidate
 from candor.core.watch import Watch
 from candor.decision import findings
 from candor.decision.evidence import Drawn
@@ -26,13 +27,26 @@ def review(request: Request, model: Model, watch: Watch) -> Finding:
             return finding
         if request.given or (settings.model != "none" and function.has_intent):
             watch.report(f"writing {settings.samples} candidates")
-            batch = Prompt(function, settings).batch(0, settings.samples, with_checks=False)
+            batch = Prompt(function, settings).batch(0, settings.samples, ["code"])
             with closing(model.draw(batch, watch)) as samples:
                 for sample in samples:
                     drawn.add(sample)
             trial.run_inputs()
-        evidence = trial.evidence()
-        for probe, finding in findings.suspicions(evidence, own, request.given):
-            if trial.repeats(evidence.survivors.groups(probe)[0].candidates[0], probe):
-                return finding
-        return findings.consistent(evidence, own)
+        if finding := _suspicion(trial, own, request.given):
+            return finding
+        promised = [c.expression for c in function.contracts if c.kind == "post"]
+        if trial.search(own, promised):
+            finding = findings.by_guards(trial.evidence(), own)
+            finding = finding or _suspicion(trial, own, request.given)
+        return finding or findings.consistent(trial.evidence(), own, trial.proved.get(own, ()))
+
+
+def _suspicion(
+    trial: Trial, own: Candidate, given: bool, may_shrink: bool = True
+) -> Finding | None:
+    evidence = trial.evidence()
+    for probe, finding in findings.suspicions(evidence, own, given):
+        if trial.repeats(evidence.survivors.groups(probe)[0].candidates[0], probe):
+            is_shrunk = may_shrink and trial.shrink(probe)
+            return (_suspicion(trial, own, given, False) if is_shrunk else None) or finding
+    return None

@@ -31,7 +31,7 @@ def doctest_for(
         ]
     facts = telling_facts(chosen, rivals)
     wanted = {word for place in facts for word in _roots(place)}
-    assignments, names, call = _with_named_arguments(call, header, wanted, words_in(probe.source))
+    assignments, names, call = with_named_arguments(call, header, wanted, words_in(probe.source))
     lines = setup_lines([*setup, *assignments])
     if chosen.printed and chosen.value is None:
         printed = chosen.printed.rstrip("\n").split("\n")
@@ -154,7 +154,7 @@ def setup_lines(statements: list[str]) -> list[str]:
     ]
 
 
-def _with_named_arguments(
+def with_named_arguments(
     call: str, header: Header, wanted: set[str], taken: set[str]
 ) -> tuple[list[str], dict[str, str], str]:
     """Put the `wanted` arguments in variables, so that an example can look at them afterwards."""

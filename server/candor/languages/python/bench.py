@@ -1,37 +1,45 @@
 """A runner that also knows how to build the function's inputs."""
 
+import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 
 from candor.core.errors import CannotRunError
-from candor.core.table import STRIKES, Outcome, Unloadable
+from candor.core.table import STRIKES, Outcome, Proof, Unloadable
 from candor.core.target import Candidate, Example, Probe
 from candor.core.watch import Watch
 from candor.languages.python.inputs.calls import Callee
 from candor.languages.python.inputs.generation import (
-    MOST_INPUTS,
-    Domain,
     generate_calls,
     known_calls,
 )
 from candor.languages.python.inputs.lore import Lore
+from candor.languages.python.inputs.mutations import values_of
 from candor.languages.python.inputs.recipes import spell_arguments
 from candor.languages.python.inputs.scouting import ENOUGH_RESULTS, Scout
 from candor.languages.python.inputs.searching import Search
+from candor.languages.python.inputs.shrinking import smaller_calls
 from candor.languages.python.interpreter import Interpreter
 from candor.languages.python.program import Program
+from candor.languages.python.proofs import is_explorable, lent_packages
 from candor.languages.python.runner import PythonRunner
+from candor.languages.python.snippets import parse_expression, words_in
+from candor.languages.variants import MOST_INPUTS, Domain
+from candor.sandbox.walls import Walls
 
+_LONGEST_FIND = 400
 _MOST_SCOUTS = 3
 
 
 class PythonBench(PythonRunner):
     def __init__(
-        self, program: Program, interpreter: Interpreter, watch: Watch, intent: str
+        self, program: Program, walls: Walls, interpreter: Interpreter, watch: Watch, intent: str
     ) -> None:
-        super().__init__(program, interpreter, watch)
+        super().__init__(program, walls, interpreter, watch)
         self._intent = intent
+        self._domain = Domain(intent, [])
 
     def inputs(
         self, known: Sequence[Example], scouts: Sequence[Candidate], seed: int
@@ -43,28 +51,73 @@ class PythonBench(PythonRunner):
             calls = generate_calls(callees, seeds, seed)
         except CannotRunError as error:
             calls, obstacle = [], error
-        domain = Domain(self._intent, seeds)
+        domain = self._domain = Domain(self._intent, values_of(*seeds))
         taken = {e.probe.source for e in known if e.probe.in_session or e.probe.expected}
-        calls = [call for call in calls if call not in taken and domain.allows(call)][:MOST_INPUTS]
+        calls = [call for call in calls if call not in taken and domain.allows(values_of(call))][
+            :MOST_INPUTS
+        ]
         calls.sort(key=len)
         if scouted := self._scouted(callees, seeds + calls, scouts[:_MOST_SCOUTS], seed):
-            scouted = [call for call in scouted if call not in taken and domain.allows(call)]
+            scouted = [
+                call for call in scouted if call not in taken and domain.allows(values_of(call))
+            ]
             calls = sorted(scouted[: MOST_INPUTS - 8] + calls[:8], key=len)
         if obstacle and not calls:
             raise obstacle
         return [Probe(call) for call in calls]
 
     def calls_seen(self, outcome: Outcome) -> list[Example]:
-        callee, sources = self._callees()[0], []
-        for arguments in map(dict, outcome.calls):
-            values = [arguments.get(parameter["name"], "") for parameter in callee.parameters]
-            inside = spell_arguments(callee.parameters, values)
-            is_instance = callee.receiver is callee.shapes["owner"]
-            on = (
-                next(iter(arguments.values()), "") if is_instance else callee.receiver["options"][0]
-            )
-            sources.append(callee.spell(on, inside))
+        sources = [self._call_with(dict(arguments)) for arguments in outcome.calls]
         return [Example(Probe(source), source, "runs") for source in sources]
+
+    def smaller(self, probe: Probe) -> list[Probe]:
+        return [
+            Probe(call)
+            for call in smaller_calls(probe.source)
+            if self._domain.allows(values_of(call))
+        ]
+
+    def search(
+        self,
+        best: Candidate,
+        conditions: Sequence[str],
+        rivals: Sequence[Candidate],
+        seconds: float,
+    ) -> Proof:
+        program = self._program
+        if len(program.headers) > 1 or not is_explorable(program.headers[0]):
+            return Proof()
+        decorated = {c.expression for c in program.contracts if c.is_decorator}
+        request = {
+            "lent": lent_packages(),
+            "seconds": seconds,
+            "preconditions": [c.expression for c in program.contracts if c.kind == "pre"],
+            # A decorator's lambda may give the result any name.
+            "conditions": [c for c in conditions if c not in decorated or "result" in words_in(c)],
+            # Their helpers must not take the place of the best candidate's.
+            "rivals": [program.spliced(program.self_contained(rival)) for rival in rivals],
+        }
+        proved, calls = set(), []
+        for line in self._ask(0, best, [], 0, request)[0][2:]:
+            with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+                if "proved" in (found := json.loads(line)):
+                    proved.add(str(found["proved"]))
+                else:
+                    calls.append(
+                        self._call_with({k: str(v) for k, v in found["arguments"].items()})
+                    )
+        readable = (call for call in calls if len(call) < _LONGEST_FIND and parse_expression(call))
+        return Proof(
+            frozenset(proved),
+            tuple(Probe(call) for call in readable if self._domain.allows(values_of(call))),
+        )
+
+    def _call_with(self, arguments: dict[str, str]) -> str:
+        callee = self._callees()[0]
+        values = [arguments.get(parameter["name"], "") for parameter in callee.parameters]
+        is_instance = callee.receiver is callee.shapes["owner"]
+        on = next(iter(arguments.values()), "") if is_instance else callee.receiver["options"][0]
+        return callee.spell(on, spell_arguments(callee.parameters, values))
 
     def _callees(self) -> list[Callee]:
         program = self._program

@@ -86,7 +86,7 @@ class Context:
         yield from self._imported(near, may_show)
         for order, (path, code) in enumerate(islice(self._tests.shown(), _MOST_TESTS)):
             if may_show(path):
-                yield _Piece((1 + order, 0), (0, len(self._source.text)), _commented(dedent(code)))
+                yield _Piece((1 + order, 0), (0, len(self._source.text)), commented(dedent(code)))
 
     def _members(self, ancestor: Node, depth: int) -> Iterator[_Piece]:
         block = field(ancestor, "body")
@@ -126,7 +126,7 @@ class Context:
         for path, file, statement in imported_definitions(self._source, near):
             if may_show(path):
                 text = _abridged(file, statement.node)
-                yield _Piece((2, len(text)), (0, -1), _commented(text))
+                yield _Piece((2, len(text)), (0, -1), commented(text))
 
     def _holds_target(self, node: Node) -> bool:
         return node.start_byte <= self._definition.node.start_byte < node.end_byte
@@ -137,7 +137,7 @@ class Context:
         return undecorated(node).start_byte in file.stub_starts
 
 
-def _commented(code: str) -> str:
+def commented(code: str) -> str:
     return "\n".join(f"# {line}".rstrip() for line in code.split("\n"))
 
 

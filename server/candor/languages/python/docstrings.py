@@ -4,6 +4,7 @@ import re
 
 from candor.core.target import Example, Target
 from candor.core.text import Edit, Span, line_end, line_start
+from candor.languages.phrases import INVALID_MARK
 from candor.languages.python.examples import SKIP_MARK
 from candor.languages.python.outline import Outline
 from candor.languages.python.splice import Splicer, comments_above
@@ -11,8 +12,6 @@ from candor.languages.python.syntax import comments_in
 
 _QUOTED = re.compile(r"([a-zA-Z]*)(\"\"\"|'''|\"|')(.*)\2", re.DOTALL)
 _ESCAPE = re.compile(r"""\\\\|(?:\\"){3}|(?:\\'){3}""")
-# A line of the docstring that takes an input out of consideration.
-INVALID_MARK = "Not a valid input:"
 
 
 def intent_lines(outline: Outline, target: Target, kept_comments: str) -> list[tuple[int, str]]:

@@ -8,6 +8,7 @@ from candor.core.sampling import Kind, Sample
 from candor.core.target import Candidate, Rejected, Source, Target
 from candor.core.text import Edit, Span, indentation, line_end, line_start
 from candor.languages.base import Lead
+from candor.languages.fences import CUT_OFF
 from candor.languages.python import replies
 from candor.languages.python.function import PythonFunction
 from candor.languages.python.snippets import (
@@ -97,7 +98,7 @@ class DraftFunction(PythonFunction):
                 tree = parse_indented(self._before + text + "\n" + self._after.partition("\n")[2])
                 needed = free_names(tree) if tree else set()
                 return Candidate(text, self._scope.imports_for(needed, {})[0])
-        return replies.CUT_OFF if sample.cut_off else Rejected("does not continue the written code")
+        return CUT_OFF if sample.cut_off else Rejected("does not continue the written code")
 
     def _readings(self, sample: Sample) -> Iterator[str]:
         if sample.cut_off:

@@ -30,16 +30,6 @@ def function_end(indent: int, text: str) -> int | None:
     return 0 if _is_looping(text) else None
 
 
-def list_end(item: str, most: int, text: str) -> int | None:
-    """After `most` lines, or before a line that does not start as `item` says."""
-    lines = text.split("\n")
-    for count, line in enumerate(lines[1:], 1):
-        is_complete = count < len(lines) - 1 or len(line.strip()) > len("assert")
-        if count >= most or (is_complete and not re.match(item, line)):
-            return len("\n".join(lines[:count]))
-    return None
-
-
 def _is_looping(text: str) -> bool:
     """A small model that has repeated the same long line this often does not recover."""
     lines = [line.strip() for line in text.split("\n")[:-1]]

@@ -2,31 +2,46 @@
 
 import ast
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
+from textwrap import indent
 from tokenize import TokenError
 
 from candor.core.errors import CannotRunError, InputError
+from candor.core.objective import Objective
 from candor.core.sampling import Kind, Sample
 from candor.core.settings import Settings
 from candor.core.table import Outcome
-from candor.core.target import Candidate, Contract, Example, Probe, Rejected, Source, Target
+from candor.core.target import (
+    Candidate,
+    Contract,
+    Example,
+    Probe,
+    Rejected,
+    Source,
+    Target,
+    numbered,
+)
 from candor.core.text import Edit, edited_part, line_start
 from candor.core.watch import Watch
-from candor.languages.base import Bench, Lead
-from candor.languages.python import answers, conditions, docstrings, replies
-from candor.languages.python.context import Context
+from candor.languages import phrases
+from candor.languages.base import Arena, Bench, Lead
+from candor.languages.fences import CUT_OFF
+from candor.languages.python import answers, conditions, docstrings, exporting, replies
+from candor.languages.python.context import Context, commented
 from candor.languages.python.dependencies import dependencies
 from candor.languages.python.examples import is_direct_call, read_examples, read_tests
 from candor.languages.python.expectations import meets
 from candor.languages.python.header import Header, read_header
+from candor.languages.python.inputs.shrinking import precondition_against
 from candor.languages.python.leads import Leads
+from candor.languages.python.modules import Modules
 from candor.languages.python.needs import Scope
 from candor.languages.python.outline import Definition, outline_of
 from candor.languages.python.program import Program, earlier_cells
 from candor.languages.python.project_tests import ProjectTests
+from candor.languages.python.prose import prose_examples
 from candor.languages.python.snippets import (
     FOUR_SPACES,
     FUNCTIONS,
@@ -39,21 +54,16 @@ from candor.languages.python.snippets import (
 )
 from candor.languages.python.splice import Splicer, comments_above
 from candor.languages.python.syntax import comments_in
-from candor.sandbox.selftest import require_isolation
-
-_SAYS_NOTHING = re.compile(
-    r"_*(?:\w|foo|bar|fn|func|helper|handler?|process|run|main|do|calc|compute|transform)"
-    r"(?:_(?:it|data|stuff|things?|items?|values?))?\d*"
-)
-_CHANGING = re.compile(
-    r"in.place|mutat|modif|remov|delet|pop|push|append|insert|updat|consum|clear|swap", re.I
-)
+from candor.sandbox.selftest import choose_walls
 
 
 class PythonFunction:
     language = "Python"
+    usual_error = "ValueError"
+    placeholder = "raise NotImplementedError"
     is_draft = False
     comments = staticmethod(comments_in)
+    commented = staticmethod(commented)
     meets = staticmethod(meets)
     contrast = staticmethod(answers.contrast)
 
@@ -64,6 +74,7 @@ class PythonFunction:
         self._splicer = Splicer(self._outline, self._definition)
         self._header = self._header_of(self._definition)
         self._docstring = docstrings.DocstringEditor(self._outline, target, self._splicer)
+        self._borrowed: list[Example] = []
         self.promises_value = self._header.promises_value
 
     def _header_of(self, definition: Definition) -> Header:
@@ -95,11 +106,25 @@ class PythonFunction:
         if self._outer is not self._definition:
             lines = docstrings.intent_lines(self._outline, self._outer.target, "")
             examples += read_examples(lines, self._header_of(self._outer))
-        return _numbered(examples)
+        return numbered(examples + self._borrowed)
+
+    def also_guarded_by(self, examples: Sequence[Example]) -> "PythonFunction":
+        other = PythonFunction(self.source, self.target)
+        other._borrowed = [example for example in examples if example.form != "test"]
+        return other
+
+    @cached_property
+    def prose_examples(self) -> list[Example]:
+        stated = {"".join(example.probe.source.split()) for example in self.stated_examples}
+        return [
+            example
+            for example in prose_examples(self._intent, self._header)
+            if "".join(example.probe.source.split()) not in stated
+        ]
 
     @cached_property
     def examples(self) -> list[Example]:
-        return _numbered(self.stated_examples + self._tests.examples)
+        return numbered(self.stated_examples + self._tests.examples)
 
     @cached_property
     def _contracts(self) -> tuple[list[Contract], list[tuple[Example, str]]]:
@@ -121,7 +146,7 @@ class PythonFunction:
 
     @property
     def has_intent(self) -> bool:
-        is_named = not _SAYS_NOTHING.fullmatch(self._header.name)
+        is_named = phrases.is_telling_name(self._header.name)
         is_stated = any(text.strip() for _, text in self._intent)
         return bool(is_named or is_stated or self.is_draft or self.contracts or self.examples)
 
@@ -138,7 +163,7 @@ class PythonFunction:
 
     @property
     def may_change_arguments(self) -> bool:
-        return bool(self._header.owner or _CHANGING.search(self.head))
+        return bool(self._header.owner or phrases.speaks_of_change(self.head))
 
     def context(self, budget: int, may_show: Callable[[Path], bool]) -> str:
         context = Context(self.source, self._outline, self._definition, self.head, self._tests)
@@ -147,6 +172,15 @@ class PythonFunction:
 
     def dependencies(self, candidate: Candidate | None) -> frozenset[str]:
         return dependencies(self.source, self.target, self.head, candidate or Candidate(""))
+
+    def loaded_texts(self) -> Mapping[Path, str]:
+        modules = Modules(self.source).newly_needed("\n".join(self.source.preamble))
+        texts = {module.path: module.text for module in (modules | self._tests.modules).values()}
+        return texts | self._tests.files
+
+    def bare(self, candidate: Candidate) -> str:
+        signature = " ".join(self.target.signature.of(self.source.text).split())
+        return f"{signature}\n{indent(self.self_contained(candidate).body, FOUR_SPACES)}"
 
     @cached_property
     def _leads(self) -> Leads:
@@ -172,10 +206,10 @@ class PythonFunction:
         if not sample.continues:
             reply = replies.read_reply(sample.text, self._header, sample.cut_off)
         elif sample.cut_off:
-            reply = replies.CUT_OFF
+            reply = CUT_OFF
         else:
-            text, indent = self.lead("code").text + sample.text, self._usual(self._splicer.indent)
-            reply = replies.read_continuation(text, indent, self._header)
+            text, margin = self.lead("code").text + sample.text, self._usual(self._splicer.indent)
+            reply = replies.read_continuation(text, margin, self._header)
         return reply if isinstance(reply, Rejected) else self._scope.complete(reply)
 
     def as_written(self) -> Candidate | None:
@@ -233,13 +267,23 @@ class PythonFunction:
         from candor.languages.python.interpreter import find_interpreter
 
         interpreter = find_interpreter(settings.interpreter)
-        require_isolation(watch)
+        walls = choose_walls(settings, watch)
         from candor.languages.python.bench import PythonBench
 
+        return PythonBench(
+            self.program(), walls, interpreter, watch, "\n".join(t for _, t in self._intent)
+        )
+
+    def open_arena(self, objective: Objective, settings: Settings, watch: Watch) -> Arena:
+        from candor.languages.python.arena import PythonArena
+
+        return PythonArena(self, objective, settings, watch)
+
+    def program(self) -> Program:
         outer, nested = self._outer, self._outer is not self._definition
         if nested and self._definition.ancestors[-1].type == "class_definition":
             raise CannotRunError("its class is defined inside a function, out of reach")
-        program = Program(
+        return Program(
             self.source,
             self._outline,
             self._definition,
@@ -247,10 +291,10 @@ class PythonFunction:
             (self._header, self._header_of(outer)) if nested else (self._header,),
             self._scope.signature_imports,
             self._tests,
-            [contract for contract in self.contracts if not contract.is_decorator],
+            self.contracts,
             self.body_edits,
+            self.self_contained,
         )
-        return PythonBench(program, interpreter, watch, "\n".join(t for _, t in self._intent))
 
     def is_valid_input(self, probe: Probe) -> bool:
         return probe.one_line not in self._invalid_inputs
@@ -293,11 +337,13 @@ class PythonFunction:
         lines = answers.result_lines(call, ast.unparse(node))
         return self._add_doctest(probe, answers.setup_lines(setup) + lines)
 
-    def add_invalid_input(self, probe: Probe) -> list[Edit]:
-        return self._docstring.add_sentence(f"{docstrings.INVALID_MARK} {probe.one_line}")
+    def exclusion(self, probe: Probe) -> str:
+        valid = [example.probe.source for example in self.stated_examples]
+        condition = precondition_against(probe.source, self._header, valid)
+        return f"pre: {condition}" if condition else f"{phrases.INVALID_MARK} {probe.one_line}"
 
     def add_sentence(self, sentence: str) -> list[Edit]:
-        return self._docstring.add_sentence(" ".join(sentence.split()))
+        return self._docstring.add_sentence(" ".join(sentence.strip().splitlines()))
 
     def add_postcondition(self, expression: str) -> list[Edit]:
         return self._docstring.add_sentence(f"post: {expression}")
@@ -305,9 +351,13 @@ class PythonFunction:
     def skip_example(self, example: Example) -> list[Edit]:
         return self._docstring.skip(example)
 
+    def test_bodies(
+        self, examples: Sequence[Example], row: Mapping[Probe, Outcome]
+    ) -> dict[str, str]:
+        return exporting.test_bodies(self._header, examples, self.contracts, row)
 
-def _numbered(examples: list[Example]) -> list[Example]:
-    return [replace(e, probe=e.probe._replace(step=at)) for at, e in enumerate(examples)]
+    def test_file(self, bodies: Mapping[str, str]) -> tuple[Path, str]:
+        return exporting.test_file(self.source, self.target.name, self._scope.names, bodies)
 
 
 def _labels(node: ast.AST) -> Sequence[str]:

@@ -37,13 +37,16 @@ def find_interpreter(setting: str) -> Interpreter:
         readable += base.glob("lib/python3*/site-packages")
         libraries = [base / "lib", real.parent.parent / "lib"]
         environment["PYTHONUSERBASE"] = str(base)
-    readable += [prefix / name for prefix in prefixes for name in ("lib", "lib64")]
+    readable += [
+        prefix / name for prefix in prefixes for name in ("lib", "lib64", "Python", "Resources")
+    ]
     return Interpreter(executable, tuple(readable), environment, find_editables(libraries))
 
 
 def _named(setting: str) -> Path:
     path = Path(setting).expanduser()
-    found = shutil.which(path / "bin" / "python" if path.is_dir() else path)
+    inside = ("bin/python", "Scripts/python.exe", "python.exe")
+    found = next(filter(None, map(shutil.which, [*(path / name for name in inside), path])), None)
     if found is None:
         raise InputError(
             f"The interpreter {setting!r} does not exist or cannot be run. Set interpreter to "

@@ -32,5 +32,6 @@ PROBE_FALLBACKS = KNOWN_IMPORTS | {
     "true": "true = True",
     "false": "false = False",
     "null": "null = None",
+    **{name: f"import {name}" for name in ("doctest", "pytest", "types")},
     "date": "from datetime import date",
 }

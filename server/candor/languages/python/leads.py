@@ -5,6 +5,7 @@ from functools import cached_property, partial
 
 from candor.core.target import Example
 from candor.languages.base import Lead
+from candor.languages.fences import list_end
 from candor.languages.python import ends
 from candor.languages.python.examples import is_direct_call
 from candor.languages.python.header import Header
@@ -24,13 +25,13 @@ class Leads:
         return Lead(self._body[:-1], partial(ends.function_end, len(self._indent)))
 
     def plan(self) -> Lead:
-        find_end = partial(ends.list_end, r"\s*# \d", _STEPS_A_PLAN)
+        find_end = partial(list_end, r"\s*# \d", _STEPS_A_PLAN)
         return Lead(f"{self._body}# Steps:{self._body}# 1.", find_end)
 
     def tests(self, row: int, lines: int) -> Lead:
         fresh, header = self._fresh_calls, self._header
         opening = fresh[row] if row < len(fresh) else header.owner or f"{header.name}("
-        find_end = partial(ends.list_end, r"assert\b|\s*$", lines)
+        find_end = partial(list_end, r"assert\b|\s*$", lines)
         return Lead(f"{self._body}pass\n\n\nassert {opening}", find_end)
 
     def conditions(self, row: int) -> Lead:
@@ -38,7 +39,7 @@ class Leads:
         names = [*(parameter.name for parameter in self._header.parameters), "result"]
         opening = _CONDITION_OPENINGS[row % len(_CONDITION_OPENINGS)]
         check = f"def postcondition({', '.join(names)}):\n    return {opening}"
-        return Lead(f"{self._body}pass\n\n\n{check}", partial(ends.list_end, "", 1))
+        return Lead(f"{self._body}pass\n\n\n{check}", partial(list_end, "", 1))
 
     @cached_property
     def _fresh_calls(self) -> list[str]:

@@ -38,6 +38,7 @@ class Program:
     tests: ProjectTests
     contracts: list[Contract]
     body_edits: Callable[[Candidate], list[Edit]]
+    self_contained: Callable[[Candidate], Candidate]
 
     @cached_property
     def _own_pieces(self) -> list[tuple[int, str]]:
@@ -57,7 +58,7 @@ class Program:
 
     def load_request(self, modules: Modules, needless: frozenset[int]) -> dict[str, Any]:
         outline = self.outline
-        needed = _entries(
+        needed = module_entries(
             self.tests.modules | modules.newly_needed("\n".join(self.source.preamble))
         )
         # Line 0 marks what is not part of this file.
@@ -85,7 +86,7 @@ class Program:
             "spelled": self.headers[0].spelled,
             "callee": self.headers[0].callee,
             "contracts": [
-                [contract.expression for contract in self.contracts if contract.kind == kind]
+                [c.expression for c in self.contracts if c.kind == kind and not c.is_decorator]
                 for kind in ("pre", "post")
             ],
             "fallbacks": PROBE_FALLBACKS,
@@ -95,23 +96,21 @@ class Program:
     def candidate_request(
         self, candidate: Candidate, new_probes: Sequence[Probe], modules: Modules
     ) -> dict[str, Any]:
+        spliced = self.spliced(candidate)
+        probed = "\n".join(probe.source for probe in new_probes if "import" in probe.source)
+        code = "\n".join([spliced["prelude"], spliced["unit"], probed])
+        return {"modules": module_entries(modules.newly_needed(code)), "candidate": spliced}
+
+    def spliced(self, candidate: Candidate) -> dict[str, Any]:
         text = self.source.text
         start = line_start(text, self.outer.node.start_byte)
         unit = edited_part(
             text, Span(start, self.outer.target.span.end), self.body_edits(candidate)
         )
         prelude = "\n".join([*candidate.imports, *candidate.helpers])
-        code = f"{prelude}\n{unit}"
-        probed = "\n".join(probe.source for probe in new_probes if "import" in probe.source)
-        return {
-            "modules": _entries(modules.newly_needed(f"{code}\n{probed}")),
-            "candidate": {
-                "unit": unit,
-                "prelude": prelude,
-                # Imported ahead, so that the first input is not charged for it.
-                "warm": [ast.unparse(node) for node in import_statements(code)],
-            },
-        }
+        # Imported ahead, so that the first input is not charged for it.
+        warm = [ast.unparse(node) for node in import_statements(f"{prelude}\n{unit}")]
+        return {"unit": unit, "prelude": prelude, "warm": warm}
 
     def _unwritten(self) -> dict[int, str]:
         """Calling a stub or a broken function must not pass for the candidate's behaviour."""
@@ -125,7 +124,7 @@ class Program:
         return reasons
 
 
-def _entries(modules: dict[str, Module]) -> dict[str, Any]:
+def module_entries(modules: dict[str, Module]) -> dict[str, Any]:
     return {
         name: {
             "path": str(module.path),

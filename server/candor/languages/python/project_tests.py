@@ -1,8 +1,9 @@
 """The project's pytest tests that call a function, and the files that they need to run."""
 
+import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -42,6 +43,17 @@ class ProjectTests:
         # The shortest are the likeliest to be about this function alone.
         return dict(sorted(found.items(), key=lambda item: len(item[1][1]))[:MOST_TESTS])
 
+    def instead(self, files: Sequence[Path]) -> "ProjectTests":
+        """Every test in those files, whatever it mentions."""
+        other = ProjectTests(self._source, self._header)
+        other._mention = re.compile("")
+        if self.root:
+            other.root = Path(os.path.commonpath([self.root, *files]))
+            other._found = {
+                n: (f, code) for f in files for n, code in other._tests_in(f, other._read(f))
+            }
+        return other
+
     def _candidates(self) -> Iterator[Path]:
         """Without a project around the file, only those beside it: its folder may be a home."""
         if self.root and self._source.path:
@@ -78,7 +90,8 @@ class ProjectTests:
         return [folder / name for folder in folders if (folder / name).is_file()]
 
     def _read(self, path: Path) -> str:
-        return self._source.unsaved.get(path) or read_source(path) or ""
+        unsaved = self._source.unsaved
+        return unsaved[path] if path in unsaved else read_source(path) or ""
 
     @property
     def examples(self) -> list[Example]:
@@ -96,6 +109,10 @@ class ProjectTests:
         paths = {path for path, _ in self._found.values()}
         names = ("conftest.py", "__init__.py")
         return sorted(paths.union(*(self._beside(path, name) for path in paths for name in names)))
+
+    @property
+    def files(self) -> dict[Path, str]:
+        return {path: self._read(path) for path in self._sources}
 
     @cached_property
     def modules(self) -> dict[str, Module]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from candor.core.target import Rejected
 from candor.core.text import indentation, with_lf
+from candor.languages.fences import CUT_OFF, LONGEST_REPLY, TOO_LONG, fenced_blocks
 from candor.languages.python.header import Header
 from candor.languages.python.snippets import (
     FOUR_SPACES,
@@ -15,14 +16,6 @@ from candor.languages.python.snippets import (
     try_parse,
 )
 
-LONGEST_REPLY = 200_000
-CUT_OFF = Rejected("was cut off at the token limit")
-
-_REASONING = re.compile(r"<think>.*?(?:</think>|\Z)|\A(?:(?!<think>).)*?</think>", re.DOTALL)
-_FENCED = re.compile(
-    r"^[ \t]*(?:[^\n`]*[:.][ \t]*)?```[\w+-]*[ \t]*\n(.*?)(?:(```)[ \t]*$|\Z)",
-    re.DOTALL | re.MULTILINE,
-)
 _CODE_START = re.compile(r"[ \t]*(?:(?:async )?def |class \w+[(:]|@\w|import \w|from \S+ import )")
 _MOST_PROSE_LINES = 30
 
@@ -40,14 +33,12 @@ def code_blocks(text: str) -> list[tuple[str, bool]]:
     text = with_lf(text)
     if _is_bare_code(text):
         return [(text, False)]
-    text = _REASONING.sub("", text)
-    blocks = [(found[1], bool(found[2])) for found in _FENCED.finditer(text) if found[1].strip()]
-    return blocks or [(text.partition("\n```")[0], "\n```" in text)]
+    return fenced_blocks(text)
 
 
 def read_reply(text: str, header: Header, cut_off: bool) -> Reply | Rejected:
     if len(text) > LONGEST_REPLY:
-        return Rejected(f"is longer than {LONGEST_REPLY:,} characters")
+        return TOO_LONG
     blocks = code_blocks(text)
     definition = re.compile(rf"^[ \t]*(?:async )?def {re.escape(header.name)}\b", re.MULTILINE)
     defining = [block for block in blocks if definition.search(block[0])]

@@ -2,23 +2,23 @@
 
 import json
 import re
-import signal
 from collections.abc import Sequence
-from functools import lru_cache, partial
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 from candor.core.errors import CannotRunError, SandboxError
-from candor.core.table import Change, Outcome, Unloadable
+from candor.core.table import Outcome, Unloadable
 from candor.core.target import Candidate, Probe
 from candor.core.text import shorten
-from candor.core.value import read_value
 from candor.core.watch import Watch
+from candor.languages.outcomes import read_outcome
+from candor.languages.python.guests import start_native, start_portable
 from candor.languages.python.interpreter import Interpreter
 from candor.languages.python.modules import Modules
 from candor.languages.python.program import Program
-from candor.sandbox.process import ConfinedProcess, SilentError
-from candor.sandbox.seccomp import candidate_filter
+from candor.sandbox.process import SilentError
+from candor.sandbox.seccomp import filter_for
+from candor.sandbox.walls import Walls
 
 EXAMPLE_CPU_SECONDS = 2.0
 INPUT_CPU_SECONDS = 0.25
@@ -26,22 +26,9 @@ INPUT_CPU_SECONDS = 0.25
 SUITE_CPU_SECONDS = 10.0
 LOADING_SECONDS = 60
 
-_GUEST = Path(__file__).with_name("guest")
-# The guest loads under a name of its own, so that no module of the user's can clash with it.
-_BOOTSTRAP = """
-import sys
-if sys.version_info < (3, 9):
-    sys.exit("Candor needs Python 3.9 or later, and this is %d.%d" % sys.version_info[:2])
-sys.modules["_candor_guest"] = guest = type(sys)("_candor_guest")
-guest.__path__ = [sys.argv.pop()]
-from _candor_guest.worker import main
-main()
-"""
-_MOST_SPOILED = 16
-_KINDS = ("returned", "raised", "timeout", "crashed", "blocked")
-_TIMER_SIGNALS = (signal.SIGALRM, signal.SIGPROF, signal.SIGXCPU)
+# Those of SIGALRM, SIGXCPU and SIGPROF, on Linux and macOS alike.
+_TIMER_SIGNALS = (14, 24, 27)
 _DEPENDS_ON_HASHES = re.compile(r"\b(?:set|frozenset|hash)\b|\{")
-_GARBLED = Outcome("crashed", message="wrote over its own report")
 
 
 class Worker:
@@ -50,33 +37,22 @@ class Worker:
     def __init__(
         self,
         program: Program,
+        walls: Walls,
         interpreter: Interpreter,
         watch: Watch,
         hash_seed: int,
         needless: frozenset[int],
     ) -> None:
-        self._program = program
+        self._program, self._is_portable = program, walls == "none"
         self._modules = Modules(program.source, interpreter.editables)
         self._probes: dict[Probe, int] = {}
         self._shapes: dict[str, Any] | None = None
-        threads = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
-        environment = {"PYTHONHASHSEED": str(hash_seed), **dict.fromkeys(threads, "1")}
-        request = program.load_request(self._modules, needless) | {
-            "filter": candidate_filter().hex()
-        }
-        self.process = ConfinedProcess(
-            [str(interpreter.executable), "-B", "-c", _BOOTSTRAP, str(_GUEST)],
-            [*interpreter.readable, _GUEST],
-            environment | interpreter.environment,
-            watch,
-        )
-        try:
-            self.process.send(json.dumps(request).encode(), LOADING_SECONDS)
-        except SandboxError:
-            pass  # `shapes` reports why.
-        except BaseException:
-            self.process.close()
-            raise
+        request = program.load_request(self._modules, needless) | {"filter": filter_for(walls)}
+        if self._is_portable:
+            self.process = start_portable(watch, hash_seed)
+        else:
+            self.process = start_native("worker", walls, interpreter, watch, hash_seed)
+        self.process.send(json.dumps(request).encode())
 
     def shapes(self) -> dict[str, Any]:
         if self._shapes is None:
@@ -92,7 +68,7 @@ class Worker:
     def exchange(self, request: dict[str, Any], seconds: float = 0) -> Any:
         self.shapes()
         try:
-            self.process.send(json.dumps(request).encode(), LOADING_SECONDS)
+            self.process.send(json.dumps(request).encode())
             return json.loads(self.process.receive(LOADING_SECONDS + seconds))
         except SilentError:
             raise
@@ -100,7 +76,11 @@ class Worker:
             raise SandboxError(f"The sandbox failed: {error}. Try `candor doctor`.") from error
 
     def ask(
-        self, candidate: Candidate, probes: Sequence[Probe], seed: int
+        self,
+        candidate: Candidate,
+        probes: Sequence[Probe],
+        seed: int,
+        search: dict[str, Any] | None = None,
     ) -> tuple[list[str], int | None]:
         """The fork's lines and its exit status, which is None if it would not end."""
         self.shapes()  # The scratch folder is the loading module's until then.
@@ -114,19 +94,44 @@ class Worker:
             "new_probes": new,
             "probes": [(self._probes[p], s) for p, s in zip(probes, budgets, strict=True)],
             "seed": seed,
+            "search": search,
         }
+        if self._is_portable:
+            return self._streamed(request, budgets)
         try:
-            reply = self.exchange(request, 6 * sum(budgets))
+            reply = self.exchange(
+                request, 6 * sum(budgets) + 6 * (search["seconds"] if search else 0)
+            )
         except SilentError:
             return ['{"confined":true}', "{}"], None
         if reply["status"] is not None:
             self.process.empty_scratch()
         return reply["output"].split("\n")[:-1], reply["status"]
 
+    def _streamed(
+        self, request: dict[str, Any], budgets: list[float]
+    ) -> tuple[list[str], int | None]:
+        """With no fork, a candidate that hangs or dies takes the worker along."""
+        self.process.send(json.dumps(request).encode())
+        lines: list[str] = []
+        try:
+            for seconds in (LOADING_SECONDS, LOADING_SECONDS, *budgets, 1):
+                line = self.process.receive(2 + 6 * seconds).decode("ascii", "replace")
+                if ending := re.fullmatch(r'\{"status":(-?\d{1,3})\}', line):
+                    return lines, int(ending[1])
+                lines.append(line)
+        except SilentError:
+            pass
+        except SandboxError:
+            lines += ['{"kind":"crashed","message":"ended its process"}'] * (len(lines) > 1)
+        return lines, None
+
 
 class PythonRunner:
-    def __init__(self, program: Program, interpreter: Interpreter, watch: Watch) -> None:
-        self._start = partial(Worker, program, interpreter, watch)
+    def __init__(
+        self, program: Program, walls: Walls, interpreter: Interpreter, watch: Watch
+    ) -> None:
+        self._start = partial(Worker, program, walls, interpreter, watch)
         self._program = program
         self._needless = program.needless("")
         self._workers = {0: self._start(0, self._needless)}
@@ -148,17 +153,17 @@ class PythonRunner:
         outcomes: list[Outcome] = []
         while True:
             pending = probes[len(outcomes) :]
-            lines, status = self._worker(hash_seed).ask(candidate, pending, seed=int(again))
-            if status is None:
-                self._workers.pop(hash_seed).process.close()
+            lines, status = self._ask(hash_seed, candidate, pending, int(again))
             if not lines:
                 raise SandboxError(
                     "The sandbox could not confine a candidate. Try `candor doctor`."
                 )
             if lines[1:2] != ["{}"]:
                 return _unloadable(lines[1:2], status)
-            fresh = [_read_outcome(line) for line in lines[2 : 2 + len(pending)]]
-            for outcome in fresh + [_ending(status)] * (len(fresh) < len(pending)):
+            fresh = [read_outcome(line) for line in lines[2 : 2 + len(pending)]]
+            is_told = status is None and fresh and fresh[-1].strikes
+            is_cut_short = len(fresh) < len(pending) and not is_told
+            for outcome in fresh + [_ending(status)] * is_cut_short:
                 outcomes.append(outcome)
                 strikes -= outcome.strikes
                 # Later examples would miss the variables of the process that was lost.
@@ -170,6 +175,12 @@ class PythonRunner:
     def close(self) -> None:
         while self._workers:
             self._workers.popitem()[1].process.close()
+
+    def _ask(self, hash_seed: int, *question: Any) -> tuple[list[str], int | None]:
+        lines, status = self._worker(hash_seed).ask(*question)
+        if status is None:
+            self._workers.pop(hash_seed).process.close()
+        return lines, status
 
     def _load_for(self, code: list[str]) -> None:
         """Start afresh if it needs more of a script, whose statements must run in their order."""
@@ -201,44 +212,7 @@ def _ending(status: int | None) -> Outcome:
 def _unloadable(lines: list[str], status: int | None) -> Unloadable:
     try:
         report = json.loads(lines[0])
-        return Unloadable(shorten(str(report["fault"]), 300), bool(report.get("blocked")))
+        flags = (bool(report.get(name)) for name in ("blocked", "lacks_package"))
+        return Unloadable(shorten(str(report["fault"]), 300), *flags)
     except (LookupError, ValueError, TypeError, RecursionError):
         return Unloadable(f"cannot be defined (it {_ending(status).message or 'timed out'})")
-
-
-def _read_outcome(line: str) -> Outcome:
-    # Candidates that agree send the same lines, so most are decoded only once.
-    return _decode(line) if len(line) < 2000 else _decode.__wrapped__(line)
-
-
-@lru_cache(maxsize=2048)
-def _decode(line: str) -> Outcome:
-    try:
-        report = json.loads(line)
-        outcome = Outcome(
-            kind=report["kind"],
-            value=read_value(report.get("value")),
-            exception=tuple(map(str, report.get("exception", ()))),
-            message=str(report.get("message", "")),
-            deliberate=bool(report.get("deliberate")),
-            printed=str(report.get("printed", "")),
-            changed=tuple(
-                Change(str(place), read_value(after), read_value(before))
-                for place, after, before in report.get("changed", ())
-            ),
-            reached=bool(report.get("reached", True)),
-            echo=str(report.get("echo", "")),
-            expected=(read_value(report["expected"][0]),) if "expected" in report else None,
-            calls=tuple(
-                tuple((str(k), str(v)) for k, v in c.items()) for c in report.get("calls", ())
-            ),
-            unrelated=bool(report.get("unrelated")),
-            accepted=bool(report.get("accepted")),
-            checked=bool(report.get("checked")),
-            breach=str(report.get("breach", "")),
-            scores=tuple(map(int, report.get("scores", ()))),
-            spoiled=min(int(report.get("spoiled", 0)), _MOST_SPOILED),
-        )
-    except (LookupError, ValueError, TypeError, AttributeError, RecursionError, OverflowError):
-        return _GARBLED
-    return outcome if outcome.kind in _KINDS else _GARBLED

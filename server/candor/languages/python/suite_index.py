@@ -29,6 +29,10 @@ def tests_mentioning(word: str, root: Path, source: Source) -> list[Path]:
     return sorted({*map(Path, index.files.get(word, ())), *unsaved})
 
 
+def test_files_in(folder: Path) -> list[Path]:
+    return sorted(Path(file) for file, _ in _test_files(folder))
+
+
 class _Index:
     def __init__(self, root: Path) -> None:
         self._root = root

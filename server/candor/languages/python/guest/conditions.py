@@ -37,11 +37,14 @@ class Call:
         self._names = {**names, "old": old, "__old__": old, **arguments}
         self._result_names = [n for n in ("result", "__return__", "_") if n not in arguments]
 
+    def value_of(self, expression: str) -> object:
+        return eval(_compiled(expression), self._names)
+
     def holds(self, expression: str, result: object = None) -> bool:
         """One that raises does not."""
         self._names.update(dict.fromkeys(self._result_names, result))
         try:
-            return bool(eval(_compiled(expression), self._names))
+            return bool(self.value_of(expression))
         except Exception:
             return False
 

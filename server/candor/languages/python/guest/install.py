@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from types import CodeType
 from typing import Any
 
+from .imports import require_imports
 from .project import FUNCTIONS, Project, Unavailable, function_at, pin_class_cell, prepend
 
 # What a nested function may borrow from around it without the outer function being called.
@@ -29,7 +30,6 @@ def install(project: Project, candidate: dict[str, Any]) -> dict[str, Any]:
         return code
 
     prelude = compiled(candidate["prelude"])
-    exec(prelude, names)
     for statement in candidate["warm"]:
         with contextlib.suppress(Exception):
             exec(statement, {"__package__": names["__package__"], "__name__": names["__name__"]})
@@ -40,11 +40,13 @@ def install(project: Project, candidate: dict[str, Any]) -> dict[str, Any]:
     tree = ast.parse(f"{wrapper}\n{candidate['unit']}")
     ast.increment_lineno(tree, request["outer_line"] - 2)
     outer, target = function_at(tree, request["outer_line"]), function_at(tree, request["line"])
+    require_imports(project, [*ast.parse(candidate["prelude"]).body, *target.body], outer)
+    exec(prelude, names)
     prepend(target, "if __candor_armed__: __candor_enter__(__candor_locals__())")
     pin_class_cell(outer, request)
-    codes = list(_nested(compiled(tree)))
+    codes = list(nested_codes(compiled(tree)))
     own = next(code for code in codes if _defines(code, target))
-    _require_names(project, [*_nested(prelude), *_nested(own)])
+    _require_names(project, [*nested_codes(prelude), *nested_codes(own)])
     project.function.__code__ = next(code for code in codes if _defines(code, outer))
     if target is outer:
         return {}
@@ -62,11 +64,11 @@ def install(project: Project, candidate: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in lifted.items() if names.get(name) is not value}
 
 
-def _nested(code: CodeType) -> Iterator[CodeType]:
+def nested_codes(code: CodeType) -> Iterator[CodeType]:
     yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _nested(constant)
+            yield from nested_codes(constant)
 
 
 def _defines(code: CodeType, function: Any) -> bool:

@@ -8,6 +8,7 @@ import builtins
 import importlib
 import importlib.machinery
 import linecache
+import os
 import re
 import signal
 import sys
@@ -180,7 +181,7 @@ class Project:
             exec(compile(tree, path, "exec", flags, dont_inherit=True), vars(module))
         except BaseException as error:
             cause = self.explain(error) or describe(error)
-            failure = f"line {statement.lineno} of {path.rpartition('/')[2]} failed ({cause})"
+            failure = f"line {statement.lineno} of {os.path.basename(path)} failed ({cause})"
             self.failed_names.update(dict.fromkeys(_bound_names(statement), failure))
             return failure
         finally:

@@ -46,6 +46,8 @@ class Suite:
         self._entries = 0
         self._trouble = ""
         self._has_run = False
+        # With each set of parameters counted.
+        self.passed = 0
 
     def report(self, test: str) -> dict[str, Any]:
         if not self._has_run:
@@ -111,6 +113,7 @@ class Suite:
     def pytest_runtest_makereport(self, item: Any, call: Any) -> Any:
         result = (yield).get_result()
         test = self._test_of(item)
+        self.passed += result.passed and call.when == "call"
         earlier = self._reports.get(test, {})
         if earlier.get("kind") in ("raised", "blocked") and earlier["reached"]:
             return

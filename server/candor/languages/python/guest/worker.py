@@ -18,10 +18,11 @@ import signal
 import struct
 import sys
 import warnings
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, BinaryIO
 
 from .catalog import Catalog
+from .imports import Missing
 from .install import UndefinedName, install
 from .probes import Observer, Probe
 from .project import Project, Unavailable, describe
@@ -30,6 +31,9 @@ from .suite import warm_up
 
 _DEFINING_SECONDS = 10.0
 _MOST_BYTES = 16 << 20
+_prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
+
+Report = Callable[[dict[str, Any]], None]
 
 
 def _wall_seconds(cpu_seconds: float) -> float:
@@ -42,10 +46,22 @@ def _set_timers(cpu_seconds: float) -> None:
     signal.setitimer(signal.ITIMER_REAL, _wall_seconds(cpu_seconds))
 
 
+def confine_further(seccomp: bytes) -> None:
+    """From here on there are no more processes."""
+    if _prctl is None:
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_NPROC, (0, 0))
+        return
+    zero, instructions = ctypes.c_ulong(0), ctypes.create_string_buffer(seccomp)
+    program = struct.pack("HP", len(seccomp) // 8, ctypes.addressof(instructions))
+    _prctl(1, ctypes.c_ulong(signal.SIGKILL), zero, zero, zero)  # PR_SET_PDEATHSIG
+    if _prctl(22, ctypes.c_ulong(2), program, zero, zero):  # PR_SET_SECCOMP
+        raise OSError("seccomp")
+
+
 class Worker:
-    def __init__(self, request: dict[str, Any], host_pipes: tuple[int, int]) -> None:
-        self._host_pipes = host_pipes
-        self._prctl = ctypes.CDLL(None).prctl
+    def __init__(self, request: dict[str, Any]) -> None:
         self._filter = bytes.fromhex(request["filter"])
         self._probes: list[Probe] = []
         if request["is_async"]:
@@ -81,23 +97,28 @@ class Worker:
         except Exception:
             return {"found": None}
 
-    def run(self, request: dict[str, Any]) -> dict[str, Any]:
+    def prepare(self, request: dict[str, Any]) -> None:
         self._project.modules.update(request["modules"])
         for fields in request["new_probes"]:
             self._probes.append(probe := Probe(*fields))
             self._supply_names(probe.names)
+
+    def run(self, request: dict[str, Any], host_pipes: tuple[int, int]) -> dict[str, Any]:
+        self.prepare(request)
         reading, writing = os.pipe()
         child = os.fork()
         if child == 0:
             try:
-                for pipe in (reading, *self._host_pipes):
+                for pipe in (reading, *host_pipes):
                     os.close(pipe)
-                self._confine_further()
-                self._try_candidate(request, writing)
+                confine_further(self._filter)
+                self.attempt(request, _reporter(writing), _set_timers)
             finally:
                 os._exit(0)
         os.close(writing)
         longest = max((seconds for _, seconds in request["probes"]), default=0)
+        if request["search"]:
+            longest = _DEFINING_SECONDS + 2 * request["search"]["seconds"]
         output, ended = _collect(reading, _wall_seconds(longest) + 1)
         os.close(reading)
         status = _reap(child) if ended else None
@@ -112,35 +133,45 @@ class Worker:
                 with contextlib.suppress(Exception):
                     exec(fallbacks.get(name, f"import {name}"), self._names)
 
-    def _confine_further(self) -> None:
-        zero = ctypes.c_ulong(0)
-        instructions = ctypes.create_string_buffer(self._filter)
-        program = struct.pack("HP", len(self._filter) // 8, ctypes.addressof(instructions))
-        self._prctl(1, ctypes.c_ulong(signal.SIGKILL), zero, zero, zero)  # PR_SET_PDEATHSIG
-        if self._prctl(22, ctypes.c_ulong(2), program, zero, zero):  # PR_SET_SECCOMP
-            raise OSError("seccomp")
-
-    def _try_candidate(self, request: dict[str, Any], pipe: int) -> None:
-        dumps, write = json.JSONEncoder(separators=(",", ":")).encode, os.write
-
-        def report(message: dict[str, Any]) -> None:
-            write(pipe, dumps(message).encode() + b"\n")
-
+    def attempt(
+        self, request: dict[str, Any], report: Report, allow: Callable[[float], None]
+    ) -> None:
+        """Spoils this process. `allow` sets the seconds until it is stopped."""
         report({"confined": True})
-        _set_timers(_DEFINING_SECONDS)
+        allow(_DEFINING_SECONDS)
         try:
             extra_names = install(self._project, request["candidate"])
         except UndefinedName as error:
             return report({"fault": f"uses the undefined name {str(error)!r}"})
+        except Missing as error:
+            if "pyodide" in sys.modules and _prctl is None:
+                fault = f"in the portable sandbox, which has less than your interpreter, it {error}"
+                return report({"fault": fault, "blocked": True})
+            return report({"fault": str(error), "lacks_package": error.is_package})
         except BaseException as error:
             blame = self._project.explain(error)
             fault = blame or f"cannot be defined ({describe(error)})"
             return report({"fault": fault, "blocked": bool(blame)})
         report({})
+        if request["search"]:
+            from .proving import search
+
+            for found in search(self._project, self._names, request["search"], allow):
+                report(found)
         for index, seconds in request["probes"]:
-            _set_timers(seconds)
+            allow(seconds)
             report(self._observer.observe(self._probes[index], extra_names, request["seed"]))
         return None
+
+
+def _reporter(pipe: int) -> Report:
+    """It holds on to what it uses, which a candidate might replace."""
+    dumps, write = json.JSONEncoder(separators=(",", ":")).encode, os.write
+
+    def report(message: dict[str, Any]) -> None:
+        write(pipe, dumps(message).encode() + b"\n")
+
+    return report
 
 
 def _package_names(module: str) -> dict[str, Any]:
@@ -187,26 +218,38 @@ def _reap(child: int) -> int | None:
         signal.signal(signal.SIGALRM, signal.SIG_DFL)
 
 
-def main() -> None:
+def host_streams() -> tuple[BinaryIO, BinaryIO]:
+    """Takes the standard streams for the host, so that nothing printed reaches it."""
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     nowhere = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1, 2):
         os.dup2(nowhere, stream)
     warnings.simplefilter("ignore")
     sys.path[:] = [path for path in sys.path if path]
+    return requests, replies
+
+
+def load(request: dict[str, Any], reply: Report) -> Worker | None:
+    try:
+        worker = Worker(request)
+    except BaseException as error:
+        reply({"failure": str(error) if isinstance(error, Unavailable) else describe(error)})
+        return None
+    reply(worker.shapes(request["annotations"]))
+    return worker
+
+
+def main() -> None:
+    requests, replies = host_streams()
 
     def reply(message: dict[str, Any]) -> None:
         replies.write(json.dumps(message).encode() + b"\n")
         replies.flush()
 
-    request = json.loads(requests.readline())
-    try:
-        worker = Worker(request, (requests.fileno(), replies.fileno()))
-    except BaseException as error:
-        reply({"failure": str(error) if isinstance(error, Unavailable) else describe(error)})
-        return
-    reply(worker.shapes(request["annotations"]))
+    worker = load(json.loads(requests.readline()), reply)
     gc.freeze()  # Keeps the collector from copying the shared pages in every fork.
-    for line in requests:
-        request = json.loads(line)
-        reply(worker.look_up(*request["look_up"]) if "look_up" in request else worker.run(request))
+    pipes = requests.fileno(), replies.fileno()
+    for request in map(json.loads, requests) if worker else ():
+        assert worker
+        is_look_up = "look_up" in request
+        reply(worker.look_up(*request["look_up"]) if is_look_up else worker.run(request, pipes))

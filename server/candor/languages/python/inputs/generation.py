@@ -1,7 +1,6 @@
 """Choose the calls on which candidates are compared."""
 
 import ast
-import re
 from collections.abc import Iterator, Sequence
 from random import Random
 
@@ -13,11 +12,11 @@ from candor.languages.python.examples import is_direct_call
 from candor.languages.python.header import Header
 from candor.languages.python.inputs import recipes
 from candor.languages.python.inputs.calls import Callee
-from candor.languages.python.inputs.mutations import boundary_variants, literals_in, random_variant
-from candor.languages.python.inputs.recipes import Recipe, Shape, interleaved
+from candor.languages.python.inputs.mutations import boundary_variants, random_variant
+from candor.languages.python.inputs.recipes import Recipe, Shape
 from candor.languages.python.snippets import bound_names, try_parse, used_names
+from candor.languages.variants import MOST_INPUTS, interleaved
 
-MOST_INPUTS = 48
 _LONGEST_SEED = 2000
 
 
@@ -82,30 +81,3 @@ def _typed_calls(callee: Callee, has_seeds: bool, seed: int) -> list[str]:
             shaped[position] = parameter | {"shape": choice, "optional": False}
             edges.append(calls(shaped, len(options) + 2))
     return interleaved([interleaved(edges), calls(parameters, MOST_INPUTS * 2 // 3)])
-
-
-class Domain:
-    """Leaves out what the docstring rules out in so many words, unless a known call has it."""
-
-    def __init__(self, intent: str, seeds: list[str]) -> None:
-        words = re.sub(r"non-?\s?negative", "unsigned", intent.lower())
-        positive = bool(re.search(r"\b(?:positive|natural) (?:int|number|float|whole)", words))
-        self._banned = set()
-        if (positive or "unsigned" in words) and "negative" not in words:
-            self._banned |= {"negative", "zero"} if positive else {"negative"}
-        if re.search(r"\bnon-?\s?empty\b|\b(?:not|never) (?:be )?empty\b", words):
-            self._banned.add("empty")
-        self._banned -= {trait for source in seeds for trait in _traits(source)}
-
-    def allows(self, source: str) -> bool:
-        return not self._banned or self._banned.isdisjoint(_traits(source))
-
-
-def _traits(source: str) -> Iterator[str]:
-    tree = try_parse(source)
-    for _, value in literals_in(tree) if tree else ():
-        if value in ("", [], (), {}, set()):
-            yield "empty"
-        for item in value if isinstance(value, list | tuple | set) else [value]:
-            if type(item) in (int, float) and item <= 0:
-                yield "negative" if item else "zero"

@@ -8,8 +8,9 @@ from typing import Any
 
 from candor.core.value import Node, Value, pairs_of
 from candor.languages.python.inputs.lore import Lore
-from candor.languages.python.inputs.recipes import Shape, interleaved
+from candor.languages.python.inputs.recipes import Shape
 from candor.languages.python.inputs.searching import Search, Spell
+from candor.languages.variants import interleaved
 
 _MOST_CLASSES = 24
 _MOST_INSTANCES = 16

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from itertools import zip_longest
 from typing import Any
 
 import platformdirs
@@ -65,10 +64,6 @@ _NAMED_LIKE = {
     "dict": r"d|\w*(?:dict|mapping|counts)\d?",
     "list": r"\w*(?:[^s]s|list|lst|arr|array|seq|data)\d?",
 }
-
-
-def interleaved(lists: Sequence[Sequence[str]]) -> list[str]:
-    return [item for group in zip_longest(*lists) for item in group if item]
 
 
 def is_well_known(shape: Shape) -> bool:

@@ -11,9 +11,10 @@ from candor.languages.python.inputs import recipes
 from candor.languages.python.inputs.calls import Callee
 from candor.languages.python.inputs.instances import Effort, Instances, LookUp
 from candor.languages.python.inputs.lore import Lore, constants_in
-from candor.languages.python.inputs.recipes import Shape, interleaved
+from candor.languages.python.inputs.recipes import Shape
 from candor.languages.python.inputs.searching import Search
 from candor.languages.python.snippets import words_in
+from candor.languages.variants import interleaved
 
 _TRIES = 120
 # With fewer distinct results than this, the inputs are probably not valid ones.

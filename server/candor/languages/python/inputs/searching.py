@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from random import Random
 
 from candor.core.table import Outcome
-from candor.languages.python.inputs.recipes import Shape, interleaved, spell_arguments
+from candor.languages.python.inputs.recipes import Shape, spell_arguments
+from candor.languages.variants import interleaved
 
 _MOST_PROBES = 6000
 _MOST_ROUNDS = 6

@@ -1,0 +1,131 @@
+"""The workflow beside one sample and blind resampling; and retrying afresh or with feedback."""
+
+import argparse
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
+from candor.calibration.tasks import Task
+from candor.core.sampling import Sample
+from candor.core.settings import Settings
+from candor.core.target import Candidate
+from candor.core.watch import Watch
+from candor.decision.evidence import Drawn
+from candor.jobs.suggest import suggest
+from candor.prompts.batches import Prompt
+from candor.workflow.loop import Request
+from candor.workflow.trial import Trial
+from corpus import SLOW_TASKS
+from figures import mean_with_interval, ratio_of_means, share
+from recordings import Archive, add_arguments, settings_of
+from suites import FILES, load_tasks
+
+_EXTRA_ROWS, _FIRST_EXTRA_ROUND = 3, 100
+
+
+def resampled(
+    task: Task, own: list[Sample], budget: int, model: Archive, settings: Settings
+) -> object:
+    """The first sample within the budget that passes the examples, or else the very first."""
+
+    def samples() -> Iterator[Sample]:
+        yield from own
+        for number in count(_FIRST_EXTRA_ROUND):
+            batch = Prompt(task.open(), settings).batch(number, _EXTRA_ROWS, ["code"])
+            if not (more := sorted(model.draw(batch, Watch()), key=lambda sample: sample.index)):
+                return
+            yield from more
+
+    drawn = Drawn(task.open())
+    with Trial(drawn, settings, Watch(), trusted=True) as trial:
+        for sample in samples():
+            drawn.add(sample)
+            trial.run_examples()
+            if drawn.readings[sample] in trial.evidence().survivors.votes:
+                return drawn.readings[sample]
+            if (budget := budget - sample.cost) <= 0:
+                break
+    return drawn.readings[own[0]]
+
+
+def compare(task: Task, model: Archive, settings: Settings) -> dict:
+    report = suggest(Request(task.open(), settings), model, Watch())
+    code = [sample for sample in report.samples if sample.kind == "code"]
+    # In the order in which they were asked for, not that of their length.
+    own = [
+        code[at]
+        for at in sorted(range(len(code)), key=lambda at: (at // settings.samples, code[at].index))
+    ]
+    tokens = sum(attempt.tokens for attempt in report.attempts)
+    chosen = {
+        "one sample": task.open().read_candidate(own[0]),
+        "blind resampling": resampled(task, own, tokens, model, settings),
+        "the workflow": report.best,
+    }
+    with task.grading(settings, Watch()) as is_right:
+        row = {arm: isinstance(one, Candidate) and is_right(one) for arm, one in chosen.items()}
+    return row | {"tokens": tokens, "verdict": report.verdict, "seconds": report.seconds}
+
+
+def arms(data: Path, model: Archive, settings: Settings) -> None:
+    chosen = (task for suite in FILES for task in load_tasks(data, suite, "held-out")[:30])
+    rows = [compare(task, model, settings) for task in chosen]
+    ours = [row["the workflow"] for row in rows]
+    print(f"the workflow: {share(sum(ours), len(rows))}")
+    for arm in ("one sample", "blind resampling"):
+        theirs = [row[arm] for row in rows]
+        lead = mean_with_interval([a - b for a, b in zip(ours, theirs, strict=True)])
+        print(
+            f"{arm}: {share(sum(theirs), len(rows))};",
+            f"lead {lead}, {ratio_of_means(ours, theirs)} times",
+        )
+    print(f"tokens a task: {sum(row['tokens'] for row in rows) / len(rows):.0f}")
+    for verdict, number in Counter(row["verdict"] for row in rows).items():
+        print(
+            verdict, share(sum(r["the workflow"] for r in rows if r["verdict"] == verdict), number)
+        )
+    searches = sorted(row["seconds"]["prove"] for row in rows if "prove" in row["seconds"])
+    print("seconds of symbolic search:", [round(seconds, 1) for seconds in searches])
+
+
+def retries(data: Path, model: Archive, settings: Settings) -> None:
+    """On development tasks where nothing passes in the first round."""
+    counts, tasks = Counter(), 0
+    for task in (task for suite in FILES for task in load_tasks(data, suite, "development")[:25]):
+        first = suggest(Request(task.open(), replace(settings, rounds=1)), model, Watch())
+        if first.cause != "example-failed" or task.id in SLOW_TASKS:
+            continue
+        for retry in ("fresh", "feedback"):
+            own = replace(settings, rounds=2, retry=retry, proof_seconds=0)
+            report = suggest(Request(task.open(), own), model, Watch())
+            tried = [
+                a.verdict == "pass"
+                for a in report.attempts
+                if (a.round, a.step) == (2, "code") and a.tokens
+            ]
+            counts.update(
+                {(retry, "drawn"): len(tried), (retry, "pass"): sum(tried), retry: any(tried)}
+            )
+        tasks += bool(tried)
+    for retry in ("fresh", "feedback"):
+        passing = share(counts[retry, "pass"], counts[retry, "drawn"])
+        print(f"{retry}: candidates that pass {passing}; tasks {share(counts[retry], tasks)}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--retries", action="store_true", help="compare the two ways to retry")
+    add_arguments(parser)
+    arguments = parser.parse_args()
+    settings = settings_of(arguments)
+    with closing(Archive(settings, arguments.record)) as model:
+        (retries if arguments.retries else arms)(arguments.data, model, settings)
+        print(f"{model.misses} batches were not in the recordings")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Measuring a model on tasks with known answers, and bounding its risk."""

@@ -1,0 +1,60 @@
+"""The evidence about one candidate, as the numbers that an ensemble weighs."""
+
+import math
+from statistics import fmean
+
+from candor.core.target import Candidate
+from candor.decision.evidence import Evidence
+from candor.uncertainty.algorithmic import plan_uncertainty
+
+Features = dict[str, float | None]
+
+# Whether more of each speaks for a candidate or against it. No fit may reverse that.
+DIRECTIONS = {
+    "examples": 1,
+    "passing": 1,
+    "cluster": 1,
+    "backers": 1,
+    "dissent": -1,
+    "disagreement": -1,
+    "failures": -1,
+    "failed_tests": -1,
+    "held_conditions": 1,
+    "broken_conditions": -1,
+    "lexical": -1,
+    "listed_lexical": -1,
+    "structure": -1,
+    "plans": -1,
+    "size": -1,
+}
+# More of these than a calibration has seen are no further evidence.
+_MOST_EXAMPLES, _MOST_BACKERS = 6, 8
+
+
+def features_of(evidence: Evidence, candidate: Candidate, is_remote: bool) -> Features:
+    """None stands for what could not be measured. The candidate must have been run."""
+    drawn, checks = evidence.drawn, evidence.checks(candidate)
+    agreement = evidence.among_survivors.get(candidate) or evidence.among_everyone.get(candidate)
+    outcomes = [o for p, o in evidence.table.rows[candidate].items() if o.reached and not p.step]
+    breaks = evidence.conditions.get(candidate, {})
+    has_rivals = checks.candidates > 1
+    stated = checks.examples_passed + 2 * checks.contracts + len(evidence.prose_met(candidate))
+    return {
+        "examples": math.log1p(min(stated, _MOST_EXAMPLES)),
+        "passing": checks.passing / checks.candidates if has_rivals else None,
+        "cluster": checks.agreeing / checks.candidates if has_rivals else None,
+        "backers": math.log(min(max(checks.agreeing, 1), _MOST_BACKERS)),
+        "dissent": agreement.dissent if agreement else None,
+        "disagreement": 1 - agreement.mean if agreement else None,
+        "failures": fmean(o.kind != "returned" and not o.deliberate for o in outcomes)
+        if outcomes
+        else None,
+        "failed_tests": 1 - checks.tests_passed / checks.tests if checks.tests else None,
+        "held_conditions": float(not all(breaks.values())) if drawn.conditions else None,
+        "broken_conditions": float(any(breaks.values())) if drawn.conditions else None,
+        # An endpoint lists only its top alternatives, which makes a different quantity.
+        "listed_lexical" if is_remote else "lexical": drawn.lexical.get(candidate),
+        "structure": drawn.structure_uncertainty(candidate),
+        "plans": plan_uncertainty(drawn.plans),
+        "size": math.log1p(len(drawn.tree(candidate))),
+    }

@@ -1,0 +1,32 @@
+"""JavaScript and TypeScript, as a `Language`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from candor.core.errors import InputError
+from candor.core.target import Source, Target
+from candor.languages.base import Function
+from candor.languages.javascript.outline import outline_of
+from candor.languages.javascript.syntax import Dialect
+
+
+@dataclass(frozen=True)
+class JavaScript:
+    name: str
+    dialect: Dialect
+
+    def encoding_of(self, data: bytes) -> str:
+        return "utf-8-sig" if data.startswith(b"\xef\xbb\xbf") else "utf-8"
+
+    def targets(self, text: str) -> Sequence[Target]:
+        return [one.target for one in outline_of(text, self.dialect).definitions.values()]
+
+    def first_error_line(self, text: str) -> int | None:
+        return outline_of(text, self.dialect).first_error_line
+
+    def open(self, source: Source, target: Target, cursor: int | None = None) -> Function:
+        from candor.languages.javascript.function import JavaScriptFunction
+
+        if cursor is not None:
+            raise InputError(f"In {self.name}, Candor writes whole bodies. Empty this one first.")
+        return JavaScriptFunction(source, target, self.name, self.dialect)

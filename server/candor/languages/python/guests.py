@@ -1,0 +1,45 @@
+"""Start the guest: in the user's interpreter, or as WebAssembly."""
+
+import json
+from pathlib import Path
+
+from candor.core.watch import Watch
+from candor.languages.python.interpreter import Interpreter
+from candor.languages.python.proofs import lent_paths
+from candor.sandbox.deno import start_deno
+from candor.sandbox.process import ConfinedProcess
+from candor.sandbox.pyodide import pyodide_folder
+from candor.sandbox.walls import Walls
+
+_GUEST = Path(__file__).with_name("guest")
+# The guest loads under a name of its own, so that no module of the user's can clash with it.
+_BOOTSTRAP = """
+import sys
+if sys.version_info < (3, 9):
+    sys.exit("Candor needs Python 3.9 or later, and this is %d.%d" % sys.version_info[:2])
+sys.modules["_candor_guest"] = guest = type(sys)("_candor_guest")
+guest.__path__ = [sys.argv.pop()]
+__import__("_candor_guest." + sys.argv.pop(), fromlist="main").main()
+"""
+
+
+def start_native(
+    entry: str, walls: Walls, interpreter: Interpreter, watch: Watch, hash_seed: int = 0
+) -> ConfinedProcess:
+    assert walls != "none"
+    threads = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+    return ConfinedProcess(
+        walls,
+        [str(interpreter.executable), "-B", "-c", _BOOTSTRAP, entry, str(_GUEST)],
+        [*interpreter.readable, _GUEST, *lent_paths()],
+        {"PYTHONHASHSEED": str(hash_seed), **dict.fromkeys(threads, "1")} | interpreter.environment,
+        watch,
+    )
+
+
+def start_portable(watch: Watch, hash_seed: int) -> ConfinedProcess:
+    runtime = pyodide_folder(watch)
+    arguments = [str(runtime), runtime.as_uri(), str(hash_seed)]
+    process = start_deno("none", _GUEST / "portable.mjs", arguments, watch, runtime)
+    process.send(json.dumps({p.name: p.read_text("utf-8") for p in _GUEST.glob("*.py")}).encode())
+    return process

@@ -1,0 +1,76 @@
+"""Python as WebAssembly: fetched once from npm, and checked against a known hash."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import platformdirs
+
+from candor.core.errors import CannotRunError
+from candor.core.text import shorten
+from candor.core.watch import POLL_SECONDS, Watch
+from candor.sandbox.deno import ENVIRONMENT, deno_path
+
+VERSION = "314.0.8"
+_FILES = (
+    "pyodide.mjs",
+    "pyodide.asm.mjs",
+    "pyodide.asm.wasm",
+    "python_stdlib.zip",
+    "pyodide-lock.json",
+)
+_SHA256 = "8545dca6c58d36f0a5f02bb5ef3c09c5cfd11cade21aa26e63a128390c02926f"
+_FETCH_SECONDS = 300
+
+
+def pyodide_folder(watch: Watch) -> Path:
+    folder = platformdirs.user_cache_path("candor") / f"pyodide-{VERSION}"
+    if folder.is_dir():
+        return folder
+    watch.report("downloading Python as WebAssembly (6 MB)")
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent) as cache:
+        _fetch(cache, watch)
+        package, kept = next(Path(cache).rglob(_FILES[1])).parent, Path(cache, "kept")
+        kept.mkdir()
+        digest = hashlib.sha256()
+        for name in _FILES:
+            digest.update(Path(shutil.copy(package / name, kept)).read_bytes())
+        if digest.hexdigest() != _SHA256:
+            raise CannotRunError("the download of Pyodide is not the expected one")
+        if not folder.is_dir():
+            kept.rename(folder)
+    return folder
+
+
+def _fetch(cache: str, watch: Watch) -> None:
+    """Deno follows the user's npm settings and proxy, and runs nothing of the package."""
+    command = [
+        str(deno_path()),
+        "cache",
+        "--quiet",
+        "--no-config",
+        "--no-lock",
+        f"npm:pyodide@{VERSION}",
+    ]
+    variables = {
+        "DENO_TLS_CA_STORE": "system,mozilla",
+        **os.environ,
+        **ENVIRONMENT,
+        "DENO_DIR": cache,
+    }
+    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=cache, env=variables, text=True, **streams) as process:  # type: ignore[call-overload]
+        try:
+            for _ in range(int(_FETCH_SECONDS / POLL_SECONDS)):
+                if process.poll() is not None:
+                    break
+                watch.sleep(POLL_SECONDS)
+        finally:
+            process.kill()
+        if process.wait():
+            why = shorten(" ".join(process.stderr.read().split()) or "no answer", 200)
+            raise CannotRunError(f"Pyodide could not be downloaded from npm ({why})")

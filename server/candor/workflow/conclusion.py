@@ -1,0 +1,71 @@
+"""Reach a verdict, running whatever more it takes to believe it."""
+
+from dataclasses import replace
+
+from candor.core.report import Report
+from candor.decision.evidence import Evidence
+from candor.decision.risk import Judge
+from candor.decision.verdict import MOST_DISSENT, Policy, decide, unverified
+from candor.intent.postconditions import best_postconditions, refuted_postconditions
+from candor.intent.questions import prose_question
+from candor.workflow.trial import Trial
+
+
+def conclude(trial: Trial, policy: Policy, judge: Judge | None) -> Report:
+    """A winner runs once more before it is believed, and a question is shrunk."""
+    is_shrunk = False
+    while not trial.obstacle:
+        evidence = trial.evidence()
+        report = decide(evidence, policy)
+        if (
+            report.verdict in ("suggest", "ask")
+            and report.best
+            and not trial.is_steady(report.best)
+        ):
+            if report.best in trial.evidence().unsteady:
+                continue
+            report = _not_deterministic(report)
+        if report.verdict == "ask" and report.question and not (is_shrunk or report.question.prose):
+            is_shrunk = True
+            if trial.shrink(report.question.probe):
+                continue
+        report = judge.weigh(report, evidence) if judge else report
+        return _offered(report, trial, evidence, policy) if report.verdict == "suggest" else report
+    return unverified(trial.drawn, trial.obstacle)
+
+
+def is_settled(evidence: Evidence, unseen: int) -> bool:
+    """Whether the best would still stand if `unseen` more candidates all opposed it."""
+    agreement = evidence.best and evidence.among_survivors.get(evidence.best)
+    passing = evidence.survivors.total
+    return bool(
+        agreement and agreement.dissent * passing + unseen <= MOST_DISSENT * (passing + unseen)
+    )
+
+
+def _offered(report: Report, trial: Trial, evidence: Evidence, policy: Policy) -> Report:
+    best, drawn, table = report.best, evidence.drawn, evidence.table
+    assert best
+    rivals = [c for c in drawn.votes if c != best and table.rows[c]]
+    held = best_postconditions(
+        drawn.function, table, best, rivals, drawn.conditions, policy.skipped
+    )
+    proved = trial.proved.get(best, frozenset())
+    shown = [replace(c, status="proved") if c.expression in proved else c for c in held]
+    shown += refuted_postconditions(evidence.conditions.get(best, {}), report.checks.inputs)
+    unconfirmed = (e for e in evidence.prose_met(best) if e.probe.source not in policy.skipped)
+    questions = (prose_question(evidence.survivors, e, drawn.function) for e in unconfirmed)
+    return replace(report, postconditions=tuple(shown), question=next(questions, None), remedy="")
+
+
+def _not_deterministic(report: Report) -> Report:
+    return replace(
+        report,
+        verdict="abstain",
+        cause="not-deterministic",
+        reason="The best candidate gives different results when run again, so runs cannot be "
+        "compared.",
+        remedy="Pass the clock or the random generator in as an argument, or say in the "
+        "docstring what order the result has.",
+        question=None,
+    )

@@ -1,0 +1,137 @@
+"""Search for a body that scores better, by simulated annealing over a model's proposals."""
+
+import math
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass, replace
+from random import Random
+
+from candor.core.attempt import Attempt
+from candor.core.objective import Evaluation
+from candor.core.sampling import BYTES_A_TOKEN, Batch, Sample
+from candor.core.settings import Settings
+from candor.core.target import Candidate, Rejected
+from candor.core.watch import Watch
+from candor.languages.base import Arena
+from candor.models.base import Model
+from candor.prompts.batches import Feedback, Prompt
+
+PROPOSALS = 3
+_FIRST_HEAT, _COOLING, _LEAST_HEAT = 2.5, 0.85, 0.01
+# A loss is counted in tenths of the scores' size, so that the heat suits any objective.
+_LOSS_UNITS = 10
+# At the usual temperature, a model mostly copies the version that it is shown.
+_TEMPERATURE = 1.0
+_MOST_TOKENS = 640
+
+
+@dataclass(frozen=True)
+class Scored:
+    candidate: Candidate
+    evaluation: Evaluation
+
+    @property
+    def score(self) -> float:
+        return -math.inf if self.evaluation.score is None else self.evaluation.score
+
+
+class Search:
+    """`best` is right at every moment, so an interrupt loses nothing."""
+
+    # The tokens that a proposal may take, or twice the incumbent's if that is more.
+    least_room = 256
+
+    def __init__(
+        self,
+        arena: Arena,
+        start: Candidate,
+        guard: Callable[[Candidate], str],
+        settings: Settings,
+        watch: Watch,
+    ) -> None:
+        """`guard` says why a candidate may not be taken, whatever it scores."""
+        self._arena, self._guard, self._settings, self._watch = arena, guard, settings, watch
+        self._function, self._random = arena.function, Random(settings.seed)
+        self.start = self.best = self.incumbent = Scored(start, arena.evaluate(start))
+        self._evaluations = {start: self.start.evaluation}
+        self._traces: dict[Candidate, Evaluation] = {}
+        # The best score after each evaluation.
+        self.curve: list[float] = []
+        self.attempts: list[Attempt] = []
+        self.round = 0
+
+    def run(self, model: Model, evaluations: int, describe: Callable[["Search"], str]) -> None:
+        while len(self.curve) < evaluations and not self.best.evaluation.is_perfect:
+            self._watch.report(describe(self))
+            batch = self.batch(min(PROPOSALS, evaluations - len(self.curve)))
+            self.round += 1
+            with closing(model.draw(batch, self._watch)) as samples:
+                drawn = sorted(samples, key=lambda sample: sample.index)
+            if not drawn:
+                return
+            proposals = list(filter(None, map(self.attempt, drawn)))
+            if proposals and self.accepts(proposal := max(proposals, key=lambda one: one.score)):
+                self.incumbent = proposal
+
+    def batch(self, proposals: int) -> Batch:
+        knowledge, feedback = self.diagnose()
+        prompt = Prompt(self._function, self._settings, knowledge)
+        batch = prompt.batch(self.round, proposals, ["code"], {"code": feedback})
+        room = min(_MOST_TOKENS, 2 * len(self.incumbent.candidate.body) // BYTES_A_TOKEN)
+        (branch,) = batch.branches
+        branch = replace(branch, temperature=_TEMPERATURE, max_tokens=max(self.least_room, room))
+        return replace(batch, branches=(branch,))
+
+    def diagnose(self) -> tuple[str, Feedback]:
+        """The knowledge subgraph, and what a traced run shows of the incumbent."""
+        candidate, evaluation = self.incumbent.candidate, self.incumbent.evaluation
+        if candidate not in self._traces:
+            self._traces[candidate] = self._arena.evaluate(candidate, traced=True)
+        trace = self._traces[candidate]
+        notes = replace(evaluation, unreached=trace.unreached, hot=trace.hot).notes()
+        said = (*notes, self.score_note)
+        return self._arena.knowledge(candidate, trace), Feedback(said, candidate)
+
+    @property
+    def score_note(self) -> str:
+        score = self.incumbent.evaluation.score
+        return (
+            "It has no score." if score is None else f"Its score is {score:.4g}; higher is better."
+        )
+
+    def attempt(self, sample: Sample) -> Scored | None:
+        """Counts as one evaluation. None unless it is new to the incumbent, and has a score."""
+        candidate, scored = self._function.read_candidate(sample), None
+        if isinstance(candidate, Rejected):
+            said = f"It {candidate.reason}."
+        else:
+            scored = Scored(candidate, self._evaluation(candidate))
+            self.best = max(self.best, scored, key=lambda one: one.score)
+            said = "; ".join(scored.evaluation.notes())
+        is_scored = scored and scored.evaluation.score is not None
+        said = f"Score {scored.score:.6g}. {said}".strip() if scored and is_scored else said
+        verdict = "pass" if is_scored else "retry"
+        self.attempts.append(Attempt(self.round, "code", verdict, said, sample.text, sample.cost))  # type: ignore[arg-type]
+        self.curve.append(self.best.score)
+        return scored if is_scored and candidate != self.incumbent.candidate else None
+
+    def _evaluation(self, candidate: Candidate) -> Evaluation:
+        if candidate not in self._evaluations:
+            fault = self._guard(candidate)
+            first = (
+                Evaluation(None, failures=(fault,)) if fault else self._arena.evaluate(candidate)
+            )
+            tries = [Scored(candidate, first)]
+            # A new best runs again and keeps its worse score, so that luck does not win.
+            if tries[0].score > self.best.score:
+                tries.append(Scored(candidate, self._arena.evaluate(candidate)))
+            self._evaluations[candidate] = min(tries, key=lambda one: one.score).evaluation
+        return self._evaluations[candidate]
+
+    def accepts(self, proposal: Scored) -> bool:
+        if proposal.score >= self.incumbent.score:
+            return True
+        size = max(abs(self.best.score), abs(proposal.score), abs(self.incumbent.score))
+        loss = _LOSS_UNITS * (self.incumbent.score - proposal.score) / size
+        heat = max(_LEAST_HEAT, _FIRST_HEAT * _COOLING ** (self.round - 1))
+        return self._random.random() < math.exp(-loss / heat)

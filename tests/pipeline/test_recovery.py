@@ -1,0 +1,218 @@
+"""The workflow's faults, with a scripted model."""
+
+import json
+import sys
+from itertools import count
+
+import psutil
+import pytest
+
+from candor.core.errors import CancelledError
+from candor.core.sampling import Sample
+from candor.core.settings import Settings
+from candor.core.watch import Watch
+from candor.jobs.suggest import suggest
+from candor.workflow.loop import Request
+from harness import DOUBLE, candor, define, is_alive, judge, open_function
+from mock_endpoint import MockEndpoint
+
+RIGHT, WRONG = define("double(n)", "return 2 * n", "return n")
+BARE = 'def double(n: int) -> int:\n    """Twice n."""\n'
+
+
+class Scripted:
+    """Each kind of row has a function of the round and the row's number."""
+
+    name = "scripted"
+
+    def __init__(self, **kinds):
+        self._kinds, self.batches = kinds, []
+
+    def draw(self, batch, watch):
+        self.batches.append(batch)
+        numbers = count()
+        for branch in reversed(batch.branches):
+            for _ in range(branch.count):
+                watch.check()
+                write, number = self._kinds.get(branch.kind, lambda *_: ""), next(numbers)
+                yield Sample(branch.kind, number, write(batch.round, number))
+
+
+def run(text, model, watch=None, path=None, **settings):
+    settings = Settings(**{"interpreter": sys.executable, "proof_seconds": 0, **settings})
+    return suggest(Request(open_function(text, path=path), settings), model, watch or Watch())
+
+
+def test_a_wrong_generated_test_is_replaced_by_backtracking():
+    model = Scripted(
+        code=lambda *_: RIGHT,
+        tests=lambda turn, n: f"assert double({n + 3}) == {2 * (n + 3) + (turn == 0)}",
+    )
+    report = run(BARE, model, risk=0.5)
+    assert (report.verdict, report.checks.tests_passed) == ("suggest", report.checks.tests)
+    assert {attempt.step for attempt in report.attempts if attempt.verdict == "sent back"} == {
+        "tests"
+    }
+    assert {branch.kind for branch in model.batches[1].branches} == {"tests"}
+    assert "may be wrong: assert double(" in model.batches[1].branches[0].chat
+
+
+def test_tests_are_sent_back_only_once():
+    model = Scripted(code=lambda *_: RIGHT, tests=lambda turn, n: f"assert double({n + 3}) == 1")
+    report = run(BARE, model, rounds=8)
+    assert (report.verdict, len(model.batches)) == ("abstain", 2)
+    assert "replaced 4 doubtful tests" in report.reason
+
+
+def test_contradictory_examples_escalate_at_once_and_stay_as_written():
+    model = Scripted(code=lambda *_: RIGHT)
+    report = run(DOUBLE.replace("4\n", "4\n    >>> double(2)\n    5\n"), model, rounds=8)
+    assert (report.cause, len(model.batches), report.attempts[-1].verdict) == (
+        "contradiction",
+        1,
+        "stopped",
+    )
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        lambda *_: WRONG,
+        lambda *_: "No.",
+        lambda turn, n: define("double(n)", f"return n + {10 * turn + n + 3}")[0],
+        lambda turn, n: (
+            define("double(n)", f"return 4 + (n - 2) * {10 * turn + n}")[0] if n == 11 else WRONG
+        ),
+        lambda *_: define("double(n)", "import random\nreturn 4 if n == 2 else random.random()")[0],
+    ],
+)
+def test_no_path_loops_for_ever(code):
+    model = Scripted(code=code, tests=lambda turn, n: f"assert double({n}) == {turn}")
+    report = run(DOUBLE, model, rounds=8, budget_tokens=10**6, risk=0.01)
+    assert (report.verdict, len(model.batches) < 8) == ("abstain", True)
+    assert "Tried " in report.reason
+
+
+@pytest.mark.parametrize("cap", [{"budget_tokens": 10}, {"budget_seconds": 1e-9}, {"rounds": 1}])
+def test_each_cap_stops_the_retries_and_is_named(cap):
+    model = Scripted(code=lambda turn, _: RIGHT if turn else WRONG)
+    assert f"the setting {next(iter(cap))} allows no more" in run(DOUBLE, model, **cap).reason
+
+
+def test_a_task_out_of_reach_stops_after_one_round():
+    model = Scripted(code=lambda *_: WRONG)
+    text = DOUBLE.replace("4\n", "4\n    >>> double(3)\n    6\n    >>> double(4)\n    8\n")
+    assert ("none came near" in run(text, model, rounds=8).reason, len(model.batches)) == (True, 1)
+
+
+def test_cancelling_at_any_step_leaves_nothing_running():
+    def attempt(watch):
+        model = Scripted(
+            code=lambda turn, _: RIGHT if turn else WRONG, tests=lambda *_: "assert double(3) == 7"
+        )
+        return run(
+            DOUBLE + "    # post: result == n + n\n", model, watch, samples=2, proof_seconds=1
+        )
+
+    stages, before = [], set(psutil.Process().children(recursive=True))
+    attempt(Watch(stages.append))
+    for stage in dict.fromkeys(stages):
+        watch = Watch(lambda message, stage=stage: message == stage and watch.cancel())  # noqa: B023
+        with pytest.raises(CancelledError):
+            attempt(watch)
+        assert not list(filter(is_alive, set(psutil.Process().children(recursive=True)) - before))
+
+
+def test_feedback_shows_the_attempt_and_its_failure_only_when_wanted():
+    for retry, is_told in (("auto", False), ("fresh", False), ("feedback", True)):
+        model = Scripted(code=lambda turn, _: RIGHT if turn else WRONG)
+        assert run(DOUBLE, model, retry=retry).best.body == "return 2 * n"
+        told = "    return n\n\n# double(2) should give 4, but it gives 2."
+        assert (told in model.batches[1].opening) == is_told
+
+
+@pytest.mark.parametrize("ignored", [False, True])
+def test_feedback_carries_no_secret_to_an_endpoint(tmp_path, ignored):
+    name = "TABLE" if ignored else "password"
+    (tmp_path / "vault.py").write_text(f"{name} = 'canary-in-a-value'\n")
+    (tmp_path / ".candorignore").write_text("vault.py" * ignored)
+    model = Scripted(code=lambda *_: define("double(n)", f"return vault.{name}")[0])
+    run("import vault\n" + DOUBLE, model, path=tmp_path / "m.py", endpoint="http://localhost:1")
+    assert "An earlier version" in model.batches[1].branches[0].chat
+    assert "canary" not in model.batches[1].branches[0].chat
+
+
+@pytest.mark.parametrize(
+    ("line", "named"),
+    [
+        ("import no_such_package", "no_such_package"),
+        ("from math import cube", "cube"),
+        ("return math.cube(n)", "math.cube"),
+        ("return cube(n)", "cube"),
+    ],
+)
+def test_a_missing_name_fails_the_guard_on_a_path_that_never_runs(line, named):
+    report = judge(DOUBLE, define("double(n)", f"if n == 987654:\n    {line}\nreturn 2 * n"))
+    assert (report.verdict, named in report.reason) == ("abstain", True)
+
+
+def test_an_import_that_expects_to_fail_passes_the_guard():
+    body = "try:\n    import no_such_package\nexcept ImportError:\n    pass\nreturn 2 * n"
+    assert judge(DOUBLE, define("double(n)", body)).checks.passing == 1
+
+
+STUBS = '''\
+def steps(n: int) -> int:
+    """One more than the size of n.
+
+    >>> steps(-3)
+    4
+    """
+
+
+def size(n: int) -> int:
+    """How far n is from zero.
+
+    >>> size(2)
+    2
+    """
+'''
+
+
+def write_stubs(path, text, sizes):
+    def reply(message):
+        if message.startswith("Write the body of `size`"):
+            return define("size(n)", next(sizes))[0]
+        return define("steps(n)", "return size(n) + 1")[0] * message.startswith("Write the body")
+
+    path.write_text(text)
+    with MockEndpoint(reply) as endpoint:
+        options = ["--endpoint", endpoint.url, "--interpreter", sys.executable, "--risk", 0.5]
+        done = candor("suggest", path, *options, "--json", "--trace", "--write")
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def test_a_callers_failure_sends_its_callee_back(tmp_path):
+    sizes = ("return n" if number < 8 else "return abs(n)" for number in count())
+    callee, caller = write_stubs(path := tmp_path / "m.py", STUBS, sizes)
+    assert [(r["function"], r["verdict"]) for r in (callee, caller)] == [
+        ("size", "suggest"),
+        ("steps", "suggest"),
+    ]
+    assert any("Its caller steps fails" in attempt["feedback"] for attempt in callee["attempts"])
+    assert (path.read_text().count("return abs(n)"), path.read_text().count("return")) == (1, 2)
+
+
+def test_a_callee_that_cannot_be_mended_keeps_its_suggestion(tmp_path):
+    reports = write_stubs(path := tmp_path / "m.py", STUBS, ("return n" for _ in count()))
+    assert [report["verdict"] for report in reports] == ["suggest", "abstain"]
+    assert path.read_text() == STUBS + "    return n\n"
+
+
+def test_a_callee_that_only_the_candidates_name_is_written_first(tmp_path):
+    text = STUBS.replace("the size of n", "its distance from zero")
+    reports = write_stubs(tmp_path / "m.py", text, ("return abs(n)" for _ in count()))
+    assert [(r["function"], r["verdict"]) for r in reports] == [
+        ("size", "suggest"),
+        ("steps", "suggest"),
+    ]
