@@ -1,7 +1,14 @@
+import sys
+
 import pytest
 
 from candor.core.sampling import Sample, Token
+from candor.core.settings import Settings
 from candor.core.text import apply_edits
+from candor.core.watch import Watch
+from candor.jobs.suggest import suggest
+from candor.models.replay import ReplayModel
+from candor.workflow.loop import Request
 from harness import DOUBLE, MEAN_MEDIAN, MEDIAN, UPPER_MEDIAN, define, judge, open_function, sample
 
 NO_EXAMPLE = 'def double(n: int) -> int:\n    """Twice n."""\n'
@@ -301,11 +308,15 @@ def test_a_models_test_is_evidence_but_no_guard():
     assert (report.verdict, report.checks.tests, report.checks.tests_passed) == ("suggest", 2, 1)
 
 
-def test_a_lone_survivor_needs_more_than_the_example_that_picked_it():
-    drawn = code(WRONG, WRONG, SQUARE)
-    assert sample(DOUBLE, drawn, rounds=1).cause == "weak-evidence"
+def test_a_lone_survivor_needs_more_than_the_answer_that_picked_it():
+    def answered(*earlier):
+        settings = Settings(interpreter=sys.executable, rounds=1, risk=0.5, proof_seconds=0)
+        request = Request(open_function(DOUBLE), settings, earlier=earlier, first_round=1)
+        return suggest(request, ReplayModel([]), Watch())
+
+    assert answered(*code(WRONG, WRONG, SQUARE)).cause == "weak-evidence"
     backed = [*code(WRONG, WRONG, RIGHT), Sample("tests", 0, "assert double(5) == 10")]
-    assert sample(DOUBLE, backed, rounds=1).verdict == "suggest"
+    assert answered(*backed).verdict == "suggest"
 
 
 def test_a_failed_round_is_followed_by_another_within_the_budget():

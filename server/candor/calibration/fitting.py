@@ -16,6 +16,8 @@ Weighted = tuple[Reading, float]
 
 # Before any data, each kind of evidence counts a little.
 _FIRST_WEIGHT = 0.5
+# And always a little: tests that tell nothing from one model may tell much from another.
+_LEAST_WEIGHT = 0.2
 
 
 def weighted_readings(records: Sequence[Record], weight: float = 1.0) -> list[Weighted]:
@@ -61,7 +63,10 @@ def fit(readings: Sequence[Weighted], prior: Ensemble, stiffness: float) -> Ense
         value = weights @ (np.logaddexp(0, scores) - labels * scores) + pull @ away**2 / 2
         return float(value), matrix.T @ (weights * (expit(scores) - labels)) + pull * away
 
-    bounds = [(0.0, np.inf) if DIRECTIONS[name] > 0 else (-np.inf, 0.0) for name in terms]
+    bounds = [
+        (_LEAST_WEIGHT, np.inf) if DIRECTIONS[name] > 0 else (-np.inf, -_LEAST_WEIGHT)
+        for name in terms
+    ]
     best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=[(-np.inf, np.inf), *bounds])
     intercept, *fitted = (round(float(value), 3) for value in best.x)
     centres = (round(term.centre, 3) for term in terms.values())

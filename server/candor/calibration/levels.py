@@ -52,16 +52,24 @@ def suggestion_levels(
             tested[0] - THRESHOLDS,
         )
         if choice is None:
-            tallies = [(offered + tested[0], wrong + tested[1]) for offered, wrong in learned]
-            levels.append(Level(risk, max(_estimate(*one, risk) for one in tallies), False))
+            levels.append(Level(risk, _estimate([*learned, tested], risk), False))
         else:
             levels.append(Level(risk, float(THRESHOLDS[choice]), True))
     return levels
 
 
-def _estimate(offered: Vector, wrong: Vector, risk: float) -> float:
-    """Where the records are silent, a probability is taken at its word."""
-    holds = np.where(offered >= _FEWEST_OFFERS, wrong <= risk * offered, 1 - risk <= THRESHOLDS)
+def _estimate(tallies: Sequence[tuple[Vector, Vector]], risk: float) -> float:
+    """The laxest threshold that holds in each, and with one error to spare in all together.
+
+    Where there are too few offers to tell, a probability is taken at its word.
+    """
+    offered, wrong = np.sum(tallies, axis=0)
+    is_promised = 1 - risk <= THRESHOLDS
+    holds = np.where(offered >= _FEWEST_OFFERS, wrong + 1 <= risk * offered, is_promised)
+    # With no proof of the average, no single offer may carry more than twice the risk.
+    holds &= round(1 - 2 * risk, 2) <= THRESHOLDS
+    for offered, wrong in tallies:
+        holds &= (wrong <= risk * offered) | (is_promised & (offered < _FEWEST_OFFERS))
     return float(min(THRESHOLDS[holds], default=1.0))
 
 

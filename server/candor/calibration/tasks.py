@@ -119,7 +119,9 @@ def _task(row: dict[str, Any]) -> Task:
     if re.search(rf"\bdef {re.escape(name)}\b", prompt):
         reference = prompt + body if (body := row.get("canonical_solution")) else ""
     else:
-        reference = row["canonical_solution"]
+        reference = row.get("canonical_solution", "")
+        if f"def {name}" not in reference:
+            raise ValueError(f"neither its prompt nor its solution defines {name}")
         stub = _stub(reference, name, prompt.strip().strip('"'))
     if "test" in row:
         return Task(identity, stub, name, f"{row['test']}\ncheck({name})\n", reference)

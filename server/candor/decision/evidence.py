@@ -233,15 +233,20 @@ class Evidence:
         failing = 1 - self.tests_passed(candidate) / len(self.tests) if self.tests else None
         return mean_of_known([1 - agreement.mean if agreement else None, failing])
 
+    def agreeing(self, candidate: Candidate) -> int:
+        """The survivors that behave like it on every input."""
+        survivors = self.survivors
+        alike = (c for c in survivors.votes if candidate in survivors.votes and survivors.telling)
+        return sum(survivors.votes[c] for c in alike if not survivors.parting(candidate, c))
+
     def checks(self, best: Candidate) -> Checks:
         results = self.examples.get(best, ExampleResults())
         survivors = self.survivors
         met = contracts_met(self.drawn.function, self.table.rows[best])
-        alike = (c for c in survivors.votes if best in survivors.votes and survivors.telling)
         return Checks(
             candidates=self.drawn.total,
             passing=survivors.total,
-            agreeing=sum(survivors.votes[c] for c in alike if not survivors.parting(best, c)),
+            agreeing=self.agreeing(best),
             inputs=len({probe.source for row in self.table.rows.values() for probe in row}),
             examples=len(results.passed) + len(results.failed),
             examples_passed=len(results.passed),

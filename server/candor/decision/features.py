@@ -25,7 +25,6 @@ DIRECTIONS = {
     "listed_lexical": -1,
     "structure": -1,
     "plans": -1,
-    "size": -1,
 }
 # More of these than a calibration has seen are no further evidence.
 _MOST_EXAMPLES, _MOST_BACKERS = 6, 8
@@ -56,5 +55,4 @@ def features_of(evidence: Evidence, candidate: Candidate, is_remote: bool) -> Fe
         "listed_lexical" if is_remote else "lexical": drawn.lexical.get(candidate),
         "structure": drawn.structure_uncertainty(candidate),
         "plans": plan_uncertainty(drawn.plans),
-        "size": math.log1p(len(drawn.tree(candidate))),
     }

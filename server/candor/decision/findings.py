@@ -46,6 +46,12 @@ def suspicions(evidence: Evidence, own: Candidate, given: bool) -> Iterator[tupl
     others = survivors.total - (own in survivors.votes)
     row = evidence.table.rows[own]
     needed = max(_FEWEST_GIVEN if given else _FEWEST_SAMPLED, _CONSENSUS * others)
+    # Samples that mostly differ from each other are believed only where none dissents.
+    if (
+        not given
+        and 2 * max(evidence.agreeing(c) - (c == own) for c in survivors.votes or [own]) <= others
+    ):
+        needed = max(needed, others)
     probes = (probe for probe in survivors.telling if probe in row and row[probe].reached)
     for probe in sorted(probes, key=lambda p: (row[p].kind != "returned", len(p.source))):
         ours, group = row[probe], survivors.groups(probe)[0]

@@ -17,6 +17,7 @@ from candor.languages.base import Function
 
 # If more of the survivors than this part from the best on one input, it is the user's to say.
 MOST_DISSENT = 0.2
+_EXAMPLES_TO_STAND_ALONE = 4
 _ADD_EXAMPLE = "Add an example to the docstring: a call and its result."
 _SAY_MORE = "Say more in the docstring, split the function, or use a larger model."
 
@@ -27,6 +28,8 @@ class Policy:
     skipped: Collection[str] = ()
     # The candidates were handed to us, so more of them cannot be had.
     given: bool = False
+    # An answer has picked among these very candidates, which no calibration covers.
+    is_answered: bool = False
 
 
 def no_intent(function: Function) -> Report:
@@ -212,8 +215,14 @@ def _barren(evidence: Evidence, best: Candidate, checks: Checks) -> str:
 
 
 def _doubt(checks: Checks, policy: Policy) -> str:
-    """With no word from the user, there must at least be something to compare."""
+    """Why a candidate that nobody contradicts is still not enough."""
     if checks.is_anchored:
+        is_alone = (
+            policy.is_answered and checks.passing < 2 < checks.candidates and not policy.given
+        )
+        is_backed = 4 * checks.tests_passed >= checks.tests > 0 or checks.contracts
+        if is_alone and not is_backed and checks.examples_passed < _EXAMPLES_TO_STAND_ALONE:
+            return f"Only one of {checks.candidates} candidates fits your answers, perhaps by luck."
         return ""
     if checks.passing < 2 or (2 * checks.passing < checks.candidates and not policy.given):
         return "There is no example, and too few candidates to compare."

@@ -1,12 +1,15 @@
 """Other inputs from known ones, as plain values that any language can spell."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import zip_longest
 from random import Random
 from typing import Any
 
+from candor.core.text import shared_length
+
 MOST_INPUTS = 48
+_LONGEST_TO_VARY = 300
 _LARGEST_FREE_NUMBER = 20
 _MOST_SIMPLER, _MOST_ITEMS_DROPPED = 24, 8
 
@@ -92,6 +95,18 @@ def smaller(value: Any) -> Iterator[Any]:
         for at, item in enumerate(value[:_MOST_ITEMS_DROPPED]):
             for simpler in smaller(item):
                 yield type(value)([*value[:at], simpler, *value[at + 1 :]])
+
+
+def fresh_beginnings(calls: list[str], vary: Callable[[str, Random], str]) -> list[str]:
+    """Starts of calls that no known one has, shortest first, for a model to finish."""
+    random, beginnings = Random(0), set()
+    for call in [call for call in calls if len(call) < _LONGEST_TO_VARY][:8]:
+        for _ in range(12):
+            variant = vary(call, random)
+            shared = max(shared_length(variant, known) for known in calls)
+            beginnings.add(variant[: shared + 1].rstrip() if shared < len(variant) else "")
+    fresh = (text for text in beginnings if not any(call.startswith(text) for call in calls))
+    return sorted(fresh, key=lambda text: (len(text), text))
 
 
 def simplest(calls: Iterable[str], than: str) -> list[str]:

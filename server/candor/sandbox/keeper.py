@@ -1,6 +1,6 @@
 """Run a command on any system, cap its memory, and clean up after it even if Candor is killed.
 
-    keeper.py PARENT_PID FOLDER COMMAND...
+    keeper.py PARENT_PID PACKAGES FOLDER COMMAND...
 
 It ends the command when the parent is gone, or once the folder holds a file named `stop`.
 """
@@ -32,8 +32,9 @@ def remove(path: str) -> None:
         shutil.rmtree(path, ignore_errors=True)
 
 
-def main(parent_id: str, folder: str, *command: str) -> None:
+def main(parent_id: str, packages: str, folder: str, *command: str) -> None:
     child = subprocess.Popen(command, cwd=os.path.join(folder, SCRATCH))
+    sys.path.append(packages)
     import psutil  # After the start, which it would delay.
 
     family: list[psutil.Process] = []

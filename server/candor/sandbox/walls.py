@@ -9,6 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Literal
 
+import psutil
+
 from candor.sandbox import keeper
 from candor.sandbox.seccomp import worker_filter
 
@@ -73,7 +75,9 @@ def start(
         with suppress(FileNotFoundError):
             (folder / keeper.STOP).touch()
 
-    own = [sys.executable, "-I", keeper.__file__, str(os.getpid()), str(folder)]
+    # Its environment is the command's, which knows nothing of where our packages are.
+    packages = str(Path(psutil.__file__).parents[1])
+    own = [sys.executable, "-I", keeper.__file__, str(os.getpid()), packages, str(folder)]
     return launch([*own, *command]), end
 
 

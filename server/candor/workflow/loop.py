@@ -57,6 +57,10 @@ class Request:
     # For calibration: it hears each verdict, and the request goes on as if none were safe enough.
     observer: Callable[[Report, Evidence], None] | None = None
 
+    @property
+    def is_first(self) -> bool:
+        return self.is_usual and (not self.earlier or self.proof == "only")
+
     def after(self, report: Report) -> "Request":
         return replace(
             self, earlier=report.samples, first_round=report.rounds, attempts=report.attempts
@@ -67,7 +71,7 @@ class Workflow:
     def __init__(self, request: Request, model: Model, watch: Watch) -> None:
         self._request, self._model, self._watch = request, model, watch
         self._drawn = Drawn(request.function, request.skipped)
-        self._policy = Policy(request.skipped, request.given)
+        self._policy = Policy(request.skipped, request.given, not request.is_first)
         self._steps, self._recovery = Steps(_NEEDS), Recovery(request.settings)
         self._attempts = list(request.attempts)
         self._seconds: dict[str, float] = defaultdict(float)
@@ -183,9 +187,12 @@ class Workflow:
 
     def _judge(self, trial: Trial) -> Report:
         request, observer = self._request, self._request.observer
-        is_usual = request.is_usual and (not request.earlier or request.proof == "only")
         model = "" if request.given else self._model.name
-        judge = None if observer else Judge.of(request.function, request.settings, model, is_usual)
+        judge = (
+            None
+            if observer
+            else Judge.of(request.function, request.settings, model, request.is_first)
+        )
         with self._stage("run"):
             trial.run_inputs()
         with self._stage("decide"):

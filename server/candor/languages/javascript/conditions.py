@@ -7,9 +7,7 @@ from candor.languages.javascript.header import Header
 from candor.languages.javascript.syntax import parse_expression, words_in
 
 _LONGEST, _MOST_PARAMETERS = 120, 4
-_STATED = re.compile(
-    r"^\s*(?:return |(?:console\.)?assert\b|const \w+ = \(.*?\) => )(.*?);?\s*$", re.MULTILINE
-)
+_STATED = re.compile(r"^\s*(?:return |(?:console\.)?assert\b)(.*?);?\s*$", re.MULTILINE)
 _HAS_EFFECTS = re.compile(
     r"\.(?:pop|push|shift|unshift|splice|sort|reverse|fill|add|set|delete)\(|[^=!<>]=[^=>]|\+\+|--"
 )

@@ -34,6 +34,7 @@ from candor.languages.fences import CUT_OFF, fenced_blocks, list_end
 from candor.languages.javascript import answers, comments, conditions, examples, replies
 from candor.languages.javascript.context import context, surroundings
 from candor.languages.javascript.header import read_header
+from candor.languages.javascript.inputs import random_variant
 from candor.languages.javascript.modules import Modules
 from candor.languages.javascript.outline import outline_of
 from candor.languages.javascript.program import Program
@@ -46,6 +47,7 @@ from candor.languages.javascript.syntax import (
     words_in,
 )
 from candor.languages.outcomes import meets
+from candor.languages.variants import fresh_beginnings
 
 _NAMED = ("property_identifier", "number", "string")
 
@@ -134,11 +136,14 @@ class JavaScriptFunction:
             return Lead(f"{inside}// Steps:{inside}// 1.", partial(list_end, r"\s*// \d", 3))
         closed = f"{inside}// ...\n{self._splicer.margin}}}\n" + "}\n" * bool(header.owner)
         if kind == "tests":
-            call = f"new {header.owner}(" if header.owner else f"{header.name}("
-            return Lead(
-                f"{closed}\nassert.deepEqual({call}", partial(list_end, r"assert\b|\s*$", 2)
-            )
-        check = f"const postcondition = ({', '.join([*header.names, 'result'])}) => "
+            calls = [
+                e.probe.source for e in self.examples if e.probe.source.startswith(header.name)
+            ]
+            fresh = fresh_beginnings(calls, random_variant)[row:]
+            call = next(iter(fresh), f"new {header.owner}(" if header.owner else f"{header.name}(")
+            find_end = partial(list_end, r"assert\b|\s*$", 1 if self.examples else 2)
+            return Lead(f"{closed}\nassert.deepEqual({call}", find_end)
+        check = f"function postcondition({', '.join([*header.names, 'result'])}) {{\n  return "
         return Lead(f"{closed}\n{check}{'result ===' * (row == 0)}", partial(list_end, "", 1))
 
     def read_candidate(self, sample: Sample) -> Candidate | Rejected:

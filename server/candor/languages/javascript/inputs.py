@@ -31,6 +31,10 @@ def varied(source: str, change: Callable[[Any], Iterable[Any]]) -> Iterator[str]
         yield from (apply_edits(source, [Edit(span, spell(other))]) for other in change(value))
 
 
+def random_variant(source: str, random: Random) -> str:
+    return random.choice([*varied(source, lambda one: [variants.changed(one, random)])] or [source])
+
+
 def values_of(source: str) -> list[Any]:
     return [value for _, value in literals_in(source)]
 
@@ -44,16 +48,9 @@ def generate_calls(outline: Outline, header: Header, seeds: list[str], seed: int
         if not seeds:
             raise
     edges = [list(varied(source, variants.edges)) for source in seeds[:3]]
-    others = (
-        [
-            random.choice(
-                [*varied(source, lambda value: [variants.changed(value, random)])] or [source]
-            )
-            for source in random.choices(seeds, k=variants.MOST_INPUTS if seeds else 0)
-        ]
-        if seeds
-        else []
-    )
+    others = [
+        random_variant(random.choice(seeds), random) for _ in range(variants.MOST_INPUTS) if seeds
+    ]
     return list(
         dict.fromkeys(variants.interleaved([seeds, variants.interleaved(edges), typed, others]))
     )

@@ -9,8 +9,9 @@ from candor.languages.fences import list_end
 from candor.languages.python import ends
 from candor.languages.python.examples import is_direct_call
 from candor.languages.python.header import Header
-from candor.languages.python.inputs.mutations import fresh_beginnings
+from candor.languages.python.inputs.mutations import random_variant
 from candor.languages.python.snippets import FOUR_SPACES, parse_expression
+from candor.languages.variants import fresh_beginnings
 
 _STEPS_A_PLAN = 3
 _CONDITION_OPENINGS = ("result ==", "all(", "", "")
@@ -46,4 +47,4 @@ class Leads:
         """Left to itself, a small model copies the user's examples as its tests."""
         calls = (parse_expression(example.probe.source) for example in self._examples)
         direct = [call for call in calls if call and is_direct_call(call, self._header.name)]
-        return fresh_beginnings([ast.unparse(call) for call in direct])
+        return fresh_beginnings([ast.unparse(call) for call in direct], random_variant)

@@ -6,11 +6,8 @@ from collections.abc import Iterator
 from random import Random
 from typing import Any
 
-from candor.core.text import shared_length
 from candor.languages.python.snippets import try_parse
 from candor.languages.variants import changed, edges
-
-_LONGEST_TO_VARY = 300
 
 
 def literals_in(tree: ast.AST) -> Iterator[tuple[ast.expr, Any]]:
@@ -47,18 +44,6 @@ def random_variant(source: str, random: Random) -> str:
     for _ in range(random.randint(1, 3)):
         value = changed(value, random)
     return replaced(tree, position, value)
-
-
-def fresh_beginnings(calls: list[str]) -> list[str]:
-    """Starts of calls that no known one has, shortest first, for a model to finish."""
-    random, beginnings = Random(0), set()
-    for call in [call for call in calls if len(call) < _LONGEST_TO_VARY][:8]:
-        for _ in range(12):
-            variant = random_variant(call, random)
-            shared = max(shared_length(variant, known) for known in calls)
-            beginnings.add(variant[: shared + 1].rstrip() if shared < len(variant) else "")
-    fresh = (text for text in beginnings if not any(call.startswith(text) for call in calls))
-    return sorted(fresh, key=lambda text: (len(text), text))
 
 
 def replaced(tree: ast.Module, position: int, value: Any) -> str:
