@@ -36,8 +36,7 @@ export class StatusBar implements vscode.Disposable {
   show({ state, model, detail, guarantee = "none" }: Status): void {
     const [icon, words] = LOOKS[state] ?? ["beaker", state];
     const chosen = model || vscode.workspace.getConfiguration("candor").get("model", "auto");
-    const promise = guarantee === "none" ? "uncalibrated" : guarantee;
-    const parts = state === "idle" ? [chosen.split("/").pop(), promise] : [!WORDY.has(state) && detail?.replaceAll("$(", "\\$(")];
+    const parts = state === "idle" ? [chosen.split("/").pop()] : [!WORDY.has(state) && detail?.replaceAll("$(", "\\$(")];
     this.state = state;
     this.item.text = [`$(${icon}) Candor: ${words}`, ...parts].filter(Boolean).join(" · ");
     this.item.tooltip = [detail, `Model: ${chosen}`, `Guarantee: ${guarantee}`].filter(Boolean).join("\n");

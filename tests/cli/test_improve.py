@@ -113,12 +113,12 @@ import collections, numpy, m
 def score(take):
     m.LIMIT, jobs = 7, [m.Job(5, m.Kind.A), m.Job(2, m.Kind.B)]
     second, log = jobs[1], collections.defaultdict(list, grid=numpy.zeros(2))
-    taken = take(jobs, lambda job: job.cost, log)
+    taken = take(jobs, collections.namedtuple("W", "of")(lambda job: job.cost), log)
     facts = [taken is second, len(jobs) == 1, log["kinds"] == [m.Kind.B], second.cost == 7]
     return sum(facts) + log["grid"].sum()
 """)
     body = (
-        "job = min(jobs, key=weigh)\njobs.remove(job)\nlog['kinds'].append(job.kind)\n"
+        "job = min(jobs, key=weigh.of)\njobs.remove(job)\nlog['kinds'].append(job.kind)\n"
         "log['grid'][1] = 10\njob.cost = LIMIT\nreturn job"
     )
     done = improve(text, "take(jobs, weigh, log)", [body], "--objective", "goal.py::score")

@@ -130,11 +130,11 @@ def test_the_javascript_around_webassembly_has_no_permissions_either(run, sandbo
     if sandbox == "native":
         pytest.skip("there is none")
     (canary := tmp_path / ".env").write_text("secret")
-    escape = "import pyodide_js\nreturn pyodide_js.runPython.constructor({!r})()"
-    assert run(escape.format("return Deno.pid")).kind == "returned"
-    for path in (canary, pyodide_folder(Watch()) / "pyodide.mjs"):
-        reading = f"try {{ Deno.readFileSync({str(path)!r}) }} catch (e) {{ return e.name }}"
-        assert run(escape.format(reading)).value == "NotCapable"
+    paths = [str(canary), str(pyodide_folder(Watch()) / "pyodide.mjs")]
+    reading = "(path) => { try { Deno.readFileSync(path) } catch (error) { return error.name } }"
+    script = f"return {paths!r}.map({reading}).join()"
+    outcome = run(f"import pyodide_js\nreturn pyodide_js.runPython.constructor({script!r})()")
+    assert outcome.value == "NotCapable,NotCapable"
 
 
 def test_ordinary_code_is_not_hindered(run, sandbox):

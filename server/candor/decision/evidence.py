@@ -28,6 +28,7 @@ class Drawn:
     function: Function
     # Postconditions that the user wants no more of.
     unwanted: Collection[str] = ()
+    is_given: bool = False
     samples: list[Sample] = field(default_factory=list)
     votes: Counter[Candidate] = field(default_factory=Counter)
     rejected: list[Rejected] = field(default_factory=list)

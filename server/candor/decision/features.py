@@ -28,20 +28,30 @@ DIRECTIONS = {
 }
 # More of these than a calibration has seen are no further evidence.
 _MOST_EXAMPLES, _MOST_BACKERS = 6, 8
+# Eight, less the one that early stopping may leave out.
+_USUAL_ROUND = 7
 
 
 def features_of(evidence: Evidence, candidate: Candidate, is_remote: bool) -> Features:
     """None stands for what could not be measured. The candidate must have been run."""
     drawn, checks = evidence.drawn, evidence.checks(candidate)
-    agreement = evidence.among_survivors.get(candidate) or evidence.among_everyone.get(candidate)
+    # Given entries may be pasted copies, so each way of failing the guards counts once.
+    failing = checks.candidates - checks.passing
+    if drawn.is_given:
+        failing = len(drawn.votes.keys() - evidence.survivors.votes.keys()) + len(drawn.rejected)
+    # A few votes against it are not a whole round's worth of evidence.
+    total = max(checks.passing + failing, _USUAL_ROUND)
+    is_round = checks.passing + failing >= _USUAL_ROUND
+    agreement = evidence.among_survivors.get(candidate)
+    if agreement is None and is_round:
+        agreement = evidence.among_everyone.get(candidate)
     outcomes = [o for p, o in evidence.table.rows[candidate].items() if o.reached and not p.step]
     breaks = evidence.conditions.get(candidate, {})
-    has_rivals = checks.candidates > 1
     stated = checks.examples_passed + 2 * checks.contracts + len(evidence.prose_met(candidate))
     return {
         "examples": math.log1p(min(stated, _MOST_EXAMPLES)),
-        "passing": checks.passing / checks.candidates if has_rivals else None,
-        "cluster": checks.agreeing / checks.candidates if has_rivals else None,
+        "passing": 1 - failing / total,
+        "cluster": 1 - (failing + checks.passing - checks.agreeing) / total,
         "backers": math.log(min(max(checks.agreeing, 1), _MOST_BACKERS)),
         "dissent": agreement.dissent if agreement else None,
         "disagreement": 1 - agreement.mean if agreement else None,
@@ -53,6 +63,6 @@ def features_of(evidence: Evidence, candidate: Candidate, is_remote: bool) -> Fe
         "broken_conditions": float(any(breaks.values())) if drawn.conditions else None,
         # An endpoint lists only its top alternatives, which makes a different quantity.
         "listed_lexical" if is_remote else "lexical": drawn.lexical.get(candidate),
-        "structure": drawn.structure_uncertainty(candidate),
+        "structure": drawn.structure_uncertainty(candidate) if is_round else None,
         "plans": plan_uncertainty(drawn.plans),
     }

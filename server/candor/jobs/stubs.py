@@ -29,6 +29,7 @@ class Written:
     function: Function
     # Empty unless it is suggested. They apply after those of the one before.
     changes: Changes
+    has_answers: bool
 
 
 class Stubs:
@@ -43,14 +44,14 @@ class Stubs:
         self._source, self._request_for, self._attempt = source, request_for, attempt
         self._by_name = {target.short_name: target.key for target in targets}
         self._needs = {t.key: self._named_in(t.span.of(source.text)) - {t.key} for t in targets}
-        self._steps = Steps(self._needs)
+        self._steps, self._order = Steps(self._needs), _callees_first(self._needs)
         self._earlier: dict[Key, Report] = {}
         # Decided, but not yet given out, since a caller may still send them back.
         self._held: list[Written] = []
 
     def write(self) -> Iterator[Written]:
-        while pending := self._steps.pending:
-            self._write(next(key for key in _callees_first(self._needs) if key in pending))
+        while pending := set(self._steps.pending):
+            self._write(next(key for key in self._order if key in pending))
             needed = {callee for key in self._steps.pending for callee in self._needs[key]}
             while self._held and self._held[0].key not in needed:
                 yield (done := self._held.pop(0))
@@ -63,6 +64,7 @@ class Stubs:
         unforeseen = (callees & set(self._steps.pending)) - self._needs[key]
         self._needs[key] |= callees
         if report.verdict == "unverified" and unforeseen:
+            self._order = _callees_first(self._needs)
             return
         self._steps.satisfy(key)
         if report.cause == "example-failed" and report.best:
@@ -75,6 +77,9 @@ class Stubs:
     def _send_back(self, at: int, caller: Written, attempt: Candidate) -> bool:
         """The callee is decided again under the caller's examples, and kept if all then pass."""
         callee, later = self._held[at], [*self._held[at + 1 :], caller]
+        # Deciding them again would lose what the user has answered.
+        if any(other.has_answers for other in later):
+            return False
         was_pending = set(self._steps.pending)
         self._steps.send_back(callee.key)
         # It is tried with the caller's best attempt in place, and whatever else that calls.
@@ -113,7 +118,7 @@ class Stubs:
         self._earlier[key], function = report, request.function
         is_suggested = report.verdict == "suggest" and report.best
         changes = [*answers, function.edits(report.best)] if is_suggested and report.best else []
-        return Written(key, report, function, changes)
+        return Written(key, report, function, changes, bool(answers))
 
     def _named_in(self, code: str) -> set[Key]:
         return {self._by_name[word] for word in re.findall(r"\w+", code) if word in self._by_name}

@@ -70,7 +70,7 @@ class Request:
 class Workflow:
     def __init__(self, request: Request, model: Model, watch: Watch) -> None:
         self._request, self._model, self._watch = request, model, watch
-        self._drawn = Drawn(request.function, request.skipped)
+        self._drawn = Drawn(request.function, request.skipped, request.given)
         self._policy = Policy(request.skipped, request.given, not request.is_first)
         self._steps, self._recovery = Steps(_NEEDS), Recovery(request.settings)
         self._attempts = list(request.attempts)

@@ -113,8 +113,8 @@ class Channel:
         try:
             service, arguments = self.services[message["ask"]], received.unpack(message["with"])
             copies = received  # Not before: half-built values must not be copied back.
-            if message["ask"] == "call" and id(arguments[0]) not in self._numbers:
-                raise TypeError("only what was handed over can be called")
+            if message["ask"] != "play" and id(arguments[0]) not in self._numbers:
+                raise TypeError("only what was handed over can be used")
             self.send({"value": copies.pack(service(*arguments))})
         except Exception as error:
             names = [class_name(kind) for kind in type(error).__mro__]

@@ -6,7 +6,6 @@ Decoding builds only plain values and the project's own classes, and runs no con
 
 from __future__ import annotations
 
-import builtins
 import collections
 import datetime
 import decimal
@@ -64,6 +63,11 @@ def _fields(value: object) -> dict[str, object]:
     return {**getattr(value, "__dict__", {}), **named}
 
 
+@functools.lru_cache(maxsize=64)
+def _named_tuple(name: str, *fields: str) -> Any:
+    return collections.namedtuple(name, fields, rename=True)
+
+
 class Copies:
     """The values of one request and its reply. A mutable one has the same number on both sides."""
 
@@ -100,6 +104,8 @@ class Copies:
             return ["range", value.start, value.stop, value.step]
         if kind is datetime.timedelta:
             return ["span", value.days, value.seconds, value.microseconds]
+        if isinstance(value, tuple) and hasattr(kind, "_fields") and not is_shared:
+            return ["named", kind.__name__, kind._fields, list(map(self._encode, value))]
         if isinstance(value, (tuple, frozenset, bytes)):
             plain = next(base for base in (tuple, frozenset, bytes) if isinstance(value, base))
             return ["fixed", name if is_shared else plain.__name__, list(map(self._encode, value))]
@@ -119,15 +125,10 @@ class Copies:
         return class_name(kind) if self._peer.classes.get(class_name(kind)) is kind else None
 
     def _contents(self, value: Any) -> Any:
-        items = list(
-            value.items()
-            if isinstance(value, dict)
-            else value
-            if isinstance(value, _COLLECTIONS)
-            else ()
-        )
+        items = value if isinstance(value, _COLLECTIONS) else ()
+        pairs = value.items() if isinstance(value, dict) else items
         extra = getattr(value, "default_factory", None) or getattr(value, "maxlen", None)
-        return [self._encode(part) for part in (tuple(items), tuple(_fields(value).items()), extra)]
+        return [self._encode(part) for part in (tuple(pairs), tuple(_fields(value).items()), extra)]
 
     def _mutable(self, value: object, kind: str, contents: Callable[[], Any]) -> Any:
         fresh = ~len(self._objects) if self._is_answering else len(self._objects)
@@ -154,6 +155,9 @@ class Copies:
             "enum": lambda kind, member: self._named(kind)[member],
             "class": self._named,
             "fixed": self._fixed,
+            "named": lambda name, fields, items: _named_tuple(name, *fields)(
+                *map(self._decode, items)
+            ),
             "seen": self._objects.__getitem__,
             "mutable": self._filled,
         }
@@ -169,7 +173,8 @@ class Copies:
 
     def _filled(self, number: int, name: str, contents: Any) -> object:
         if name == "array":
-            numpy = builtins.__import__("numpy")
+            import numpy
+
             fresh = numpy.frombuffer(bytes.fromhex(contents[2]), contents[0]).reshape(contents[1])
             value = self._known(number, fresh.copy)
             if value.flags.writeable:
