@@ -25,6 +25,16 @@ from recordings import Archive, add_arguments, settings_of
 from suites import load_tasks, number_of, rows_of
 
 NATURAL_SAMPLES = 50
+# The hidden tests then call this in the reference's place.
+_ASSERTING = """
+import inspect as _inspect
+_checked = {name}
+def {name}(*arguments):
+    result = _checked(*arguments)
+    names = _inspect.signature(_checked).bind(*arguments).arguments
+    assert eval({text!r}, globals() | names | dict(result=result))
+    return result
+"""
 _STUDY = """
 import copy, inspect
 def _breaks(arguments):
@@ -56,7 +66,7 @@ class Study:
         return f"{module}\n_conditions, _expected = {conditions!r}, {expects_breach}\n"
 
 
-def shown(data: Path, tasks: list[Task], model: Archive, settings: Settings) -> None:
+def shown(tasks: list[Task], model: Archive, settings: Settings) -> None:
     suggestions = []
     for task in tasks:
         report = suggest(Request(task.open(), settings), model, Watch())
@@ -65,13 +75,11 @@ def shown(data: Path, tasks: list[Task], model: Archive, settings: Settings) -> 
         with task.grading(settings, Watch()) as is_right:
             if not is_right(report.best):
                 continue
-        with hidden_test(Study(data, task).test, "", settings, Watch()) as passes:
-            conditions = (c for c in report.postconditions if c.status != "refuted")
+        with hidden_test(task.test, task.reference, settings, Watch()) as passes:
+            held = [c for c in report.postconditions if c.status != "refuted"]
+            wrappers = (_ASSERTING.format(name=task.entry_point, text=c.expression) for c in held)
             suggestions.append(
-                [
-                    (c, passes(Study.asking(task.reference, [c.expression], False)))
-                    for c in conditions
-                ]
+                [(c, passes(task.reference + w)) for c, w in zip(held, wrappers, strict=True)]
             )
     for origin in ("drawn", "mined"):
         held = [[holds for c, holds in one if c.origin == origin] for one in suggestions]
@@ -173,7 +181,9 @@ def main() -> None:
     with closing(Archive(settings, arguments.record)) as model:
         unsearched = replace(settings, proof_seconds=0)
         runs = {
-            "shown": lambda: shown(data, tasks(), model, settings),
+            "shown": lambda: shown(
+                tasks() + load_tasks(data, "mbpp", arguments.split)[:30], model, settings
+            ),
             "rejected": lambda: rejected(data, tasks(), model, settings),
             "check": lambda: checked(data, tasks(), model, settings),
             "check-bare": lambda: checked(data, tasks(examples=False), model, settings),

@@ -1,6 +1,7 @@
 """The same pipeline, with Deno running the candidates."""
 
 import json
+import re
 import select
 import socket
 from pathlib import Path
@@ -10,6 +11,7 @@ import pytest
 from candor.core.text import apply_edits
 from editor import Editor
 from harness import candor, judge, open_function, suggest_file
+from mock_endpoint import MockEndpoint
 
 TS = Path("/nowhere/m.ts")
 DOUBLE = "/** @example double(2) // => 4 */\nexport function double(n: number): number {}\n"
@@ -138,3 +140,21 @@ def test_another_language_is_left_alone_until_asked(tmp_path):
         ) == ([], [], [])
         editor.execute({"command": "candor.generate", "arguments": [{"uri": uri}]})
         assert "rust is not supported" in editor.all_heard("window/showMessage")[0]["message"]
+
+
+@pytest.mark.parametrize(
+    "body", ["", " ", "\n", "\n  \n", ' throw new Error("TODO"); ', "\n  // TODO\n"]
+)
+@pytest.mark.parametrize("is_rich", [False, True])
+def test_accepting_ghost_text_gives_the_same_file_as_applying(body, is_rich):
+    with (
+        MockEndpoint(lambda _: RIGHT[0]) as endpoint,
+        Editor(endpoint=endpoint.url, extensions=is_rich) as editor,
+    ):
+        text, uri = DOUBLE.replace("{}", f"{{{body}}}"), "untitled:Untitled-1"
+        editor.open(text, language="typescript")
+        editor.choose(at := editor.at(uri, text.index("{") + 1), "Generate")
+        editor.accept(at, *editor.complete(at))
+        kept = "\n  // TODO" * ("//" in body)
+        expected = DOUBLE.replace("{}", f"{{{kept}\n  return 2 * n;\n}}")
+        assert re.sub(r"\n +\n(?=})|\n (?=})", "\n", editor.texts[uri]) == expected

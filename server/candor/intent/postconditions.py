@@ -1,5 +1,6 @@
 """Choose the few postconditions that say most about a suggestion (Lahiri, arXiv 2603.17150)."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import Literal
 
@@ -53,7 +54,8 @@ def best_postconditions(
     best: Candidate,
     rivals: Sequence[Candidate],
     drawn: list[str],
-    rejected: Collection[str] = (),
+    distant: Sequence[Probe],
+    rejected: Collection[str],
 ) -> list[Postcondition]:
     """The user's own, then the model's that hold, then mined ones."""
     row, probes = table.rows[best], _returning(table, best)
@@ -62,7 +64,11 @@ def best_postconditions(
     chosen = [Postcondition(c.expression, "held", "contract", n) for c, n in met.items()]
     stated = [contract.expression for contract in met if not contract.is_decorator]
     templates = function.condition_templates() if inputs >= _FEWEST_TO_MINE else []
-    templates = [template for template in templates if template not in rejected]
+    # Of an argument that it changes, a template would describe the changed value.
+    changed = {change.place for outcome in row.values() for change in outcome.changed}
+    templates = [
+        t for t in templates if t not in rejected and changed.isdisjoint(re.findall(r"\w+", t))
+    ]
     groups: dict[Literal["drawn", "mined"], list[str]] = {"drawn": drawn, "mined": templates}
     caught: set[Catch] = set()
     for origin, expressions in groups.items():
@@ -72,6 +78,7 @@ def best_postconditions(
             study.add_rival(rival)
         for text in stated:
             caught |= study.catches.pop(text, set())
+        study.drop_those_that_fail_on(distant)
         while study.catches and len(chosen) < _MOST_SHOWN:
             text = max(study.catches, key=lambda text: len(study.catches[text] - caught))
             catches = study.catches.pop(text)
@@ -104,6 +111,16 @@ class _Study:
             for at, text in enumerate(texts)
             if outcomes and all(outcome.scores[at] >= 0 for outcome in outcomes.values())
         }
+
+    def drop_those_that_fail_on(self, probes: Sequence[Probe]) -> None:
+        """Such inputs may not be valid, so they count against no candidate."""
+        texts = tuple(self.catches)
+        asked = [probe._replace(conditions=texts) for probe in probes if texts]
+        outcomes = self._table.runner.run(self._best, asked, strikes=1) if asked else []
+        for outcome in [] if isinstance(outcomes, Unloadable) else outcomes:
+            for text, score in zip(texts, outcome.scores, strict=False):
+                if score < 0:
+                    self.catches.pop(text, None)
 
     def add_rival(self, rival: Candidate) -> None:
         ours, theirs = self._table.rows[self._best], self._table.rows[rival]

@@ -36,6 +36,9 @@ class Bench(Runner, Protocol):
     def smaller(self, probe: Probe) -> list[Probe]:
         """Simpler inputs of its kind, simplest first."""
 
+    def distant(self, probes: Sequence[Probe]) -> list[Probe]:
+        """Inputs far from those, which may not be valid."""
+
     def search(
         self,
         best: Candidate,

@@ -64,6 +64,21 @@ def changed(value: Any, random: Random) -> Any:
     return type(value)(_rearranged(items, random))
 
 
+def distant(value: Any, random: Random) -> Any:
+    """Of the same kind, but with any size and sign throughout. It may well not be valid."""
+    if isinstance(value, list | tuple) and value:
+        size = random.choice([len(value), len(value), random.randint(0, 2 * len(value))])
+        items = value if size == len(value) else random.choices(value, k=size)
+        return type(value)(
+            distant(item, random) if random.random() < 0.7 else item for item in items
+        )
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return changed(value, random) * random.choice([1, 1, -1, 0, 7])
+    if isinstance(value, str) and random.random() < 0.5:
+        return "".join(random.choices(f"{value}aZ9 _-", k=random.randint(0, 2 * len(value) + 2)))
+    return changed(value, random)
+
+
 def _rearranged(items: list[Any], random: Random) -> list[Any]:
     at, other = random.randrange(len(items)), random.choice(items)
     options = [
@@ -107,6 +122,14 @@ def fresh_beginnings(calls: list[str], vary: Callable[[str, Random], str]) -> li
             beginnings.add(variant[: shared + 1].rstrip() if shared < len(variant) else "")
     fresh = (text for text in beginnings if not any(call.startswith(text) for call in calls))
     return sorted(fresh, key=lambda text: (len(text), text))
+
+
+def far_from(calls: Sequence[str], vary: Callable[[str, Random], str]) -> list[str]:
+    random, short = Random(0), [call for call in calls if len(call) < _LONGEST_TO_VARY]
+    return sorted(
+        {vary(random.choice(short), random) for _ in range(MOST_INPUTS) if short},
+        key=lambda call: (len(call), call),
+    )
 
 
 def simplest(calls: Iterable[str], than: str) -> list[str]:

@@ -70,6 +70,9 @@ def tidying(view: View) -> list[Edit]:
     result.awaits_tidying = False
     edits = view.function.top_edits(result.report.best)
     old, new = body_of(view.function), result.final_body
+    # The line break before a closing brace is no part of a body, and is there already.
+    if view.document.text.startswith(new[len(new.rstrip()) :], view.target.body.end):
+        new = new.rstrip()
     if old != new:
         head = shared_length(old, new)
         tail = shared_length(old[head:][::-1], new[head:][::-1])

@@ -48,7 +48,13 @@ def _offered(report: Report, trial: Trial, evidence: Evidence, policy: Policy) -
     assert best
     rivals = [c for c in drawn.votes if c != best and table.rows[c]]
     held = best_postconditions(
-        drawn.function, table, best, rivals, drawn.conditions, policy.skipped
+        drawn.function,
+        table,
+        best,
+        rivals,
+        drawn.conditions,
+        trial.distant_inputs(best),
+        policy.skipped,
     )
     proved = trial.proved.get(best, frozenset())
     shown = [replace(c, status="proved") if c.expression in proved else c for c in held]

@@ -124,6 +124,12 @@ class Trial(AbstractContextManager["Trial"]):
             self.run_inputs()
         return bool(new)
 
+    def distant_inputs(self, best: Candidate) -> list[Probe]:
+        assert self._table
+        assert self._bench
+        row = self._table.rows[best].items()
+        return self._bench.distant([probe for probe, o in row if o.result and not probe.in_session])
+
     def shrink(self, probe: Probe) -> bool:
         """Whether a simpler input that splits the survivors alike has joined the others."""
         assert self._table

@@ -14,7 +14,7 @@ from candor.core.text import shorten
 from candor.core.watch import Watch
 from candor.languages import variants
 from candor.languages.javascript.examples import calls_in
-from candor.languages.javascript.inputs import generate_calls, values_of, varied
+from candor.languages.javascript.inputs import distant_variant, generate_calls, values_of, varied
 from candor.languages.javascript.program import Program
 from candor.languages.javascript.syntax import VARIABLES, Tree, code_in, parse_expression, words_in
 from candor.languages.outcomes import read_outcome
@@ -111,6 +111,10 @@ class JavaScriptBench:
 
     def smaller(self, probe: Probe) -> list[Probe]:
         calls = variants.simplest(varied(probe.source, variants.smaller), probe.source)
+        return [Probe(call) for call in calls if self._domain.allows(values_of(call))]
+
+    def distant(self, probes: Sequence[Probe]) -> list[Probe]:
+        calls = variants.far_from([probe.source for probe in probes], distant_variant)
         return [Probe(call) for call in calls if self._domain.allows(values_of(call))]
 
     def calls_seen(self, outcome: Outcome) -> list[Example]:

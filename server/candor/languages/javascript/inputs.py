@@ -35,6 +35,13 @@ def random_variant(source: str, random: Random) -> str:
     return random.choice([*varied(source, lambda one: [variants.changed(one, random)])] or [source])
 
 
+def distant_variant(source: str, random: Random) -> str:
+    literals = literals_in(source)
+    return apply_edits(
+        source, [Edit(at, spell(variants.distant(one, random))) for at, one in literals]
+    )
+
+
 def values_of(source: str) -> list[Any]:
     return [value for _, value in literals_in(source)]
 

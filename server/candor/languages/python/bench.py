@@ -16,7 +16,7 @@ from candor.languages.python.inputs.generation import (
     known_calls,
 )
 from candor.languages.python.inputs.lore import Lore
-from candor.languages.python.inputs.mutations import values_of
+from candor.languages.python.inputs.mutations import distant_variant, values_of
 from candor.languages.python.inputs.recipes import spell_arguments
 from candor.languages.python.inputs.scouting import ENOUGH_RESULTS, Scout
 from candor.languages.python.inputs.searching import Search
@@ -26,7 +26,7 @@ from candor.languages.python.program import Program
 from candor.languages.python.proofs import is_explorable, lent_packages
 from candor.languages.python.runner import PythonRunner
 from candor.languages.python.snippets import parse_expression, words_in
-from candor.languages.variants import MOST_INPUTS, Domain
+from candor.languages.variants import MOST_INPUTS, Domain, far_from
 from candor.sandbox.walls import Walls
 
 _LONGEST_FIND = 400
@@ -76,6 +76,10 @@ class PythonBench(PythonRunner):
             for call in smaller_calls(probe.source)
             if self._domain.allows(values_of(call))
         ]
+
+    def distant(self, probes: Sequence[Probe]) -> list[Probe]:
+        calls = far_from([probe.source for probe in probes], distant_variant)
+        return [Probe(call) for call in calls if self._domain.allows(values_of(call))]
 
     def search(
         self,

@@ -7,7 +7,7 @@ from random import Random
 from typing import Any
 
 from candor.languages.python.snippets import try_parse
-from candor.languages.variants import changed, edges
+from candor.languages.variants import changed, distant, edges
 
 
 def literals_in(tree: ast.AST) -> Iterator[tuple[ast.expr, Any]]:
@@ -44,6 +44,14 @@ def random_variant(source: str, random: Random) -> str:
     for _ in range(random.randint(1, 3)):
         value = changed(value, random)
     return replaced(tree, position, value)
+
+
+def distant_variant(source: str, random: Random) -> str:
+    tree = ast.parse(source)
+    others = {
+        id(node): ast.Name(_spell(distant(value, random))) for node, value in literals_in(tree)
+    }
+    return ast.unparse(copy.deepcopy(tree, others))
 
 
 def replaced(tree: ast.Module, position: int, value: Any) -> str:
