@@ -65,7 +65,9 @@ def try_original(source: Source, target: Target, settings: Settings) -> Result:
         evidence = trial.evidence()
     (original,) = drawn.votes
     if fault := evidence.table.unloadable.get(original):
-        return Result("not run" if fault.blocked else "fails a guard", fault.reason)
+        return Result(
+            "not run" if fault.blocked or fault.lacks_package else "fails a guard", fault.reason
+        )
     for example, outcome in evidence.examples[original].failed:
         return Result("fails a guard", f"{example.text}: {outcome.message or outcome.echo}")
     row = evidence.table.rows[original]
