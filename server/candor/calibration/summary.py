@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from matplotlib.figure import Figure
 
-from candor.calibration.levels import THRESHOLDS, tally
+from candor.calibration.levels import tally
 from candor.calibration.records import Record
 from candor.calibration.scores import auroc, brier_skill, calibration_error, reliability
 from candor.core.settings import Settings
@@ -28,7 +28,7 @@ def summary_lines(profile: Profile, testing: Sequence[Record], settings: Setting
         verdict = f"Certified: with 90% confidence, at most {risk:.0%} {bounded}."
     else:
         other = f"The lowest that can is {lowest:.1%}." if lowest else "Nor can any up to 50%."
-        verdict = f"A risk of {risk:.0%} cannot be certified. {other} Results stay `estimated`."
+        verdict = f"A risk of {risk:.0%} cannot be certified. {other} Results stay estimated."
     chances, labels = _predictions(profile, testing)
     first = sum(record.samples[0].is_right for record in testing)
     lines = [
@@ -84,7 +84,7 @@ def _charts(profile: Profile, testing: Sequence[Record], risk: float) -> str:
     right.axhline(risk, linestyle=":", color="grey")
     right.plot(offered[some] / len(testing), wrong[some] / offered[some], ".-")
     right.set(
-        title=f"Risk and coverage (thresholds from {THRESHOLDS[0]:.0%} to {THRESHOLDS[-1]:.0%})",
+        title="Risk and coverage, by threshold",
         xlabel="Share of tasks with a suggestion",
         ylabel="Share of suggestions that are wrong",
         xlim=(0, 1.02),

@@ -39,9 +39,9 @@ def features_of(evidence: Evidence, candidate: Candidate, is_remote: bool) -> Fe
     failing = checks.candidates - checks.passing
     if drawn.is_given:
         failing = len(drawn.votes.keys() - evidence.survivors.votes.keys()) + len(drawn.rejected)
-    # A few votes against it are not a whole round's worth of evidence.
-    total = max(checks.passing + failing, _USUAL_ROUND)
-    is_round = checks.passing + failing >= _USUAL_ROUND
+    # Nor are a few of them a whole round's worth of evidence against it.
+    is_round = not drawn.is_given or checks.passing + failing >= _USUAL_ROUND
+    total = checks.passing + failing if is_round else _USUAL_ROUND
     agreement = evidence.among_survivors.get(candidate)
     if agreement is None and is_round:
         agreement = evidence.among_everyone.get(candidate)

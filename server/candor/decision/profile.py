@@ -63,7 +63,7 @@ class Profile:
     # Empty in the general profile.
     model: str
     language: str
-    sampling: dict[str, str | float]
+    sampling: dict[str, str | int | float]
     # The repository that it was calibrated on, or empty for a file of tasks.
     repository: str
     # What it rests on, as the end of a sentence.
@@ -90,7 +90,7 @@ class Profile:
 _SCHEMA = TypeAdapter(Profile)
 
 
-def sampling_of(settings: Settings) -> dict[str, str | float]:
+def sampling_of(settings: Settings) -> dict[str, str | int | float]:
     """The endpoint is hashed, since a URL may hold a password."""
     values = {name: getattr(settings, name) for name in _SAMPLING}
     return values | {"endpoint": settings.endpoint and _digest(settings.endpoint)}
