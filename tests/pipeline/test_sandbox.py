@@ -164,6 +164,7 @@ return ThreadPoolExecutor().submit(asyncio.run, asyncio.sleep(0, 7)).result()
         ("os.closerange(0, 255)\nwhile True: pass", {"timeout"}),
         ("return bytearray(1 << 40)", {"crashed"}),
         ("x = []\nwhile True: x.append(bytearray(1 << 24))", {"crashed", "timeout"}),
+        ("return len(bytearray(800 << 20))", {"returned", "timeout"}),
         ("return f(n + 1)", {"raised"}),
         ("sys.exit(0)", {"raised"}),
         ("os._exit(0)", {"crashed"}),

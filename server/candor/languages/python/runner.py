@@ -82,7 +82,7 @@ class Worker:
         seed: int,
         search: dict[str, Any] | None = None,
     ) -> tuple[list[str], int | None]:
-        """The fork's lines and its exit status, which is None if it would not end."""
+        """The fork's lines and its exit status, which is None if the worker must be replaced."""
         self.shapes()  # The scratch folder is the loading module's until then.
         new = [probe for probe in dict.fromkeys(probes) if probe not in self._probes]
         self._probes |= {probe: index for index, probe in enumerate(new, len(self._probes))}
@@ -117,8 +117,8 @@ class Worker:
         try:
             for seconds in (LOADING_SECONDS, LOADING_SECONDS, *budgets, 1):
                 line = self.process.receive(2 + 6 * seconds).decode("ascii", "replace")
-                if ending := re.fullmatch(r'\{"status":(-?\d{1,3})\}', line):
-                    return lines, int(ending[1])
+                if ending := re.fullmatch(r'\{"status":(0|-14|null)\}', line):
+                    return lines, json.loads(ending[1])
                 lines.append(line)
         except SilentError:
             pass

@@ -3,6 +3,7 @@ import process from "node:process";
 import { constants, readSync, writeSync } from "node:fs";
 
 const [runtime, runtimeUrl] = Deno.args;
+const MOST_COPIED = 256 << 20;
 
 function* lines() {
   const chunk = new Uint8Array(1 << 16);
@@ -65,6 +66,7 @@ for (const line of requests) {
     setTimer(0);
     python.FS.streams.filter((file) => file && !files.has(file)).forEach((file) => python.FS.close(file));
     python._module.HEAPU8.set(memory);
-    reply(JSON.stringify({ status }));
+    // Memory never shrinks, and the next copy of so much would pass the cap: ask to be replaced.
+    reply(JSON.stringify({ status: python._module.HEAPU8.length > MOST_COPIED ? null : status }));
   }
 }
