@@ -14,7 +14,7 @@ from candor.core.watch import Watch
 from candor.jobs.suggest import suggest
 from candor.workflow.loop import Request
 from harness import DOUBLE, candor, define, is_alive, judge, open_function
-from mock_endpoint import MockEndpoint
+from mock_endpoint import MockEndpoint, error
 
 RIGHT, WRONG = define("double(n)", "return 2 * n", "return n")
 BARE = 'def double(n: int) -> int:\n    """Twice n."""\n'
@@ -179,14 +179,14 @@ def size(n: int) -> int:
 '''
 
 
-def write_stubs(path, text, sizes):
+def write_stubs(path, text, sizes, **server):
     def reply(message):
         if message.startswith("Write the body of `size`"):
             return define("size(n)", next(sizes))[0]
         return define("steps(n)", "return size(n) + 1")[0] * message.startswith("Write the body")
 
     path.write_text(text)
-    with MockEndpoint(reply) as endpoint:
+    with MockEndpoint(reply, **server) as endpoint:
         options = ["--endpoint", endpoint.url, "--interpreter", sys.executable, "--risk", 0.5]
         done = candor("suggest", path, *options, "--json", "--trace", "--write")
     return [json.loads(line) for line in done.stdout.splitlines()]
@@ -207,6 +207,16 @@ def test_a_callee_that_cannot_be_mended_keeps_its_suggestion(tmp_path):
     reports = write_stubs(path := tmp_path / "m.py", STUBS, ("return n" for _ in count()))
     assert [report["verdict"] for report in reports] == ["suggest", "abstain"]
     assert path.read_text() == STUBS + "    return n\n"
+
+
+def test_a_callee_is_kept_when_the_model_fails_at_its_caller(tmp_path):
+    def respond(request):
+        return error(401, "No more.") if "`steps`" in request.message else None
+
+    sizes = ("return abs(n)" for _ in count())
+    reports = write_stubs(path := tmp_path / "m.py", STUBS, sizes, respond=respond)
+    assert [report["function"] for report in reports] == ["size"]
+    assert path.read_text() == STUBS + "    return abs(n)\n"
 
 
 def test_a_callee_that_only_the_candidates_name_is_written_first(tmp_path):

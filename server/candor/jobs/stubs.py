@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
 
 from candor.core.attempt import Attempt
+from candor.core.errors import CandorError
 from candor.core.report import Report
 from candor.core.target import Candidate, Source, Target
 from candor.core.text import Edit, apply_edits
@@ -51,7 +52,12 @@ class Stubs:
 
     def write(self) -> Iterator[Written]:
         while pending := set(self._steps.pending):
-            self._write(next(key for key in self._order if key in pending))
+            try:
+                self._write(next(key for key in self._order if key in pending))
+            except (CandorError, KeyboardInterrupt):
+                # No caller will send these back now, and they took minutes to find.
+                yield from self._held
+                raise
             needed = {callee for key in self._steps.pending for callee in self._needs[key]}
             while self._held and self._held[0].key not in needed:
                 yield (done := self._held.pop(0))
