@@ -7,11 +7,12 @@ import re
 import subprocess
 import tempfile
 import threading
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from itertools import count
 from pathlib import Path
 
-from candor.core.sampling import Batch, Branch, Sample
+from candor.core.sampling import Batch, Sample
 from candor.core.watch import Watch
 from candor.languages.base import Function
 from candor.languages.python.replies import code_blocks
@@ -36,9 +37,7 @@ def evolve(command: str, search: Search, function: Function, model: Model, seed:
         # As for our own rows, the reply is begun for the model.
         begun = f"{_FENCE}{function.head}\n"
         message = "\n\n".join(message["content"] for message in request["messages"])
-        branch = Branch(
-            "code", 1, search.least_room, 1.0, "   ", function.lead("code").find_end, ""
-        )
+        branch = replace(search.batch(1).branches[0], lead="   ", max_tokens=search.least_room)
         (sample,) = model.draw(Batch("", next(rounds), seed, message, begun, (branch,)), Watch())
         reply = {"role": "assistant", "content": f"{begun}   {sample.text}\n```"}
         return {"choices": [{"index": 0, "message": reply, "finish_reason": "stop"}]}

@@ -19,7 +19,7 @@ from candor.languages.fences import list_end
 from candor.languages.python.language import Python
 from candor.models.base import Model
 from candor.models.choose import open_model
-from candor.prompts.batches import Feedback, Prompt
+from candor.prompts.batches import Feedback
 from candor.workflow.search import Scored, Search
 from evolve import evolve
 from suites import MODEL
@@ -42,15 +42,12 @@ class WithoutFeedback(Search):
 
 class WithoutAnnealing(Search):
     def accepts(self, proposal: Scored) -> bool:
-        return proposal.score > self.incumbent.score
+        return proposal.rank > self.incumbent.rank
 
 
 class BestOfN(Search):
     def run(self, model, evaluations, describe):
-        (branch,) = self.batch(evaluations).branches
-        plain = Prompt(self._function, self._settings).batch(0, evaluations, ["code"])
-        branch = replace(branch, chat=plain.branches[0].chat)
-        samples = model.draw(replace(plain, branches=(branch,)), self._watch)
+        samples = model.draw(self.batch(evaluations), self._watch)
         for sample in sorted(samples, key=lambda sample: sample.index):
             self.attempt(sample)
 
@@ -67,7 +64,7 @@ class Reflection(Search):
     def run(self, model, evaluations, describe):
         for self.round in range(evaluations):
             self.reflection, lead = "", "To score higher, it should"
-            batch = self.batch(1)
+            batch = self.batch(1, *self.diagnose())
             line = partial(list_end, "", 1)
             branch = replace(
                 batch.branches[0], kind="plan", lead=lead, max_tokens=32, find_end=line
@@ -77,7 +74,7 @@ class Reflection(Search):
                 replace(batch, opening=opening, branches=(branch,)), self._watch
             )
             self.reflection = lead + thought.text
-            (sample,) = model.draw(self.batch(1), self._watch)
+            (sample,) = model.draw(self.batch(1, *self.diagnose()), self._watch)
             self.incumbent = self.attempt(sample) or self.incumbent
 
 

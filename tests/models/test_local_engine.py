@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -110,6 +111,16 @@ def test_rows_end_where_their_branch_says_and_arrive_as_they_end(llama):
     assert [sample.kind for sample in samples] == ["tests", "tests", "code", "code"]
     assert [(len(sample.text), sample.cut_off) for sample in samples[:2]] == [(3, False)] * 2
     assert all("".join(t.text for t in sample.tokens) == sample.text for sample in samples)
+
+
+def test_a_row_does_not_begin_as_it_is_told_not_to(llama):
+    ours, seen = Observed(llama), ()
+    for _ in range(4):
+        row = replace(branch(count=1, temperature=0), unlike=seen)
+        (sample,) = ours.draw(batch(row, opening="7"))
+        first = next(token.text for token in sample.tokens if token.text.strip(" ")).lstrip(" ")
+        assert not any(other.lstrip(" ").startswith(first) for other in seen)
+        seen += (sample.text,)
 
 
 def test_samples_depend_on_the_seeds_and_not_on_earlier_requests(llama):

@@ -77,10 +77,10 @@ def indentation(line: str) -> str:
     return line[: len(line) - len(line.lstrip(" \t"))]
 
 
-def shared_length(a: str, b: str) -> int:
-    """Of their common beginning."""
-    shortest = min(len(a), len(b))
-    return next((at for at in range(shortest) if a[at] != b[at]), shortest)
+def shared_length(*sequences: str | tuple[int, ...]) -> int:
+    """Of their common beginning, which is that of the first and the last in order."""
+    a, b = min(sequences), max(sequences)
+    return next((at for at in range(len(a)) if a[at] != b[at]), len(a))
 
 
 def shorten(text: str, limit: int = 120) -> str:

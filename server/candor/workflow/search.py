@@ -15,13 +15,13 @@ from candor.core.watch import Watch
 from candor.languages.base import Arena
 from candor.models.base import Model
 from candor.prompts.batches import Feedback, Prompt
+from candor.prompts.edits import Proposals, as_edits
 
 PROPOSALS = 3
 _FIRST_HEAT, _COOLING, _LEAST_HEAT = 2.5, 0.85, 0.01
-# A loss is counted in tenths of the scores' size, so that the heat suits any objective.
-_LOSS_UNITS = 10
-# At the usual temperature, a model mostly copies the version that it is shown.
-_TEMPERATURE = 1.0
+# A loss is counted in hundredths of the scores' size, so that the heat suits any objective.
+_LOSS_UNITS = 100
+_TEMPERATURE = 0.8
 _MOST_TOKENS = 640
 
 
@@ -33,6 +33,11 @@ class Scored:
     @property
     def score(self) -> float:
         return -math.inf if self.evaluation.score is None else self.evaluation.score
+
+    @property
+    def rank(self) -> tuple[float, int]:
+        """Of equal scores the shorter is better, or idle terms would pile up."""
+        return self.score, -len(self.candidate.body)
 
 
 class Search:
@@ -63,20 +68,29 @@ class Search:
     def run(self, model: Model, evaluations: int, describe: Callable[["Search"], str]) -> None:
         while len(self.curve) < evaluations and not self.best.evaluation.is_perfect:
             self._watch.report(describe(self))
-            batch = self.batch(min(PROPOSALS, evaluations - len(self.curve)))
+            asked = self.ask(min(PROPOSALS, evaluations - len(self.curve)))
             self.round += 1
-            with closing(model.draw(batch, self._watch)) as samples:
-                drawn = sorted(samples, key=lambda sample: sample.index)
+            with closing(model.draw(asked.batch, self._watch)) as samples:
+                drawn = sorted(map(asked.whole, samples), key=lambda sample: sample.index)
             if not drawn:
                 return
             proposals = list(filter(None, map(self.attempt, drawn)))
-            if proposals and self.accepts(proposal := max(proposals, key=lambda one: one.score)):
+            if proposals and self.accepts(proposal := max(proposals, key=lambda one: one.rank)):
                 self.incumbent = proposal
 
-    def batch(self, proposals: int) -> Batch:
+    def ask(self, rows: int) -> Proposals:
         knowledge, feedback = self.diagnose()
+        told = self.batch(rows, knowledge, feedback)
+        # An endpoint cannot go on from a beginning.
+        if self._settings.endpoint:
+            return Proposals(told)
+        body = self._function.self_contained(self.incumbent.candidate).body
+        comment = self._function.commented("x").split()[0]
+        return as_edits(told, self.batch(rows, knowledge), body, comment, self._random)
+
+    def batch(self, rows: int, knowledge: str = "", feedback: Feedback | None = None) -> Batch:
         prompt = Prompt(self._function, self._settings, knowledge)
-        batch = prompt.batch(self.round, proposals, ["code"], {"code": feedback})
+        batch = prompt.batch(self.round, rows, ["code"], {"code": feedback} if feedback else {})
         room = min(_MOST_TOKENS, 2 * len(self.incumbent.candidate.body) // BYTES_A_TOKEN)
         (branch,) = batch.branches
         branch = replace(branch, temperature=_TEMPERATURE, max_tokens=max(self.least_room, room))
@@ -106,7 +120,9 @@ class Search:
             said = f"It {candidate.reason}."
         else:
             scored = Scored(candidate, self._evaluation(candidate))
-            self.best = max(self.best, scored, key=lambda one: one.score)
+            # Only a higher score is worth a change to the user's code.
+            if scored.score > self.start.score:
+                self.best = max(self.best, scored, key=lambda one: one.rank)
             said = "; ".join(scored.evaluation.notes())
         is_scored = scored and scored.evaluation.score is not None
         said = f"Score {scored.score:.6g}. {said}".strip() if scored and is_scored else said
@@ -123,14 +139,14 @@ class Search:
             )
             tries = [Scored(candidate, first)]
             # A new best runs again and keeps its worse score, so that luck does not win.
-            if tries[0].score > self.best.score:
+            if tries[0].rank > self.best.rank:
                 tries.append(Scored(candidate, self._arena.evaluate(candidate)))
             self._evaluations[candidate] = min(tries, key=lambda one: one.score).evaluation
         return self._evaluations[candidate]
 
     def accepts(self, proposal: Scored) -> bool:
         if proposal.score >= self.incumbent.score:
-            return True
+            return proposal.rank >= self.incumbent.rank
         size = max(abs(self.best.score), abs(proposal.score), abs(self.incumbent.score))
         loss = _LOSS_UNITS * (self.incumbent.score - proposal.score) / size
         heat = max(_LEAST_HEAT, _FIRST_HEAT * _COOLING ** (self.round - 1))

@@ -12,7 +12,7 @@ class Distribution:
     """The next token's probabilities, over `allowed` tokens or all. Rows that agree share one."""
 
     def __init__(self, logits: NDArray[np.float32], allowed: list[int] | None = None) -> None:
-        self._allowed = allowed
+        self._logits, self._allowed = logits, allowed
         shifted = logits if allowed is None else logits[allowed]
         # The floor keeps a forbidden token's infinity, and slow denormal numbers, out of the sums.
         self._shifted = np.maximum(shifted - shifted.max(), -60)
@@ -26,6 +26,11 @@ class Distribution:
         place = self._sample(temperature, uniform) if temperature else int(self._shifted.argmax())
         token = place if self._allowed is None else self._allowed[place]
         return token, float(self._shifted[place]) - self._log_total
+
+    def without(self, token: int) -> "Distribution":
+        logits = self._logits.copy()
+        logits[token] = np.finfo(logits.dtype).min
+        return Distribution(logits, self._allowed)
 
     def _sample(self, temperature: float, uniform: float) -> int:
         weights = np.exp(np.maximum(self._shifted / temperature, -60))

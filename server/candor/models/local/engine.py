@@ -8,12 +8,13 @@ import torch
 
 from candor.core.errors import ModelError
 from candor.core.sampling import Batch, Sample
+from candor.core.text import shared_length
 from candor.core.watch import Watch
 from candor.models.local.decoder import CHUNK, Decoder
 from candor.models.local.distribution import Distribution
 from candor.models.local.drafts import Drafts
 from candor.models.local.row import Row
-from candor.models.local.text import Ids, Text, common_length
+from candor.models.local.text import Ids, Text
 
 # More rows than this wait for a place: they would delay the first results and gain little.
 MOST_ROWS = 32
@@ -44,7 +45,7 @@ class Engine:
             return (), []
         starts = [self.text.start(batch.message, batch.opening + each.lead) for each in branches]
         # Every row keeps a token of its own, whose logits start it.
-        shared = common_length(start.ids[:-1] for start in starts)
+        shared = shared_length(*(start.ids[:-1] for start in starts))
         rows = []
         numbered: Counter[str] = Counter()
         for branch, start in zip(branches, starts, strict=True):

@@ -30,6 +30,9 @@ class Row:
 
     def advance(self, distribution: Distribution) -> None:
         token, logprob = distribution.choose(self._branch.temperature, self._random.random())
+        while self._begins_alike(token):
+            distribution = distribution.without(token)
+            token, logprob = distribution.choose(self._branch.temperature, self._random.random())
         if token in self._text.end_ids:
             self._finish(len(self._so_far))
             return
@@ -47,6 +50,13 @@ class Row:
             self._finish(end)
         elif len(self._tokens) >= self._branch.max_tokens:
             self._finish(len(self._so_far), cut_off=True)
+
+    def _begins_alike(self, token: int) -> bool:
+        if not self._branch.unlike or self._so_far.strip(" "):
+            return False
+        text = self._text.decode((*self._written, token))[len(self._start.owed) :].lstrip(" ")
+        others = (other.lstrip(" ") for other in self._branch.unlike)
+        return bool(text) and any(o.startswith(text) or text.startswith(o) for o in others)
 
     def _finish(self, end: int, cut_off: bool = False) -> None:
         kept, length = [], 0

@@ -3,20 +3,16 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
 
 from transformers import PreTrainedTokenizerBase
+
+from candor.core.text import shared_length
 
 Ids = tuple[int, ...]
 
 UNFINISHED_CHARACTER = "\ufffd"
 _PLACEHOLDER = "\ue000"
 _MOST_HEALED = 4
-
-
-def common_length(sequences: Iterable[Sequence[int]]) -> int:
-    columns = zip(*sequences, strict=False)
-    return sum(1 for _ in takewhile(lambda column: len(set(column)) == 1, columns))
 
 
 @dataclass(frozen=True)
@@ -52,7 +48,7 @@ class Text:
         self._pieces = [piece[self._anchor_length :] for piece in pieces]
         ordinary = (token for token in range(len(pieces)) if token not in self.end_ids)
         self._alphabetical = sorted(ordinary, key=self._pieces.__getitem__)
-        self.template_length = common_length([self.encode("a", ""), self.encode("1", "")])
+        self.template_length = shared_length(self.encode("a", ""), self.encode("1", ""))
 
     def encode(self, message: str, reply: str) -> Ids:
         """The user's `message` and a `reply` that has begun. Neither can hold a special token."""
@@ -74,7 +70,7 @@ class Text:
 
     def start(self, message: str, reply: str) -> Start:
         ids, before_word = self.encode(message, reply), self.encode(message, reply + "x")
-        stable = common_length([ids, before_word])
+        stable = shared_length(ids, before_word)
         for kept in range(max(1, len(ids) - _MOST_HEALED), len(ids)):
             owed = "".join(self._pieces[token] for token in ids[kept:])
             may_merge = kept >= stable or set(self._starting_with(owed)) - {ids[kept]}
