@@ -58,6 +58,6 @@ def test_of_equal_scores_the_shorter_wins_but_only_a_gain_replaces_the_start(tmp
         return lambda turn, index, _: f" {bodies[turn]}" if index == 2 else " $"
 
     found, _ = search(tmp_path, anew("return 5 + 0", "return 5", "return 5 * 1 + 0"), 9)
-    assert found.best.body == "return 5"
+    assert found.best.body == found.attempts[5].text == "return 5"
     found, _ = search(tmp_path, anew("return 1"), 3)
     assert found.best is None

@@ -126,8 +126,10 @@ class Search:
             said = "; ".join(scored.evaluation.notes())
         is_scored = scored and scored.evaluation.score is not None
         said = f"Score {scored.score:.6g}. {said}".strip() if scored and is_scored else said
-        verdict = "pass" if is_scored else "retry"
-        self.attempts.append(Attempt(self.round, "code", verdict, said, sample.text, sample.cost))  # type: ignore[arg-type]
+        text = scored.candidate.body if scored else sample.text
+        self.attempts.append(
+            Attempt(self.round, "code", "pass" if is_scored else "retry", said, text, sample.cost)
+        )
         self.curve.append(self.best.score)
         return scored if is_scored and candidate != self.incumbent.candidate else None
 
