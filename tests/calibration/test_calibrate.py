@@ -107,6 +107,10 @@ def test_a_repository_is_certified_for_its_own_files_without_showing_its_bodies(
         (b'\n{"task_id": ', "Line 2"),
         (b'{"task_id": 1}', "no field 'prompt'"),
         (json.dumps(task(1) | {"entry_point": "absent"}).encode(), "Line 1"),
+        (json.dumps(task(1) | {"prompt": None}).encode(), "prompt: Input should be a valid string"),
+        (json.dumps(task(1) | {"prompt": "<b>def add1(x):"}).encode(), "Python that defines add1"),
+        (json.dumps(task(1) | {"test_list": [], "code": ""}).encode(), "calls no function"),
+        (b"[1]", "not an object"),
         (b"\xff\xfe", "UTF-8"),
     ],
 )

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel, ValidationError
+
 from candor.calibration.grading import Grader, hidden_test
 from candor.core.errors import InputError
 from candor.core.settings import Settings
@@ -43,6 +45,19 @@ assert _compared
 """
 
 
+class _Texts(BaseModel):
+    """The fields of a line that must be text, where it has them."""
+
+    prompt: str = ""
+    entry_point: str = ""
+    canonical_solution: str | None = None
+    code: str = ""
+    test: str | None = None
+    test_list: list[str] = []
+    test_imports: list[str] = []
+    assertion: str = ""
+
+
 @dataclass(frozen=True)
 class Task:
     id: str
@@ -57,6 +72,8 @@ class Task:
     def open(self, text: str = "") -> Function:
         language, text = Python(), text or self.stub
         named = [target for target in language.targets(text) if target.name == self.entry_point]
+        if not named:
+            raise ValueError(f"its code is not Python that defines {self.entry_point}")
         return language.open(Source(text), named[-1])
 
     @property
@@ -102,16 +119,23 @@ def read_tasks(path: Path) -> list[Task]:
         raise InputError(f"Cannot read {path}: {error}. Give a whole UTF-8 .jsonl file.") from error
     except KeyError as error:
         raise InputError(f"Line {number} of {path} has no field {error}. {_FORMATS}") from error
-    except (ValueError, TypeError, AttributeError, IndexError, SyntaxError) as error:
+    except ValidationError as error:
+        fault = error.errors()[0]
+        cause = f"{fault['loc'][0]}: {fault['msg']}" if fault["loc"] else "it is not an object"
+        raise InputError(f"Line {number} of {path} is damaged ({cause}). {_FORMATS}") from error
+    except (ValueError, TypeError, SyntaxError) as error:
         raise InputError(f"Line {number} of {path} is damaged ({error}). {_FORMATS}") from error
     return list({task.stub: task for task in tasks}.values())
 
 
 def _task(row: dict[str, Any]) -> Task:
+    _Texts.model_validate(row)
     identity, prompt = str(row["task_id"]), with_lf(row["prompt"])
     if "test_list" in row:
-        example, reference = row["test_list"][0], row["code"]
+        example, reference = "".join(row["test_list"][:1]), row["code"]
         called = [f.name for f in _functions(reference) if f.name in words_in(example)]
+        if not called:
+            raise ValueError("its first test calls no function of its code")
         stub = _stub(reference, called[-1], f"{prompt}\n{example}")
         test = "\n".join([*row.get("test_imports", ()), row.get("test") or "", *row["test_list"]])
         return Task(identity, stub, called[-1], test, reference)
@@ -119,11 +143,11 @@ def _task(row: dict[str, Any]) -> Task:
     if re.search(rf"\bdef {re.escape(name)}\b", prompt):
         reference = prompt + body if (body := row.get("canonical_solution")) else ""
     else:
-        reference = row.get("canonical_solution", "")
-        if f"def {name}" not in reference:
+        reference = row.get("canonical_solution") or ""
+        if f"def {name}" not in reference or name not in (f.name for f in _functions(reference)):
             raise ValueError(f"neither its prompt nor its solution defines {name}")
         stub = _stub(reference, name, prompt.strip().strip('"'))
-    if "test" in row:
+    if row.get("test"):
         return Task(identity, stub, name, f"{row['test']}\ncheck({name})\n", reference)
     test = _AGAINST_REFERENCE.format(
         tolerance=float(row.get("atol") or 1e-6),
