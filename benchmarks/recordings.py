@@ -15,9 +15,9 @@ from candor.core.sampling import Batch, Kind, Sample, Token
 from candor.core.settings import Settings
 from candor.core.watch import Watch
 from candor.models.choose import open_model
-from suites import MODEL
+from suites import MODEL, WEAKER_MODEL
 
-COMMITTED = Path(__file__).with_name("smollm2.jsonl.xz")
+COMMITTED = {MODEL: "smollm2.jsonl.xz", WEAKER_MODEL: "smollm2-360m.jsonl.xz"}
 
 
 class Archive:
@@ -31,7 +31,8 @@ class Archive:
         self._model, self._path = open_model(settings), growing
         self._entries: dict[str, list[Any]] = {}
         self.misses = 0
-        lines = lzma.decompress(COMMITTED.read_bytes()) if COMMITTED.exists() else b""
+        committed = Path(__file__).with_name(COMMITTED[settings.model])
+        lines = lzma.decompress(committed.read_bytes()) if committed.exists() else b""
         lines += growing.read_bytes() if growing and growing.exists() else b""
         for line in lines.splitlines():
             # A line that an interrupt cut short is drawn again.
@@ -87,7 +88,9 @@ def settings_of(arguments: argparse.Namespace, **others: Any) -> Settings:
 
 def key_of(batch: Batch, kind: Kind) -> str:
     rows = [
-        (b.count, b.max_tokens, b.temperature, b.lead) for b in batch.branches if b.kind == kind
+        (b.count, b.max_tokens, b.temperature, b.lead + b.begun)
+        for b in batch.branches
+        if b.kind == kind
     ]
     question = json.dumps([kind, batch.seed, batch.round, batch.message, batch.opening, rows])
     return hashlib.sha256(question.encode()).hexdigest()[:20]

@@ -1,11 +1,11 @@
-"""The workflow beside one sample and blind resampling; and retrying afresh or with feedback."""
+"""The workflow beside one sample and blind resampling; and the ways to retry."""
 
 import argparse
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
-from itertools import count
+from itertools import chain, count, repeat
 from pathlib import Path
 
 from candor.calibration.tasks import Task
@@ -24,6 +24,7 @@ from recordings import Archive, add_arguments, settings_of
 from suites import FILES, load_tasks
 
 _EXTRA_ROWS, _FIRST_EXTRA_ROUND = 3, 100
+_RETRIES = ("auto", "fresh", "feedback")
 
 
 def resampled(
@@ -33,8 +34,9 @@ def resampled(
 
     def samples() -> Iterator[Sample]:
         yield from own
-        for number in count(_FIRST_EXTRA_ROUND):
-            batch = Prompt(task.open(), settings).batch(number, _EXTRA_ROWS, ["code"])
+        rounds = ((number, settings.samples) for number in range(1, settings.rounds))
+        for number, rows in chain(rounds, zip(count(_FIRST_EXTRA_ROUND), repeat(_EXTRA_ROWS))):
+            batch = Prompt(task.open(), settings).batch(number, rows, ["code"])
             if not (more := sorted(model.draw(batch, Watch()), key=lambda sample: sample.index)):
                 return
             yield from more
@@ -55,10 +57,7 @@ def compare(task: Task, model: Archive, settings: Settings) -> dict:
     report = suggest(Request(task.open(), settings), model, Watch())
     code = [sample for sample in report.samples if sample.kind == "code"]
     # In the order in which they were asked for, not that of their length.
-    own = [
-        code[at]
-        for at in sorted(range(len(code)), key=lambda at: (at // settings.samples, code[at].index))
-    ]
+    own = sorted(code[: settings.samples], key=lambda sample: sample.index)
     tokens = sum(attempt.tokens for attempt in report.attempts)
     chosen = {
         "one sample": task.open().read_candidate(own[0]),
@@ -98,7 +97,7 @@ def retries(data: Path, model: Archive, settings: Settings) -> None:
         first = suggest(Request(task.open(), replace(settings, rounds=1)), model, Watch())
         if first.cause != "example-failed" or task.id in SLOW_TASKS:
             continue
-        for retry in ("fresh", "feedback"):
+        for retry in _RETRIES:
             own = replace(settings, rounds=2, retry=retry, proof_seconds=0)
             report = suggest(Request(task.open(), own), model, Watch())
             tried = [
@@ -106,19 +105,22 @@ def retries(data: Path, model: Archive, settings: Settings) -> None:
                 for a in report.attempts
                 if (a.round, a.step) == (2, "code") and a.tokens
             ]
+            with task.grading(settings, Watch()) as is_right:
+                counts[retry, "right"] += bool(report.best and is_right(report.best))
             counts.update(
                 {(retry, "drawn"): len(tried), (retry, "pass"): sum(tried), retry: any(tried)}
             )
         tasks += bool(tried)
-    for retry in ("fresh", "feedback"):
+    for retry in _RETRIES:
         passing = share(counts[retry, "pass"], counts[retry, "drawn"])
-        print(f"{retry}: candidates that pass {passing}; tasks {share(counts[retry], tasks)}")
+        some, right = share(counts[retry], tasks), share(counts[retry, "right"], tasks)
+        print(f"{retry}: candidates that pass {passing}; tasks with one {some}; right {right}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--retries", action="store_true", help="compare the two ways to retry")
+    parser.add_argument("--retries", action="store_true", help="compare the ways to retry")
     add_arguments(parser)
     arguments = parser.parse_args()
     settings = settings_of(arguments)

@@ -11,6 +11,7 @@ from pathlib import Path
 from candor.calibration.tasks import Task, read_tasks
 
 MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+WEAKER_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 FILES = {"humaneval": "HumanEvalPlus-OriginFmt.jsonl.gz", "mbpp": "MbppPlus-OriginFmt.jsonl.gz"}
 
 

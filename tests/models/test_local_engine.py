@@ -113,6 +113,15 @@ def test_rows_end_where_their_branch_says_and_arrive_as_they_end(llama):
     assert all("".join(t.text for t in sample.tokens) == sample.text for sample in samples)
 
 
+def test_what_is_begun_for_a_row_is_prompt_to_the_model_and_part_of_the_sample(llama):
+    ours, greedy = Observed(llama), branch(count=1, temperature=0)
+    (led,) = ours.draw(batch(replace(greedy, lead=" 7"), opening="7"))
+    ends = replace(greedy, begun=" 7", find_end=lambda text: 5 if len(text) > 6 else None)
+    (begun,) = ours.draw(batch(ends, opening="7"))
+    assert begun.text == f" 7{led.text[:3]}" == "".join(token.text for token in begun.tokens)
+    assert (len(begun.text), begun.cut_off) == (5, False)
+
+
 def test_a_row_does_not_begin_as_it_is_told_not_to(llama):
     ours, seen = Observed(llama), ()
     for _ in range(4):

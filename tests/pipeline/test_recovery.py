@@ -10,8 +10,11 @@ import pytest
 from candor.core.errors import CancelledError
 from candor.core.sampling import Sample
 from candor.core.settings import Settings
+from candor.core.text import apply_edits
 from candor.core.watch import Watch
+from candor.decision.profile import own_path, sampling_of, shipped_profile
 from candor.jobs.suggest import suggest
+from candor.prompts.batches import Prompt
 from candor.workflow.loop import Request
 from harness import DOUBLE, candor, define, is_alive, judge, open_function
 from mock_endpoint import MockEndpoint, error
@@ -55,6 +58,41 @@ def test_a_wrong_generated_test_is_replaced_by_backtracking():
     }
     assert {branch.kind for branch in model.batches[1].branches} == {"tests"}
     assert "may be wrong: assert double(" in model.batches[1].branches[0].chat
+
+
+@pytest.mark.parametrize(
+    ("settings", "begun"),
+    [({}, " # Step by step: first,"), ({"retry": "fresh"}, ""), ({"retry": "feedback"}, "")],
+)
+def test_a_local_model_retries_in_steps_while_nothing_passes(settings, begun):
+    model = Scripted(code=lambda turn, n: RIGHT if (turn, n) == (1, 0) else WRONG)
+    run(DOUBLE, model, risk=0.01, **settings)
+    assert [batch.branches[0].begun for batch in model.batches] == ["", begun, ""]
+
+
+@pytest.mark.parametrize("unit", ["\t", "  "])
+def test_a_retry_in_steps_keeps_the_indentation_of_the_file(unit, tmp_path):
+    text = f"class A {{\n{unit}/** Twice. */\n{unit}f(n: number) {{\n{unit}}}\n}}\n"
+    function = open_function(text, path=tmp_path / "a.ts")
+    prompt = Prompt(function, Settings())
+    (row,) = prompt.in_steps(prompt.batch(1, 1, ["code"])).branches
+    written = f"{row.begun} add\n{unit * 2}return n + n;\n{unit}}}\n}}\n"
+    written = written[: row.find_end(written)]
+    lines = apply_edits(
+        text, function.edits(function.read_candidate(Sample("code", 0, written, continues=True)))
+    ).splitlines()
+    assert lines[3:5] == [f"{unit * 2}// Step by step: first, add", f"{unit * 2}return n + n;"]
+
+
+def test_a_stored_profile_certifies_only_the_retries_that_it_was_made_with():
+    stored = json.loads(shipped_profile("", "").to_json())
+    stored["sampling"] = sampling_of(Settings(proof_seconds=0)) | {"retry": "auto"}
+    stored["levels"]["suggestions"] = [{"risk": 0.2, "threshold": 0.5, "certified": True}]
+    (path := own_path("scripted", "Python", "")).parent.mkdir(parents=True)
+    path.write_text(json.dumps(stored | {"model": "scripted", "language": "Python"}))
+    model = Scripted(code=lambda *_: RIGHT)
+    assert run(DOUBLE, model, retry="fresh").guarantee == "certified"
+    assert run(DOUBLE, model).guarantee == "estimated"
 
 
 def test_tests_are_sent_back_only_once():

@@ -24,7 +24,7 @@ class Continuing:
     def draw(self, batch, watch):
         self.batches.append(batch)
         for index, branch in enumerate(batch.branches):
-            text = self._write(batch.round, index, branch) + "\n\n\nprint('past the end')\n"
+            text = branch.begun + self._write(batch.round, index, branch) + "\n\n\nprint('past')\n"
             yield Sample("code", index, text[: branch.find_end(text)], continues=True)
 
 
@@ -49,8 +49,7 @@ def test_two_rows_edit_the_incumbent_and_the_third_does_not_see_it(tmp_path):
     assert found.best.body == START + " + 7" * 6
     first = batches[0]
     assert [START in first.opening + row.lead for row in first.branches] == [True, True, False]
-    kept = {row.lead.rpartition('"""')[2] for batch in batches for row in batch.branches[:2]}
-    assert len(kept) > 4
+    assert len({row.begun for batch in batches for row in batch.branches}) > 4
 
 
 def test_of_equal_scores_the_shorter_wins_but_only_a_gain_replaces_the_start(tmp_path):

@@ -22,7 +22,9 @@ class Branch:
     find_end: Callable[[str], int | None]
     # The whole question, for a model that answers messages and cannot continue a text.
     chat: str
-    # A local model's first token, spaces aside, is not how any of these begins.
+    # Written for a local model after the lead, and part of its sample.
+    begun: str = ""
+    # Its own first token, spaces aside, is not how any of these begins.
     unlike: tuple[str, ...] = ()
 
 

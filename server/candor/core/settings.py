@@ -51,7 +51,7 @@ class Settings:
     retry: Literal["auto", "fresh", "feedback"] = _setting(
         "auto",
         "Whether a later round is told what failed. `auto` tells an endpoint while that helps, "
-        "and never a local model.",
+        "and has a local model work step by step.",
         workspace=True,
     )
     budget_seconds: float = _setting(
@@ -84,6 +84,10 @@ class Settings:
         False, "In the editor, start after a pause in an empty body under a docstring."
     )
     api_key: str = field(default="", repr=False)
+
+    @property
+    def retries_in_steps(self) -> bool:
+        return self.retry == "auto" and not self.endpoint
 
 
 PUBLIC_SETTINGS = tuple(setting for setting in fields(Settings) if setting.metadata)

@@ -93,6 +93,7 @@ _SCHEMA = TypeAdapter(Profile)
 def sampling_of(settings: Settings) -> dict[str, str | int | float]:
     """The endpoint is hashed, since a URL may hold a password."""
     values = {name: getattr(settings, name) for name in _SAMPLING}
+    values["retry"] = "steps" if settings.retries_in_steps else settings.retry
     return values | {"endpoint": settings.endpoint and _digest(settings.endpoint)}
 
 
@@ -134,4 +135,8 @@ def read_profile(path: Path) -> Profile:
 
 @lru_cache(maxsize=16)
 def _parsed(data: bytes) -> Profile:
-    return _SCHEMA.validate_json(data)
+    profile = _SCHEMA.validate_json(data)
+    # In a local model's profile, `auto` stands for retries that were fresh.
+    if (profile.sampling.get("retry"), profile.sampling.get("endpoint")) == ("auto", ""):
+        profile.sampling["retry"] = "fresh"
+    return profile

@@ -20,6 +20,8 @@ class Lead:
 
     text: str
     find_end: Callable[[str], int | None]
+    # The end of a body's indentation, which a model writes together with the first word.
+    gap: str = " "
 
 
 class Bench(Runner, Protocol):

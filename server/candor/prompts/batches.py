@@ -17,6 +17,7 @@ from candor.prompts.privacy import redact, without_secrets_of
 _TEST_ROWS = 4
 _PLAN_ROWS = 3
 _CONDITION_ROWS = 4
+_FIRST_STEP = "Step by step: first,"
 _MOST_NOTES, _LONGEST_NOTE = 8, 240
 # Room in the context for the instructions and a whole reply.
 _RESERVED_TOKENS = 700
@@ -139,6 +140,13 @@ class Prompt:
                 if kind in kinds
             ),
         )
+
+    def in_steps(self, batch: Batch) -> Batch:
+        """Talking itself through the steps in comments, a small model finds other algorithms."""
+        function = self._function
+        begun = "" if self._draft else function.lead("code").gap + function.commented(_FIRST_STEP)
+        rows = (replace(b, begun=begun) if b.kind == "code" else b for b in batch.branches)
+        return replace(batch, branches=tuple(rows))
 
     def whole(self, sample: Sample) -> Sample:
         """A test or a condition that goes on from its lead gets the start of its line back."""

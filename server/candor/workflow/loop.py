@@ -112,6 +112,7 @@ class Workflow:
         feedback: dict[Kind, Feedback] = {}
         while True:
             batch = prompt.batch(self._round, request.settings.samples, kinds, feedback)
+            batch = prompt.in_steps(batch) if recovery.wants_steps else batch
             self._round += 1
             before = len(self._drawn.samples)
             report = self._draw(prompt, batch, trial) or self._judge(trial)

@@ -38,6 +38,8 @@ class Recovery:
         self._tokens = 0
         self._started: float | None = None
         self._faults: list[str] = []
+        # Whether the next round should begin by spelling out its steps.
+        self.wants_steps = False
         # How near the best had come to passing, after each round, and whether that was told why.
         self._progress: list[tuple[float, bool]] = []
 
@@ -48,11 +50,12 @@ class Recovery:
 
     def observe(self, report: Report, fault: str, had_feedback: bool) -> None:
         self._faults.append(fault)
+        self.wants_steps = self._settings.retries_in_steps and not report.checks.passing
         self._progress.append((_closeness(report.checks), had_feedback))
 
     @property
     def wants_feedback(self) -> bool:
-        """A small local model does better afresh. Others get feedback unless it just failed."""
+        """It does not help a small local model. Others get feedback unless it just failed."""
         if self._settings.retry != "auto":
             return self._settings.retry == "feedback"
         (before, _), (now, had_feedback) = [(0.0, False), *self._progress][-2:]

@@ -15,7 +15,7 @@ from candor.core.watch import Watch
 from candor.languages.base import Arena
 from candor.models.base import Model
 from candor.prompts.batches import Feedback, Prompt
-from candor.prompts.edits import Proposals, as_edits
+from candor.prompts.edits import as_edits
 
 PROPOSALS = 3
 _FIRST_HEAT, _COOLING, _LEAST_HEAT = 2.5, 0.85, 0.01
@@ -68,22 +68,22 @@ class Search:
     def run(self, model: Model, evaluations: int, describe: Callable[["Search"], str]) -> None:
         while len(self.curve) < evaluations and not self.best.evaluation.is_perfect:
             self._watch.report(describe(self))
-            asked = self.ask(min(PROPOSALS, evaluations - len(self.curve)))
+            batch = self.ask(min(PROPOSALS, evaluations - len(self.curve)))
             self.round += 1
-            with closing(model.draw(asked.batch, self._watch)) as samples:
-                drawn = sorted(map(asked.whole, samples), key=lambda sample: sample.index)
+            with closing(model.draw(batch, self._watch)) as samples:
+                drawn = sorted(samples, key=lambda sample: sample.index)
             if not drawn:
                 return
             proposals = list(filter(None, map(self.attempt, drawn)))
             if proposals and self.accepts(proposal := max(proposals, key=lambda one: one.rank)):
                 self.incumbent = proposal
 
-    def ask(self, rows: int) -> Proposals:
+    def ask(self, rows: int) -> Batch:
         knowledge, feedback = self.diagnose()
         told = self.batch(rows, knowledge, feedback)
         # An endpoint cannot go on from a beginning.
         if self._settings.endpoint:
-            return Proposals(told)
+            return told
         body = self._function.self_contained(self.incumbent.candidate).body
         comment = self._function.commented("x").split()[0]
         return as_edits(told, self.batch(rows, knowledge), body, comment, self._random)

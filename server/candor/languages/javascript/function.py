@@ -131,7 +131,8 @@ class JavaScriptFunction:
     def lead(self, kind: Kind, row: int = 0) -> Lead:
         header, inside = self._header, f"\n{self._splicer.margin}{self._splicer.unit}"
         if kind == "code":
-            return Lead(inside[:-1], partial(replies.function_end, len(self._splicer.margin)))
+            find_end = partial(replies.function_end, len(self._splicer.margin))
+            return Lead(inside[:-1], find_end, gap=inside[-1])
         if kind == "plan":
             return Lead(f"{inside}// Steps:{inside}// 1.", partial(list_end, r"\s*// \d", 3))
         closed = f"{inside}// ...\n{self._splicer.margin}}}\n" + "}\n" * bool(header.owner)

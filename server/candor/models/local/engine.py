@@ -43,7 +43,10 @@ class Engine:
         branches = [branch for branch in batch.branches if branch.count > 0]
         if not branches:
             return (), []
-        starts = [self.text.start(batch.message, batch.opening + each.lead) for each in branches]
+        starts = [
+            self.text.start(batch.message, batch.opening + each.lead + each.begun)
+            for each in branches
+        ]
         # Every row keeps a token of its own, whose logits start it.
         shared = shared_length(*(start.ids[:-1] for start in starts))
         rows = []

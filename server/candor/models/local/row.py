@@ -46,8 +46,8 @@ class Row:
         added = whole.rstrip(UNFINISHED_CHARACTER)[len(self._start.owed) + len(self._so_far) :]
         self._tokens.append(Token(added, logprob, distribution.entropy))
         self._so_far += added
-        if (end := self._branch.find_end(self._so_far)) is not None:
-            self._finish(end)
+        if (end := self._branch.find_end(self._branch.begun + self._so_far)) is not None:
+            self._finish(max(0, end - len(self._branch.begun)))
         elif len(self._tokens) >= self._branch.max_tokens:
             self._finish(len(self._so_far), cut_off=True)
 
@@ -59,10 +59,11 @@ class Row:
         return bool(text) and any(o.startswith(text) or text.startswith(o) for o in others)
 
     def _finish(self, end: int, cut_off: bool = False) -> None:
-        kept, length = [], 0
+        begun, length = self._branch.begun, 0
+        kept = [Token(begun, 0.0, 0.0)] if begun else []
         for token in self._tokens:
             if length < end:
                 kept.append(replace(token, text=token.text[: end - length]))
                 length += len(token.text)
-        text = self._so_far[:end]
+        text = begun + self._so_far[:end]
         self.sample = Sample(self._branch.kind, self._index, text, True, cut_off, tuple(kept))
