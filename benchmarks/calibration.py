@@ -33,6 +33,14 @@ def held_out(
     )
 
 
+def print_pass_rates(parts: Parts) -> None:
+    for suite, examples in (("humaneval", True), ("mbpp", True), ("humaneval", False)):
+        records = held_out(parts, SMOL, examples, suite)
+        first = share(sum(record.samples[0].is_right for record in records), len(records))
+        selected = share(sum(record.selected[-1].is_right for record in records), len(records))
+        print(f"{SMOL}, {suite}, examples {examples}: first {first}, selected {selected}")
+
+
 def ranks(readings: list[Reading], doubt: Callable[[Reading], float | None]) -> np.ndarray | None:
     """Higher for less doubt. One that could not be run is last; one not measured, in the middle."""
     values = [doubt(reading) for reading in readings]
@@ -196,6 +204,7 @@ def main() -> None:
     parts = gather(parser_for(__doc__).parse_args())
     general = general_profile(parts)
     profiles = dict.fromkeys(RECORDED, general) | {SMOL: smol_profile(parts, general)}
+    print_pass_rates(parts)
     for table in (
         print_separation,
         print_calibration,

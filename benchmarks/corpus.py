@@ -13,7 +13,9 @@ from candor.calibration.calibrate import add_entry, digest, read_entries
 from candor.calibration.grading import Case
 from candor.calibration.records import Record, record
 from candor.calibration.repository import OwnFunction
+from candor.core.settings import Settings
 from candor.core.watch import Watch
+from candor.models.base import Model
 from candor.models.replay import ReplayModel
 from packages import SETS, draw_functions
 from recordings import Archive, add_arguments, settings_of
@@ -85,8 +87,19 @@ def _cases(data: Path, part: Part, number: int) -> Iterator[tuple[Case, list[str
             yield task, row["samples"][:8]
 
 
+class Cache:
+    def __init__(self, path: Path) -> None:
+        self._path, self._known = path, read_entries(path)
+
+    def record(self, part: Part, case: Case, settings: Settings, model: Model) -> Record | None:
+        if (key := digest(part, case.id)) not in self._known:
+            self._known[key] = record(case, settings, model, Watch(), given=part.model in RECORDED)
+            add_entry(self._path, key, self._known[key])
+        return self._known[key]
+
+
 def gather(arguments: argparse.Namespace) -> dict[Part, list[Record]]:
-    known, parts, settings = read_entries(arguments.cache), {}, settings_of(arguments)
+    cache, parts, settings = Cache(arguments.cache), {}, settings_of(arguments)
     with closing(Archive(settings, arguments.record)) as archive:
         for part, number in sizes().items():
             if not all(word in map(str, part) for word in arguments.only):
@@ -94,13 +107,10 @@ def gather(arguments: argparse.Namespace) -> dict[Part, list[Record]]:
             # A package's prompt is long, and a symbolic search of thousands would take hours.
             own = replace(settings, rounds=1) if part.suite == PACKAGES else settings
             own = own if part.model == SMOL else replace(own, proof_seconds=0)
-            made = []
-            for case, samples in _cases(arguments.data, part, number):
-                if (key := digest(part, case.id)) not in known:
-                    model = ReplayModel.of_code(samples) if samples else archive
-                    known[key] = record(case, own, model, Watch(), given=bool(samples))
-                    add_entry(arguments.cache, key, known[key])
-                made.append(known[key])
+            made = [
+                cache.record(part, case, own, ReplayModel.of_code(samples) if samples else archive)
+                for case, samples in _cases(arguments.data, part, number)
+            ]
             parts[part] = list(filter(None, made))
             print(*part, f"{len(parts[part])} of {len(made)} graded", file=sys.stderr)
         print(f"{archive.misses} batches were not in the recordings", file=sys.stderr)
