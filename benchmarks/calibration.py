@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from statistics import fmean
 
 import numpy as np
@@ -99,18 +99,19 @@ def print_separation(parts: Parts, profiles: dict[str, Profile]) -> None:
     )
 
 
+def calibration_of(judged: Iterable[tuple[Record, Profile]]) -> str:
+    finals = ((record.selected[-1], profile) for record, profile in judged)
+    chances, labels = zip(
+        *((r.chance(p), r.is_right) for r, p in finals if r.survives), strict=True
+    )
+    error, skill = (bootstrapped(f, chances, labels) for f in (calibration_error, brier_skill))
+    return f"{len(labels)} predictions, calibration error {error}, Brier skill {skill}"
+
+
 def print_calibration(parts: Parts, profiles: dict[str, Profile]) -> None:
     for name, models in (("all", MODELS), *((model, [model]) for model in MODELS)):
-        finals = [
-            (r.selected[-1], profiles[model]) for model in models for r in held_out(parts, model)
-        ]
-        chances, labels = zip(
-            *((r.chance(p), r.is_right) for r, p in finals if r.survives), strict=True
-        )
-        error, skill = (
-            bootstrapped(score, chances, labels) for score in (calibration_error, brier_skill)
-        )
-        print(f"{name}: {len(labels)} predictions, calibration error {error}, Brier skill {skill}")
+        judged = ((r, profiles[model]) for model in models for r in held_out(parts, model))
+        print(f"{name}: {calibration_of(judged)}")
 
 
 def offers(records: list[Record], profile: Profile, threshold: float) -> list[bool]:

@@ -3,11 +3,10 @@
 from contextlib import closing
 from dataclasses import replace
 
-from calibration import RISK, outcome
-from candor.calibration.scores import brier_skill, calibration_error
+from calibration import RISK, calibration_of, outcome
 from candor.decision.profile import shipped_profile
 from corpus import DEVELOPMENT, HELD_OUT, PACKAGES, SMOL, Cache, parser_for, sizes
-from figures import bootstrapped, share
+from figures import share
 from recordings import Archive, settings_of
 from suites import WEAKER_MODEL, load_tasks
 
@@ -32,12 +31,7 @@ def main() -> None:
     for examples, records in groups.items():
         first = share(sum(record.samples[0].is_right for record in records), len(records))
         print(f"examples {examples}: first sample {first};", outcome(records, profile, RISK))
-    finals = (record.selected[-1] for records in groups.values() for record in records)
-    chances, labels = zip(
-        *((r.chance(profile), r.is_right) for r in finals if r.survives), strict=True
-    )
-    error, skill = (bootstrapped(f, chances, labels) for f in (calibration_error, brier_skill))
-    print(f"{len(labels)} predictions, calibration error {error}, Brier skill {skill}")
+    print(calibration_of((record, profile) for records in groups.values() for record in records))
 
 
 if __name__ == "__main__":
