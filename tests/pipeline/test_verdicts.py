@@ -316,7 +316,8 @@ def test_a_lone_survivor_needs_more_than_the_answer_that_picked_it():
 
     assert answered(*code(WRONG, WRONG, SQUARE)).cause == "weak-evidence"
     backed = [*code(WRONG, WRONG, RIGHT), Sample("tests", 0, "assert double(5) == 10")]
-    assert answered(*backed).cause in ("suggested", "too-risky")
+    # A test that backs it takes it past that rule, to be weighed for risk.
+    assert answered(*backed).cause == "too-risky"
 
 
 def test_a_failed_round_is_followed_by_another_within_the_budget():
