@@ -15,6 +15,13 @@ class Finding:
     input: str | None = None
     # For a suspect: what the others give there, then what it gives.
     question: Question | None = None
+    # Why it is unverified: it could not be run, or it ran and nothing judged its results.
+    cause: Literal["not-run", "no-evidence"] | None = None
 
     def as_json(self) -> dict[str, str | None]:
-        return {name: getattr(self, name) for name in ("function", "verdict", "reason", "input")}
+        names = ("function", "verdict", "reason", "input", "cause")
+        return {name: getattr(self, name) for name in names}
+
+
+def not_run(function: str, why: str) -> Finding:
+    return Finding(function, "unverified", f"Not run: {why}.", cause="not-run")

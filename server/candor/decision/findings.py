@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
-from candor.core.finding import Finding
+from candor.core.finding import Finding, not_run
 from candor.core.report import Option, Question
 from candor.core.target import Candidate, Probe
 from candor.core.text import count, shorten
@@ -24,9 +24,7 @@ def by_guards(evidence: Evidence, own: Candidate) -> Finding | None:
     name = function.target.name
     if fault := evidence.table.unloadable.get(own):
         if fault.blocked or fault.lacks_package:
-            return Finding(
-                name, "unverified", f"Not run: {'it ' * fault.lacks_package}{fault.reason}."
-            )
+            return not_run(name, f"{'it ' * fault.lacks_package}{fault.reason}")
         return Finding(name, "refuted", f"It {fault.reason}.")
     results = evidence.examples[own]
     for example, outcome in results.failed:
@@ -36,7 +34,7 @@ def by_guards(evidence: Evidence, own: Candidate) -> Finding | None:
         reason = f"It breaks your contract {reasons.breach(*results.breach, function, 'it')}."
         return Finding(name, "refuted", reason, results.breach[0].source)
     if obstacle := obstacle_to(evidence, own):
-        return Finding(name, "unverified", f"Not run: {obstacle[0]}.")
+        return not_run(name, obstacle[0])
     return None
 
 

@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from candor.core.finding import Finding
+from candor.core.finding import Finding, not_run
 from candor.core.target import Candidate
 from candor.core.watch import Watch
 from candor.decision import findings
@@ -17,12 +17,12 @@ def review(request: Request, model: Model, watch: Watch) -> Finding:
     function, settings = request.function, request.settings
     drawn, own = Drawn(function), function.as_written()
     if own is None:
-        return Finding(function.target.name, "unverified", "Not run: it has a syntax error.")
+        return not_run(function.target.name, "it has a syntax error")
     drawn.votes[own] = 1
     with Trial(drawn, settings, watch, request.trusted) as trial:
         trial.run_inputs()
         if trial.obstacle:
-            return Finding(function.target.name, "unverified", f"Not run: {trial.obstacle}.")
+            return not_run(function.target.name, trial.obstacle)
         if finding := findings.by_guards(trial.evidence(), own):
             return finding
         if request.given or (settings.model != "none" and function.has_intent):
