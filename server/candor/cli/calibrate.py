@@ -1,6 +1,7 @@
 """`candor calibrate`."""
 
 import argparse
+import logging
 import random
 import sys
 from collections.abc import Sequence
@@ -18,7 +19,7 @@ from candor.core.errors import InputError
 from candor.core.settings import Settings
 from candor.core.text import shorten
 from candor.decision.profile import own_path, sampling_of, shipped_profile
-from candor.jobs.check import choose_functions
+from candor.jobs.check import choose_functions, source_files
 from candor.models.choose import open_model
 from candor.sandbox.selftest import choose_walls, native_walls
 
@@ -68,7 +69,8 @@ def _cases(arguments: argparse.Namespace) -> tuple[Sequence[Case], str]:
     if arguments.repo:
         if not arguments.repo.is_dir():
             raise InputError(f"{arguments.repo} is not a folder. Give the project's root.")
-        functions = (function for _, function in choose_functions([arguments.repo], None, None))
+        skip = logging.getLogger(__name__).warning
+        functions = (f for _, f in choose_functions(source_files([arguments.repo], skip), skip))
         own = (f for f in functions if f.target.docstring and f.language == "Python")
         cases = [OwnFunction(function.source, function.target) for function in own]
         return cases, f"functions of {shorten(arguments.repo.resolve().name)}"

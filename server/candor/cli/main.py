@@ -44,6 +44,7 @@ def build_parser() -> argparse.ArgumentParser:
         metavar="REVISION",
         help="only what differs from it, or from HEAD",
     )
+    check.add_argument("--hook", action="store_true", help="run as a hook of pre-commit")
     check.add_argument(
         "--candidates", type=Path, metavar="FILE", help="compare with this JSON list of definitions"
     )
@@ -127,10 +128,7 @@ def _run(arguments: argparse.Namespace) -> int:
     if arguments.command == "check":
         from candor.cli.check import check
 
-        first = next(iter(arguments.paths), Path())
-        return check(
-            arguments, load_settings(vars(arguments), first / "_" if first.is_dir() else first)
-        )
+        return check(arguments, load_settings(vars(arguments)))
     if arguments.command == "calibrate":
         from candor.cli.calibrate import calibrate
 

@@ -91,6 +91,7 @@ class Settings:
 
 
 PUBLIC_SETTINGS = tuple(setting for setting in fields(Settings) if setting.metadata)
+PROJECT_SETTINGS = {setting.name for setting in PUBLIC_SETTINGS if setting.metadata["workspace"]}
 
 
 def variable_name(setting: str) -> str:
@@ -107,24 +108,29 @@ def load_settings(chosen: Mapping[str, object], file: Path | None = None) -> Set
     return _validated(given) if given else Settings()
 
 
+def project_file(file: Path) -> Path | None:
+    """The nearest `pyproject.toml` above it."""
+    folder = Path(os.path.realpath(file.parent))
+    projects = (above / "pyproject.toml" for above in (folder, *folder.parents))
+    return next(filter(os.path.isfile, projects), None)
+
+
 def _project_values(file: Path) -> dict[str, object]:
-    projects = (folder / "pyproject.toml" for folder in file.absolute().parents)
-    project = next((path for path in projects if path.is_file()), None)
+    project = project_file(file)
     if project is None:
         return {}
     try:
         table = tomllib.loads(project.read_text("utf-8-sig")).get("tool", {}).get("candor", {})
         values = {key.replace("-", "_"): value for key, value in table.items()}
-    except (OSError, ValueError, AttributeError) as error:
+    except (OSError, ValueError, AttributeError, RecursionError) as error:
         raise InputError(f"Cannot read {project}: {error}. Correct that file.") from error
     if unknown := sorted(values.keys() - {setting.name for setting in PUBLIC_SETTINGS}):
         raise InputError(f"[tool.candor] in {project} has no setting {unknown[0]!r}. Remove it.")
-    allowed = {setting.name for setting in PUBLIC_SETTINGS if setting.metadata["workspace"]}
-    if ignored := sorted(values.keys() - allowed):
+    if ignored := sorted(values.keys() - PROJECT_SETTINGS):
         logging.getLogger(__name__).warning(
             "Ignoring %s in %s: a project's files cannot choose that.", ", ".join(ignored), project
         )
-    return {name: value for name, value in values.items() if name in allowed}
+    return {name: value for name, value in values.items() if name in PROJECT_SETTINGS}
 
 
 def _validated(given: dict[str, object]) -> Settings:

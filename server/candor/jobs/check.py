@@ -2,53 +2,98 @@
 
 import os
 import re
-import subprocess
 import time
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
-from candor.core.errors import InputError
-from candor.core.finding import Finding
-from candor.core.ignored import is_ignored
+from candor.core.errors import CannotRunError, InputError
+from candor.core.finding import Finding, not_run
+from candor.core.git import repository_of
+from candor.core.ignored import walk
+from candor.core.revision import Revision
 from candor.core.settings import Settings
 from candor.core.target import Source, Target
-from candor.core.text import with_lf
 from candor.core.watch import Watch
+from candor.jobs.changes import Changes
 from candor.jobs.files import SourceFile
-from candor.languages.base import Function, Language
+from candor.languages.base import Function
 from candor.languages.choose import BY_SUFFIX, language_of
 from candor.models.base import Model
 from candor.models.replay import ReplayModel
 from candor.workflow.loop import Request
 from candor.workflow.review import review
 
+# Hears why a file is left out.
+Skip = Callable[[str], None]
+# The files to check. One that comes with changes is checked only where they reach it.
+Files = dict[Path, Changes | None]
+
 _PASSED_OVER = re.compile(
     r"\..*|build|dist|node_modules|site-packages|tests?|test_.*|__tests__|.*_test\.py|.*\.(?:test|spec|min|d)\.[cm]?[jt]sx?"
 )
+_TOO_DEEP = "it nests too deeply"
+
+
+def source_files(paths: Sequence[Path], skip: Skip, since: str | None = None) -> Files:
+    files: Files = {}
+    by_root: dict[Path, Changes] = {}
+    for given in paths:
+        if not os.path.lexists(given):
+            raise InputError(f"{given} does not exist. Check the path.")
+        found = _files_in(given, skip) if os.path.isdir(given) else [given]
+        if since is None:
+            files |= dict.fromkeys(found)
+            continue
+        root = require_repository(given)
+        changes = by_root[root] = by_root.get(root) or Changes(Revision(root, since))
+        files |= dict.fromkeys(found if changes.changed_files else (), changes)
+    return files
+
+
+def require_repository(path: Path) -> Path:
+    if root := repository_of(real(path)) or repository_of(real(path.parent)):
+        return root
+    raise InputError(f"{path} is in no git repository, so nothing tells what has changed.")
+
+
+def real(path: Path) -> Path:
+    """Unlike `resolve`, it takes a loop of links."""
+    return Path(os.path.realpath(path))
 
 
 def choose_functions(
-    paths: Sequence[Path], name: str | None, since: str | None
+    files: Files, skip: Skip, name: str | None = None
 ) -> list[tuple[Path, Function]]:
     """The named function, or all with a docstring, a contract or a test."""
-    chosen, run = [], time.time_ns()
-    for path in dict.fromkeys(file for given in paths for file in _files(given, since)):
-        file = SourceFile.read(path, language := language_of(path))
-        # As if watched, so that the project's tests are looked for once a run.
-        source = Source(
-            file.text, path.resolve(), watched=(Path(path.resolve().anchor),), revision=run
-        )
-        before = _functions_at(since, file, language)
-        for target in language.targets(file.text):
-            if target.state != "written" or target.span.of(file.text) in before:
-                continue
-            if name is None or target.is_named(name):
-                function = language.open(source, target)
+    run, seen = time.time_ns(), set[Path]()
+    written: list[tuple[Path, Source, Target]] = []
+    for path, changes in files.items():
+        if (place := real(path)) in seen:
+            continue
+        seen.add(place)
+        # An odd file that has not changed is no news.
+        tell = skip if changes is None or changes.differs(place) else lambda _: None
+        if read := _read(path, tell):
+            # As if watched, so that the project's tests are looked for once a run.
+            source = Source(read[0], place, watched=(Path(place.anchor),), revision=run)
+            targets = (
+                t for t in read[1] if t.state == "written" and (not name or t.is_named(name))
+            )
+            written += [(path, source, target) for target in targets]
+    reached: set[tuple[Path, Target]] = set()
+    for changes in filter(None, set(files.values())):
+        reached |= changes.among((real(p), t) for p, _, t in written if files[p] is changes)
+    chosen = []
+    for path, source, target in written:
+        if files[path] is None or (source.path, target) in reached:
+            try:
+                function = language_of(path).open(source, target)
                 if name or target.docstring or function.contracts or function.examples:
                     chosen.append((path, function))
-    if name and not chosen and not since:
-        raise InputError(f"There is no function {name} with a body. Name one as f or Class.method.")
+            except (InputError, CannotRunError, RecursionError) as error:
+                skip(f"Skipped {target.name} in {path}: {_why(error)}.")
     return chosen
 
 
@@ -59,66 +104,41 @@ class Review:
     source: Source
     target: Target
     candidates: Sequence[str] = ()
+    # The settings that its own project may choose.
+    project: Mapping[str, Any] = field(default_factory=dict)
 
 
 def check(item: Review, settings: Settings, model: Model, watch: Watch) -> Finding:
     function = language_of(item.source.path).open(item.source, item.target)
     source = ReplayModel.of_code(item.candidates) if item.candidates else model
-    return review(Request(function, settings, given=bool(item.candidates)), source, watch)
-
-
-def _files(path: Path, since: str | None) -> Iterator[Path]:
-    if not path.is_dir():
-        yield path
-        return
-    changed = _changed_files(path, since) if since else None
-    for top, folders, files in os.walk(path):
-        folders[:] = sorted(
-            folder
-            for folder in folders
-            if not _PASSED_OVER.fullmatch(folder) and not Path(top, folder, "pyvenv.cfg").exists()
-        )
-        for file in (Path(top, name) for name in sorted(files) if not _PASSED_OVER.fullmatch(name)):
-            is_wanted = file.suffix in BY_SUFFIX and (changed is None or file in changed)
-            if is_wanted and not is_ignored(file.resolve()):
-                yield file
-
-
-def _changed_files(folder: Path, since: str) -> set[Path]:
-    names = _git(folder, "diff", "--name-only", "--relative", "-z", _tree(folder, since))
-    names += _git(folder, "ls-files", "--others", "--exclude-standard", "-z")
-    return {folder / os.fsdecode(name) for name in names.split(b"\0")}
-
-
-def _functions_at(since: str | None, file: SourceFile, language: Language) -> set[str]:
-    if since is None:
-        return set()
-    folder, name = file.path.parent, file.path.name
-    tree = _tree(folder, since)
-    if not _git(folder, "ls-tree", tree, "--", name):
-        return set()
-    data = _git(folder, "cat-file", "blob", f"{tree}:./{name}")
-    text = with_lf(data.decode(file.encoding, "replace"))
-    return {target.span.of(text) for target in language.targets(text)}
-
-
-def _tree(folder: Path, revision: str) -> str:
-    return (
-        _git(folder, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{tree}}")
-        .decode()
-        .strip()
-    )
-
-
-def _git(folder: Path, *arguments: str) -> bytes:
-    remedy = "--changed needs git, a repository and one of its revisions."
+    request = Request(function, replace(settings, **item.project), given=bool(item.candidates))
     try:
-        return subprocess.run(
-            ["git", *arguments], cwd=folder, capture_output=True, check=True
-        ).stdout
-    except subprocess.CalledProcessError as error:
-        raise InputError(
-            f"git: {error.stderr.decode(errors='replace').strip()}. {remedy}"
-        ) from error
-    except OSError as error:
-        raise InputError(remedy) from error
+        return review(request, source, watch)
+    except (InputError, CannotRunError, RecursionError) as error:
+        return not_run(item.target.name, _why(error))
+
+
+def _why(error: Exception) -> str:
+    return _TOO_DEEP if isinstance(error, RecursionError) else str(error).rstrip(".")
+
+
+def _read(path: Path, skip: Skip) -> tuple[str, Sequence[Target]] | None:
+    try:
+        text = SourceFile.read(path, language := language_of(path)).text
+        return text, language.targets(text)
+    except (InputError, RecursionError) as error:
+        why = f"{_why(error)}."
+        skip(why if str(path) in why else f"Skipped {path}: {why}")
+        return None
+
+
+def _files_in(folder: Path, skip: Skip) -> Iterable[Path]:
+    def is_wanted(entry: os.DirEntry[str]) -> bool:
+        if _PASSED_OVER.fullmatch(entry.name):
+            return False
+        if os.path.isdir(entry):
+            return not entry.is_symlink() and not os.path.exists(f"{entry.path}/pyvenv.cfg")
+        return os.path.splitext(entry.name)[1] in BY_SUFFIX
+
+    found = walk(folder, is_wanted, lambda path, error: skip(f"Skipped {path}: {error}."))
+    return sorted((path for path, _ in found), key=lambda path: (path.parent.parts, path.name))

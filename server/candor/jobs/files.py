@@ -22,6 +22,8 @@ class SourceFile:
 
     @classmethod
     def read(cls, path: Path, language: Language) -> "SourceFile":
+        if os.path.exists(path) and not os.path.isfile(path):
+            raise InputError(f"{path} is not a regular file. Give a source file.")
         data = read_bytes(path)
         if b"\0" in data:
             raise InputError(f"{path} is binary or UTF-16, not {language.name}. Save it as UTF-8.")
@@ -53,13 +55,16 @@ class SourceFile:
         return SourceFile(self.path, data, self.encoding)
 
     def replace_with(self, new: "SourceFile") -> None:
-        """Atomically, and only if the file is still as it was read."""
+        """Wholly or not at all, and only if the file is still as it was read."""
         if read_bytes(self.path) != self.data:
             raise InputError(f"{self.path} changed meanwhile, so it was left alone. Run again.")
         real = self.path.resolve()
         if not os.access(real, os.W_OK):
             raise InputError(f"{self.path} is read-only. Make it writable, or leave out --write.")
         try:
+            if real.stat().st_nlink > 1:
+                _overwrite(real, self.data, new.data)
+                return
             with tempfile.TemporaryDirectory(prefix=".candor-", dir=real.parent) as folder:
                 fresh = Path(folder, real.name)
                 fresh.write_bytes(new.data)
@@ -73,9 +78,50 @@ class SourceFile:
             ) from error
 
 
+def _overwrite(path: Path, old: bytes, new: bytes) -> None:
+    """In place, so that its other names follow. Until that is done, a copy holds the old text."""
+    handle, name = tempfile.mkstemp(".orig", f"{path.name}.", path.parent)
+    os.close(handle)
+    copy = Path(name)
+    try:
+        _fill(copy, old)
+    except BaseException:
+        copy.unlink()
+        raise
+    try:
+        _fill(path, new)
+    except BaseException:
+        try:
+            _fill(path, old)
+        except OSError as error:
+            raise InputError(
+                f"Cannot write {path}: {error.strerror}. Its text is kept in {copy}."
+            ) from error
+        copy.unlink()
+        raise
+    copy.unlink()
+
+
+def _fill(path: Path, data: bytes) -> None:
+    """Without emptying it first, so that on a full disk it keeps the room that it has."""
+    with path.open("r+b") as file:
+        file.write(data)
+        file.truncate()
+        os.fsync(file.fileno())
+
+
+def _without_waiting(path: str, flags: int) -> int:
+    """A pipe that nobody writes to reads as empty."""
+    if os.name == "nt":
+        return os.open(path, flags)
+    handle = os.open(path, flags | os.O_NONBLOCK)
+    os.set_blocking(handle, True)
+    return handle
+
+
 def read_bytes(path: Path) -> bytes:
     try:
-        with path.open("rb") as file:
+        with open(path, "rb", opener=_without_waiting) as file:
             data = file.read(LARGEST_BYTES + 1)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error

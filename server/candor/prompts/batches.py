@@ -12,6 +12,7 @@ from candor.core.settings import Settings
 from candor.core.target import Candidate
 from candor.core.text import indentation, shorten
 from candor.languages.base import Function
+from candor.languages.loaded import loaded_with
 from candor.prompts.privacy import redact, without_secrets_of
 
 _TEST_ROWS = 4
@@ -75,12 +76,12 @@ class Prompt:
         self._draft = redact(function.lead("code").text) if function.is_draft else ""
         room = (settings.context_tokens - _RESERVED_TOKENS) * BYTES_A_TOKEN
         room -= len((self._head + self._draft).encode())
-        if room < 0:
+        if room < 0 and settings.model != "none":
             raise InputError(
                 f"{function.target.name} does not fit in {settings.context_tokens} tokens. "
                 "Shorten its docstring, or raise the setting context_tokens."
             )
-        budget = min(room, _MOST_CONTEXT_BYTES["remote" if settings.endpoint else "local"])
+        budget = min(max(room, 0), _MOST_CONTEXT_BYTES["remote" if settings.endpoint else "local"])
         self._context = redact(function.context(budget, self._may_show))
         self._room = room - len(self._context.encode())
         path = function.source.path
@@ -95,15 +96,19 @@ class Prompt:
     def _may_show(self, path: Path) -> bool:
         """The file being edited is withheld only from a model on another machine."""
         is_own = path == self._function.source.path
-        return (is_own and not self._settings.endpoint) or not is_ignored(path)
+        return (is_own and not self._settings.endpoint) or not self._is_ignored(path)
+
+    def _is_ignored(self, path: Path) -> bool:
+        return is_ignored(path, self._function.source.path)
 
     def _at_margin(self, text: str) -> str:
         return indent(text, indentation(self._head))
 
     def _told(self, feedback: Feedback) -> str:
         """A run can show any value of the project, so its notes pass the same filters as files."""
-        function, texts = self._function, self._function.loaded_texts()
-        is_private = self._settings.endpoint and any(map(is_ignored, texts))
+        function = self._function
+        texts = {**function.loaded_texts(), **loaded_with(function.source.path)}
+        is_private = self._settings.endpoint and any(map(self._is_ignored, texts))
         notes = "\n".join(shorten(note, _LONGEST_NOTE) for note in feedback.notes[:_MOST_NOTES])
         notes = "" if is_private else without_secrets_of(texts.values(), notes)
         parts = [function.commented(notes)] if notes else []

@@ -1,6 +1,7 @@
 """A file and the project's modules that it imports, as text that the guest can load."""
 
 import json
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from candor.core.target import Source
 from candor.core.text import Edit, apply_edits, with_lf
 from candor.languages.javascript.outline import LARGEST_FILE, Outline, outline_of
 from candor.languages.javascript.syntax import Dialect, code_in, span_of, words_in
+from candor.languages.loaded import note_loaded
 
 DIALECTS: dict[str, Dialect] = {
     **dict.fromkeys((".js", ".mjs", ".cjs", ".jsx"), "jsx"),
@@ -94,27 +96,30 @@ class Modules:
         return [Edit(span_of(node), ";")]
 
     def _number(self, importer: Path | None, specifier: str, depth: int) -> int | None:
-        if importer is None or not specifier.startswith("."):
-            return None
-        named = (importer.parent / specifier).resolve()
-        stem = named.with_suffix("") if named.suffix in DIALECTS else named
-        guesses = (
-            Path(f"{base}{suffix}") for base in (stem, named / "index") for suffix in DIALECTS
-        )
-        for path in (named, *guesses):
+        for spelled in places(importer, specifier) if importer else ():
+            path = Path(os.path.realpath(spelled))
             if path in self._numbers:
                 return self._numbers[path]
-            if path.suffix in DIALECTS and (text := self._read(path)) is not None:
-                self._add(path, outline_of(text, DIALECTS[path.suffix]), depth + 1)
+            if (text := self._source.unsaved.get(path, read_source(path))) is not None:
+                note_loaded(self._source.path, {spelled: text})
+                self._add(path, outline_of(text, DIALECTS[spelled.suffix]), depth + 1)
                 return self._numbers[path]
         return None
 
-    def _read(self, path: Path) -> str | None:
-        if path in self._source.unsaved:
-            return self._source.unsaved[path]
-        try:
-            return (
-                with_lf(path.read_text("utf-8-sig")) if path.stat().st_size < LARGEST_FILE else None
-            )
-        except (OSError, ValueError):
-            return None
+
+def places(importer: Path, specifier: str) -> list[Path]:
+    """Where a module of the project may be, the likeliest first."""
+    if not specifier.startswith("."):
+        return []
+    named = importer.parent / specifier
+    stem = named.with_suffix("") if named.suffix in DIALECTS else named
+    guesses = (Path(f"{base}{suffix}") for base in (stem, named / "index") for suffix in DIALECTS)
+    return [path for path in (named, *guesses) if path.suffix in DIALECTS]
+
+
+def read_source(path: Path) -> str | None:
+    try:
+        is_readable = path.is_file() and path.stat().st_size < LARGEST_FILE
+        return with_lf(path.read_text("utf-8-sig")) if is_readable else None
+    except (OSError, ValueError):
+        return None

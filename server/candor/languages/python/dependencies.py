@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+from candor.core.errors import InputError
 from candor.core.target import Candidate, Source, Target
 from candor.languages.python.modules import Modules, import_statements
 from candor.languages.python.outline import Outline, Statement, outline_of
@@ -56,9 +57,18 @@ def imported_definitions(
             if base:
                 yield from _definition(modules, base, alias.name, _MOST_REEXPORTS)
             if module := modules.find(f"{base}.{alias.name}".lstrip(".")):
-                file = outline_of(module.text)
+                file = _outline_or_empty(module.text)
                 wanted = (s for s in file.statements if not s.is_import and names & set(s.names))
                 yield from ((module.path, file, statement) for statement in wanted)
+
+
+def _outline_or_empty(text: str) -> Outline:
+    """Another file's faults are not this one's."""
+    try:
+        _ = outline_of(text).statements, outline_of(text).targets
+    except (InputError, RecursionError):
+        return outline_of("")
+    return outline_of(text)
 
 
 def _definition(
@@ -67,7 +77,7 @@ def _definition(
     module = modules.find(origin)
     if module is None or not hops:
         return
-    file = outline_of(module.text)
+    file = _outline_or_empty(module.text)
     statement = next((s for s in file.statements if name in s.names), None)
     if statement and not statement.is_import:
         yield module.path, file, statement

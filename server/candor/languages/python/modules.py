@@ -10,6 +10,7 @@ from pathlib import Path
 
 from candor.core.errors import CannotRunError
 from candor.core.target import Source
+from candor.languages.loaded import note_loaded
 from candor.languages.python.editables import Editables
 from candor.languages.python.snippets import try_parse
 from candor.languages.python.workspace import is_installed, project_root, read_source
@@ -46,6 +47,8 @@ class Modules:
         self._roots: list[Path] = []
         self._found: dict[str, Module | None] = {}
         self._visited: set[str] = set()
+        # The file and the folders whose code runs together with ours.
+        self._companions = [source.path]
         self.name = "__candor_module__"
         path = source.path or Path("untitled.py")
         # The folder that would be on Python's path for it.
@@ -75,7 +78,9 @@ class Modules:
             self.name = ".".join(parts)
 
     def also_search(self, root: Path) -> None:
+        """For a test or an objective, which runs with the code there."""
         self._roots.append(root)
+        self._companions.append(root)
 
     def find(self, name: str) -> Module | None:
         if name not in self._found:
@@ -107,6 +112,8 @@ class Modules:
                     pending += self._imported(module.text, name)
             if len(needed) > MOST_MODULES:
                 raise CannotRunError(f"it imports more than {MOST_MODULES:,} project modules")
+        for place in self._companions:
+            note_loaded(place, {module.path: module.text for module in needed.values()})
         return needed
 
     def _imported(self, code: str, importer: str) -> list[str]:

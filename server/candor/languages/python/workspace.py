@@ -3,6 +3,7 @@
 from functools import lru_cache
 from importlib.util import decode_source
 from pathlib import Path
+from stat import S_ISREG
 
 from candor.languages.python.outline import LARGEST_FILE
 
@@ -22,8 +23,9 @@ def read_source(path: Path) -> str | None:
     """None unless it is a file that Python could read."""
     try:
         status = path.stat()
-        return _decoded(path, status.st_mtime_ns) if status.st_size < LARGEST_FILE else None
-    except (OSError, SyntaxError, ValueError):
+        is_readable = S_ISREG(status.st_mode) and status.st_size < LARGEST_FILE
+        return _decoded(path, status.st_mtime_ns) if is_readable else None
+    except (OSError, SyntaxError, ValueError, LookupError):
         return None
 
 
