@@ -132,6 +132,7 @@ def test_an_odd_file_costs_only_itself(tmp_path, how):
     commit(tmp_path, {"pyproject.toml": ""})
     write(tmp_path, {"deep.py": deep, "bad/pyproject.toml": "[", "bad/m.py": RIGHT})
     write(tmp_path, {"z.py": imports + DOUBLE + "    return n\n", "y.js": script})
+    write(tmp_path, {"broken/.git": "gitdir: absent", "broken/m.txt": ""})
     (tmp_path / "latin.py").write_bytes(b"\n\n# caf\xe9\n")
     (tmp_path / "wide.py").write_text(RIGHT, "utf-16")
     (tmp_path / "gone.py").symlink_to("absent.py")
@@ -140,7 +141,7 @@ def test_an_odd_file_costs_only_itself(tmp_path, how):
     result = check(*how, cwd=tmp_path)
     assert (result.returncode, result.stdout.count(": refuted")) == (1, 2)
     odd = ["deep.py", "latin.py", "wide.py", "bad/pyproject.toml"]
-    for name in odd + ["gone.py", "pipe.py", "tube.js"] * (how == ["."]):
+    for name in odd + ["gone.py", "pipe.py", "tube.js", "broken"] * (how == ["."]):
         assert name in result.stderr
 
 

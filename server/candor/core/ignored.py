@@ -14,6 +14,11 @@ _MOST_LINKS = 40
 _MOST_NEIGHBOURS = 2000
 
 
+@cache
+def _warn(why: str) -> None:
+    logging.getLogger(__name__).warning("Taking files for ignored, to be safe: %s", why)
+
+
 def is_ignored(path: Path, home: Path | None = None) -> bool:
     """By git or a `.candorignore`, at either end of a link. Also true where git cannot tell.
 
@@ -29,7 +34,7 @@ def is_ignored(path: Path, home: Path | None = None) -> bool:
 def visible_files(root: Path) -> list[Path]:
     """The regular files under `root` that are not ignored, and the links to those.
 
-    Raises `GitError` if git cannot tell.
+    Raises `GitError` if git cannot tell for `root` itself.
     """
     home = root.resolve()
     found = dict(walk(root))
@@ -42,7 +47,7 @@ def visible_files(root: Path) -> list[Path]:
 def walk(
     root: Path,
     is_wanted: Callable[[os.DirEntry[str]], bool] = lambda _: True,
-    on_error: Callable[[Path, OSError], None] = lambda *_: None,
+    on_error: Callable[[Path, Exception], None] = lambda _, error: _warn(str(error)),
 ) -> Iterator[tuple[Path, os.DirEntry[str]]]:
     """All but folders that is wanted and not ignored. Git is asked once for each depth."""
     home = root.resolve()
@@ -53,7 +58,9 @@ def walk(
             try:
                 entries = [e for e in os.scandir(folder) if e.name != ".git" and is_wanted(e)]
                 listed[folder] = rules_of(folder, home), entries
-            except OSError as error:
+            except (OSError, GitError) as error:
+                if shown is root and isinstance(error, GitError):
+                    raise
                 on_error(shown, error)
         hidden = _ignored_among({f: (r, [e.path for e in es]) for f, (r, es) in listed.items()})
         above, level = level, {}
@@ -116,8 +123,3 @@ def _ignored_among(folders: Mapping[str, tuple[Rules, Collection[str]]]) -> set[
 def _answers(_folder: str, _rules: Rules) -> dict[tuple[str, bool], bool]:
     """By path and whether it is a folder."""
     return {}
-
-
-@cache
-def _warn(why: str) -> None:
-    logging.getLogger(__name__).warning("Taking files for ignored, to be safe: %s", why)

@@ -48,7 +48,8 @@ def source_files(paths: Sequence[Path], skip: Skip, since: str | None = None) ->
             continue
         root = require_repository(given)
         changes = by_root[root] = by_root.get(root) or Changes(Revision(root, since))
-        files |= dict.fromkeys(found if changes.changed_files else (), changes)
+        if changes.changed_files or changes.differs(real(given)):
+            files |= dict.fromkeys(found, changes)
     return files
 
 
@@ -140,5 +141,5 @@ def _files_in(folder: Path, skip: Skip) -> Iterable[Path]:
             return not entry.is_symlink() and not os.path.exists(f"{entry.path}/pyvenv.cfg")
         return os.path.splitext(entry.name)[1] in BY_SUFFIX
 
-    found = walk(folder, is_wanted, lambda path, error: skip(f"Skipped {path}: {error}."))
+    found = walk(folder, is_wanted, lambda path, error: skip(f"Skipped {path}: {_why(error)}."))
     return sorted((path for path, _ in found), key=lambda path: (path.parent.parts, path.name))
