@@ -59,7 +59,7 @@ def test_an_ignored_import(tmp_path, files, top):
     [
         ["import local\n    return local.NOTE"],
         ["from conf import NOTE\n    raise ValueError(NOTE)"],
-        ["import local\n    return 1 / 0", "return __import__('local').NOTE"],
+        ["return __import__('local').NOTE if n else 0\n    import local"],
         ["return __import__('local').NOTE"],
         ["import vault\n    return vault.DB_PASS.upper()"],
     ],
@@ -85,26 +85,20 @@ def test_what_only_a_test_imports(tmp_path):
     [("--objective", "goal.py::score"), ("--tests", "checks"), ("--objective", "local.py::f")],
 )
 def test_what_only_an_objective_imports(tmp_path, goal):
-    body = "():\n    assert m.greet(2) == NOTE, NOTE\n    return 1\n"
+    # Without the function's name, so that it is none of the function's own tests.
+    body = "():\n    return getattr(m, 'gr' 'eet')(NOTE)\n"
     top = "import m\nfrom local import NOTE\n"
-    files = LOCAL | {
-        "goal.py": f"{top}def score{body}",
-        "checks/test_a.py": f"{top}def test_a{body}",
-    }
-    files["local.py"] = f"import m\n{NOTE}def f{body}"
-    files["m.py"] = "def greet(n):\n    'Greet.'\n    return 'hi'\n"
+    files = LOCAL | {"goal.py": f"{top}def score{body}", "local.py": f"import m\n{NOTE}def f{body}"}
+    files |= {"checks/test_a.py": f"{top}def test_a{body}"} if "checks" in goal else {}
+    files["m.py"] = "def greet(n):\n    'Greet.'\n    return int(n)\n"
     command = ("improve", "m.py", "--function", "greet", "--evaluations", "2", *goal)
-    if goal[0] == "--tests":
-        files["checks/test_a.py"] = files["checks/test_a.py"].replace(
-            "m.greet", "getattr(m, 'gr' 'eet')"
-        )
-    assert "canary" not in sent(tmp_path, files, "return 'ho'", command=command)
+    assert "canary" not in sent(tmp_path, files, "return float(n)", command=command)
 
 
 @pytest.mark.parametrize(
     ("top", "body"),
     [
-        ("", "return require('./local.js').NOTE;"),
+        ("", "return require('./local.cjs').NOTE;"),
         ("import { NOTE } from './link';\n", "return NOTE;"),
         ("import { NOTE } from './hidden.js';\n", "return NOTE;"),
     ],
@@ -114,7 +108,11 @@ def test_javascript(tmp_path, top, body):
     (tmp_path / "hidden.js").symlink_to("plain.js")
     stub = "/**\n * Greet.\n * @example\n * greet(1) // => 'hi'\n */\nfunction greet(n) {}\n"
     files = dict.fromkeys(("local.js", "plain.js"), f"export const {NOTE}")
-    files |= {".gitignore": "local.js\nhidden.js", "m.js": top + stub}
+    files |= {
+        ".gitignore": "local.*\nhidden.js",
+        "local.cjs": f"exports.{NOTE}",
+        "m.js": top + stub,
+    }
     form = "function greet(n) {{\n  {} // {}\n}}"
     assert "canary" not in sent(tmp_path, files, body, command=("suggest", "m.js"), form=form)
 
