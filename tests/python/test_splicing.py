@@ -147,9 +147,9 @@ def test_an_import_that_would_change_a_name_stays_inside():
     assert spliced("import datetime\n" + STUB, reply) == "import datetime\n" + STUB + inside
 
 
-def test_needed_helpers_go_above_and_the_files_own_are_kept():
+def test_needed_helpers_go_above_and_copies_of_the_files_own_do_not():
     reply = (
-        "K = 2\ndef g(x):\n    return K * h(x)\ndef h(x):\n    return 0\ndef f(x):\n    return g(x)"
+        "K = 2\ndef g(x):\n    return K * h(x)\ndef h(x):\n    return x\ndef f(x):\n    return g(x)"
     )
     own = "def h(x):\n    return x\n\n\n"
     helpers = "K = 2\n\n\ndef g(x):\n    return K * h(x)\n\n\n"

@@ -4,13 +4,16 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 from rich.console import Console
 from rich.live import Live
+from rich.prompt import Confirm
 from rich.spinner import Spinner
 from rich.syntax import Syntax
 from rich.text import Text
 
+from candor.cli.asking import can_ask
 from candor.core.report import Report
 from candor.core.text import shorten
 from candor.core.watch import Watch
@@ -27,14 +30,29 @@ _COLOURS = {"suggest": "green", "ask": "cyan", "abstain": "yellow", "unverified"
 
 
 @contextmanager
-def progress(name: str, quiet: bool) -> Iterator[Watch]:
+def progress(name: str, quiet: bool, may_ask: bool = False) -> Iterator[Watch]:
     """A spinner on a terminal; elsewhere one line of stderr for each new stage."""
     console = Console(stderr=True)
+
+    def ask(question: str) -> bool:
+        return may_ask and can_ask() and _agrees(question)
+
     if console.is_terminal:
         spinner = Spinner("dots", Text(name))
         # Results printed meanwhile must stay on stdout, unless that is this same screen.
-        with Live(spinner, console=console, transient=True, redirect_stdout=sys.stdout.isatty()):
-            yield Watch(lambda message: spinner.update(text=Text(f"{name}: {message}")))
+        redirect = sys.stdout.isatty()
+        with Live(spinner, console=console, transient=True, redirect_stdout=redirect) as live:
+
+            def ask_between_frames(question: str) -> bool:
+                live.stop()
+                try:
+                    return ask(question)
+                finally:
+                    live.start()
+
+            yield Watch(
+                lambda message: spinner.update(text=Text(f"{name}: {message}")), ask_between_frames
+            )
         return
     stages: set[str] = set()
 
@@ -44,7 +62,16 @@ def progress(name: str, quiet: bool) -> Iterator[Watch]:
             stages.add(stage)
             print(f"{name}: {message}", file=sys.stderr, flush=True)
 
-    yield Watch(log)
+    yield Watch(log, ask)
+
+
+@cache
+def _agrees(question: str) -> bool:
+    """Asked once for a whole command."""
+    try:
+        return Confirm.ask(question, default=False)
+    except EOFError:
+        return False
 
 
 def _printable(code: str) -> str:

@@ -58,8 +58,11 @@ class SuggestCommand:
 
     def _attempt(self, request: Request, may_ask: bool) -> Attempted:
         answers: Changes = []
+        arguments, name = self._arguments, request.function.target.name
         while True:
-            with progress(request.function.target.name, quiet=self._arguments.json) as watch:
+            with progress(
+                name, arguments.json, not (arguments.json or arguments.no_input)
+            ) as watch:
                 report = suggest(request, self._source, watch)
             if not may_ask or (edits := self._answer(report, request.function)) is None:
                 return request, report, answers

@@ -7,6 +7,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+# Controls, bidirectional marks and what else cannot be seen. The joiners are part of some scripts.
+HIDDEN = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u061c\u180e\u200b\u200e\u200f\u2028-\u202e\u2060-\u206f"
+    r"\ud800-\udfff\ufeff\ufff9-\ufffb\U000e0000-\U000e007f]"
+)
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 
@@ -87,6 +92,10 @@ def shorten(text: str, limit: int = 120) -> str:
     """One printable line, so that foreign text cannot steer a terminal or break a layout."""
     line = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[: limit + 1])
     return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def escape_hidden(text: str) -> str:
+    return HIDDEN.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def diff_lines(before: str, after: str, name: str = "") -> list[str]:

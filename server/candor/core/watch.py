@@ -10,18 +10,26 @@ POLL_SECONDS = 0.05
 
 
 class Watch:
-    """Carries progress out and cancellation in. Safe to share between threads."""
+    """Carries progress and questions out, and cancellation in. Safe to share between threads."""
 
-    def __init__(self, on_progress: Callable[[str], None] = lambda _: None) -> None:
-        self._on_progress = on_progress
+    def __init__(
+        self,
+        on_progress: Callable[[str], None] = lambda _: None,
+        on_question: Callable[[str], bool] = lambda _: False,
+    ) -> None:
+        self._on_progress, self._on_question = on_progress, on_question
         self._cancelled = threading.Event()
 
     def report(self, message: str) -> None:
         self._on_progress(message)
 
+    def agrees(self, question: str) -> bool:
+        """Waits for the user's yes or no. Where nobody can be asked, it is no."""
+        return self._on_question(question)
+
     def muted(self) -> "Watch":
         """Cancelled with this one, but its progress goes nowhere."""
-        other = Watch()
+        other = Watch(on_question=self._on_question)
         other._cancelled = self._cancelled
         return other
 

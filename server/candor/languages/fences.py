@@ -3,16 +3,27 @@
 import re
 
 from candor.core.target import Rejected
+from candor.core.text import HIDDEN
 
 LONGEST_REPLY = 200_000
 TOO_LONG = Rejected(f"is longer than {LONGEST_REPLY:,} characters")
 CUT_OFF = Rejected("was cut off at the token limit")
 
-_REASONING = re.compile(r"<think>.*?(?:</think>|\Z)|\A(?:(?!<think>).)*?</think>", re.DOTALL)
-_FENCED = re.compile(
-    r"^[ \t]*(?:[^\n`]*[:.][ \t]*)?```[\w+-]*[ \t]*\n(.*?)(?:(```)[ \t]*$|\Z)",
-    re.DOTALL | re.MULTILINE,
+# Only what opens the reply: further on, the tags may be in the code's own strings.
+_REASONING = re.compile(
+    r"\A\s*<think>.*?(?:</think>|\Z)|\A.*?</think>(?=[ \t]*(?:\n|```|\Z))", re.DOTALL
 )
+# A fence at the end of a comment closes nothing.
+_FENCED = re.compile(
+    r"^[ \t]*(?:[^\n`]*[:.][ \t]*)?```[\w+-]*[ \t]*\n"
+    r"((?:.*\n)*?(?:(?![ \t]*(?://|\*)|.*(?:#|; //)).*?(?=```[ \t]*$)|.*\Z))(```)?",
+    re.MULTILINE,
+)
+
+
+def hidden_character(code: str) -> Rejected | None:
+    found = HIDDEN.search(code)
+    return found and Rejected(f"holds the hidden character U+{ord(found[0]):04X} unescaped")
 
 
 def fenced_blocks(text: str) -> list[tuple[str, bool]]:

@@ -88,6 +88,16 @@ class Client:
         plain = without_links("\n".join(shorten(line, 1000) for line in (message, *details)))
         self._server.window_show_message(types.ShowMessageParams(kind, f"Candor: {plain}"))
 
+    async def agrees(self, question: str) -> bool:
+        yes, no = types.MessageActionItem("Yes"), types.MessageActionItem("No")
+        params = types.ShowMessageRequestParams(
+            types.MessageType.Info, f"Candor: {question}", [yes, no]
+        )
+        with suppress(JsonRpcException):
+            answer = await self._server.window_show_message_request_async(params)
+            return answer is not None and answer.title == yes.title
+        return False
+
     def show_diff(self, title: str, before: str, after: str) -> None:
         if self.is_rich:
             self.notify("showDiff", title=title, before=before, after=after)

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -15,7 +16,7 @@ from candor.core.finding import Finding
 from candor.core.improvement import Improvement
 from candor.core.settings import Settings
 from candor.core.target import Target
-from candor.core.watch import Watch
+from candor.core.watch import POLL_SECONDS, Watch
 from candor.languages.base import Function
 from candor.lsp.client import Client, Progress
 from candor.lsp.documents import Document, Documents
@@ -84,6 +85,8 @@ class Session:
         self._proofs = Proofs(self._worker, partial(client.tell, kind=types.MessageType.Warning))
         self._views: dict[Place, View] = {}
         self._tasks: set[asyncio.Task[None]] = set()
+        # A question is put once, however many jobs come to it.
+        self._answers: dict[str, Future[bool]] = {}
 
     def invalidate(self) -> None:
         """Any edit may touch what any function calls."""
@@ -180,7 +183,15 @@ class Session:
             if not job.watch.cancelled:
                 loop.call_soon_threadsafe(show, message)
 
-        job.watch = Watch(relay)
+        def ask(question: str) -> bool:
+            if question not in self._answers:
+                asking = self.client.agrees(question)
+                self._answers[question] = asyncio.run_coroutine_threadsafe(asking, loop)
+            while not self._answers[question].done():
+                job.watch.sleep(POLL_SECONDS)
+            return self._answers[question].result()
+
+        job.watch = Watch(relay, ask)
         job.task = self.spawn(self._run(place, job, progress, work))
         self.jobs[place], self.failure = job, ""
         self.on_change()

@@ -3,7 +3,7 @@
 import json
 import socket
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -32,13 +32,18 @@ def deno_path() -> Path:
 
 
 def start_deno(
-    walls: Walls, script: Path, arguments: Sequence[str], watch: Watch, runtime: Path | None = None
+    walls: Walls,
+    script: Path,
+    arguments: Sequence[str],
+    watch: Watch,
+    runtime: Path | None = None,
+    variables: Mapping[str, str] | None = None,
 ) -> ConfinedProcess:
     """The script may read `runtime`, and must give up that right before it runs anything else."""
     grant = [f"--allow-read={runtime}"] if runtime else []
     command = [str(deno_path()), "run", *_FLAGS, *grant, str(script), *arguments]
     readable = [deno_path(), script.parent, *filter(None, [runtime])]
-    return ConfinedProcess(walls, command, readable, ENVIRONMENT, watch)
+    return ConfinedProcess(walls, command, readable, {**ENVIRONMENT, **(variables or {})}, watch)
 
 
 def require_deno(walls: Walls, watch: Watch) -> None:

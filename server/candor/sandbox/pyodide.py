@@ -24,10 +24,28 @@ _FILES = (
 )
 _SHA256 = "8545dca6c58d36f0a5f02bb5ef3c09c5cfd11cade21aa26e63a128390c02926f"
 _FETCH_SECONDS = 300
+_QUESTION = (
+    "This system's own sandbox is not available. Download Pyodide (Python as WebAssembly, 6 MB) "
+    "from npm to run code safely?"
+)
+
+
+def offer_pyodide(watch: Watch) -> None:
+    """For a user who did not choose it. Raises `CannotRunError` unless it is, or may be, had."""
+    if not _folder().is_dir() and not watch.agrees(_QUESTION):
+        raise CannotRunError(
+            "the portable sandbox needs a 6 MB download of Pyodide; to allow it, run once with "
+            "`--sandbox portable`, or set sandbox to portable"
+        )
+    pyodide_folder(watch)
+
+
+def _folder() -> Path:
+    return platformdirs.user_cache_path("candor") / f"pyodide-{VERSION}"
 
 
 def pyodide_folder(watch: Watch) -> Path:
-    folder = platformdirs.user_cache_path("candor") / f"pyodide-{VERSION}"
+    folder = _folder()
     if folder.is_dir():
         return folder
     watch.report("downloading Python as WebAssembly (6 MB)")

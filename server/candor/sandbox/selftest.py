@@ -12,6 +12,7 @@ from candor.core.settings import Settings
 from candor.core.watch import Watch
 from candor.sandbox.deno import require_deno
 from candor.sandbox.process import ConfinedProcess
+from candor.sandbox.pyodide import offer_pyodide
 from candor.sandbox.walls import Walls
 
 _PROBE = """
@@ -39,7 +40,7 @@ _NATIVE: dict[str, Walls] = {"linux": "landlock", "darwin": "seatbelt"}
 _proven: set[Walls] = set()
 
 
-def choose_walls(settings: Settings, watch: Watch) -> Walls:
+def choose_walls(settings: Settings, watch: Watch, for_python: bool = True) -> Walls:
     """`none` stands for the portable sandbox. Raises `CannotRunError` if none holds."""
     try:
         if settings.sandbox != "portable":
@@ -51,6 +52,8 @@ def choose_walls(settings: Settings, watch: Watch) -> Walls:
         obstacle = f"{error}; and "
     try:
         require_deno("none", watch)
+        if for_python and settings.sandbox != "portable":
+            offer_pyodide(watch)
     except CannotRunError as error:
         raise CannotRunError(f"{obstacle}{error}") from error
     return "none"

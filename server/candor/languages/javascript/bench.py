@@ -24,13 +24,16 @@ from candor.sandbox.selftest import choose_walls
 
 _GUEST = Path(__file__).with_name("guest") / "main.mjs"
 _LOADING_SECONDS, _EXAMPLE_SECONDS, _INPUT_SECONDS = 20, 4, 1
+# A second run is far from here and now. Turkish differs in case, order, numbers and dates.
+_ELSEWHERE = {"TZ": "Pacific/Pago_Pago", "LANG": "tr_TR.UTF-8", "LC_ALL": "tr_TR.UTF-8"}
+_CLOCK_SHIFT_MILLISECONDS = (400 * 24 + 13) * 3_600_000
 
 
 class JavaScriptBench:
     def __init__(self, program: Program, intent: str, settings: Settings, watch: Watch) -> None:
         self._program, self._header, self._intent = program, program.header, intent
         self._watch, self._domain = watch, variants.Domain(intent, [])
-        self._walls = choose_walls(settings, watch)
+        self._walls = choose_walls(settings, watch, for_python=False)
         try:
             require_deno(self._walls, watch)
         except CannotRunError:
@@ -45,10 +48,14 @@ class JavaScriptBench:
         outcomes: list[Outcome] = []
         while True:
             pending = probes[len(outcomes) :]
-            process, self._spare = self._spare, start_deno(self._walls, _GUEST, [], self._watch)
+            variables = _ELSEWHERE if again else None
+            process = start_deno(self._walls, _GUEST, [], self._watch, variables=variables)
+            if not again:
+                process, self._spare = self._spare, process
             with closing(process):
                 request = self._program.request(candidate) | {
-                    "probes": list(map(self._sent, pending))
+                    "probes": list(map(self._sent, pending)),
+                    "clockShift": _CLOCK_SHIFT_MILLISECONDS * again,
                 }
                 process.send(json.dumps(request).encode())
                 if fault := _fault_at_start(process):

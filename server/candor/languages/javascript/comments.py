@@ -5,7 +5,8 @@ import re
 from tree_sitter import Node
 
 from candor.core.target import Contract, Example, Probe, Target
-from candor.core.text import Edit, Span, indentation, line_start
+from candor.core.text import Edit, Span, indentation, line_start, with_lf
+from candor.languages.javascript.escapes import escaped
 from candor.languages.javascript.outline import Outline
 from candor.languages.javascript.syntax import parse_expression, span_of, walk
 
@@ -50,7 +51,9 @@ def with_lines(
     margin = indentation(text[line_start(text, start) : start])
     # Inside a string this is the same text, and anywhere it no longer ends the comment.
     new = "".join(
-        f"\n{margin} * {part}".replace("*/", "*\\/") for line in lines for part in line.splitlines()
+        f"\n{margin} * {part}".replace("*/", "*\\/")
+        for line in lines
+        for part in escaped(with_lf(line)).splitlines()
     )
     if not target.docstring:
         return [Edit(Span(start, start), f"/**{new}\n{margin} */\n{margin}")]

@@ -27,6 +27,10 @@ class Header:
     returns: str
     is_static: bool
     is_getter: bool
+    is_async: bool
+    decorators: frozenset[str]
+    # The text of the file that holds it.
+    file: str
 
     @property
     def spelled(self) -> str:
@@ -45,7 +49,19 @@ def read_header(tree: Tree, node: Node, full_name: str, comment: str) -> Header:
     tagged = re.search(_TAGGED_TYPE.format(tag="returns?", name=""), comment)
     returns = tree.field(node, "return_type").lstrip(": ") or (tagged[1] if tagged else "")
     parameters = read_parameters(tree, node, comment)
-    return Header(name, owner, parameters, returns, "static" in modifiers, "get" in modifiers)
+    is_async = any(child.type == "async" for child in node.children)
+    flags = ("static" in modifiers, "get" in modifiers, is_async)
+    return Header(name, owner, parameters, returns, *flags, decorators_of(tree, node), tree.text)
+
+
+def decorators_of(tree: Tree, function: Node) -> frozenset[str]:
+    """One grammar puts them inside a member, and the other before it."""
+    member = function if function.type == "method_definition" else function.parent or function
+    nodes, before = list(member.children), member.prev_sibling
+    while before and before.type in ("decorator", "comment"):
+        nodes.append(before)
+        before = before.prev_sibling
+    return frozenset("".join(tree.of(node).split()) for node in nodes if node.type == "decorator")
 
 
 def read_parameters(tree: Tree, function: Node, comment: str) -> tuple[Parameter, ...]:

@@ -15,7 +15,9 @@ from candor.languages.javascript.outline import Outline
 from candor.languages.javascript.syntax import Tree, code_in
 from candor.languages.javascript.values import Code, literals_in, spell
 
-_DEEPEST = 6
+_SHALLOW, _DEEPEST, _DEEPEST_PART = 3, 6, 100
+# Of one call. Past the first, its collections are empty; at the second, it is given up.
+_ENOUGH_DEEP_PARTS, _MOST_DEEP_PARTS = 100, 1000
 _TEXTS = ("", "a", "abc", "Hello world", "a b  c", "AbC", "a,b", "42", " x ", "aab", "héllo")
 _NUMBERS = (0, 1, 2, 3, 4, 5, 7, 10, 12, -1, -3)
 _BY_NAME = {
@@ -66,8 +68,10 @@ def generate_calls(outline: Outline, header: Header, seeds: list[str], seed: int
 class _Maker:
     def __init__(self, outline: Outline, random: Random, may_guess: bool) -> None:
         self._outline, self._random, self._may_guess = outline, random, may_guess
+        self._deep_parts = 0
 
     def call(self, header: Header) -> str:
+        self._deep_parts = 0
         inside = f"({self._arguments(header.parameters, 0)})"
         if header.name == "constructor":
             return f"new {header.owner}{inside}"
@@ -96,8 +100,9 @@ class _Maker:
         def maker(part: Node) -> Callable[[], Any]:
             return lambda: self._value(tree, part, depth + 1)
 
-        if depth > 3 * _DEEPEST:
-            raise _no_way(f"a value of {tree.of(node)}")
+        self._deep_parts += depth > _SHALLOW
+        if depth > _DEEPEST_PART or self._deep_parts > _MOST_DEEP_PARTS:
+            raise _no_way("a value of a type nested so deeply")
         match node.type:
             case "array_type":
                 return self._named("Array", [maker(parts[0])], depth)
@@ -138,6 +143,8 @@ class _Maker:
     def _named(self, name: str, inner: list[Callable[[], Any]], depth: int) -> Any:
         random = self._random
         size = range(random.choice([0, 1, 2, 3, 3, 4, 5]) if depth < _DEEPEST else 0)
+        if depth >= _SHALLOW and self._deep_parts > _ENOUGH_DEEP_PARTS:
+            size = size[:0]
         if declared := next(iter(self._outline.binders.get(name, ())), None):
             return self._declared(
                 name, declared.child_by_field_name("declaration") or declared, depth + 1

@@ -52,9 +52,11 @@ class Program:
     def _edits(self, candidate: Candidate) -> list[Edit]:
         header = self.header
         has_state = header.owner and not header.is_static and header.name != "constructor"
-        hook = (
-            f"__candor.enter({{ {', '.join(header.names)} }}, {'this' if has_state else 'null'});"
-        )
+        given = f"({{ {', '.join(header.names)} }}, {'this' if has_state else 'null'})"
+        hook = f"__candor.enter{given};"
+        if header.is_async:
+            # Waiting for nothing would change the order in which its steps run.
+            hook = f"{{ const __wait = __candor.enterAsync{given}; if (__wait) await __wait; }}"
         watched = replace(candidate, body=f"{hook}\n{candidate.body}")
         # Calling a stub must not pass for the candidate's behaviour.
         unwritten = [

@@ -6,10 +6,18 @@ from textwrap import dedent
 from tree_sitter import Node
 
 from candor.core.target import Candidate, Rejected
-from candor.core.text import with_lf
-from candor.languages.fences import CUT_OFF, LONGEST_REPLY, TOO_LONG, fenced_blocks
-from candor.languages.javascript.header import Header, read_parameters
-from candor.languages.javascript.outline import Definition, Outline
+from candor.core.text import shorten, with_lf
+from candor.languages.fences import (
+    CUT_OFF,
+    LONGEST_REPLY,
+    TOO_LONG,
+    fenced_blocks,
+    hidden_character,
+)
+from candor.languages.javascript.escapes import spelled_out
+from candor.languages.javascript.header import Header, decorators_of, read_parameters
+from candor.languages.javascript.helpers import needs_of
+from candor.languages.javascript.outline import Definition, Outline, outline_of
 from candor.languages.javascript.syntax import Dialect, walk, words_in
 
 
@@ -35,7 +43,8 @@ def read_reply(text: str, header: Header, dialect: Dialect, cut_off: bool) -> Ca
             f"async function* {header.name}() {{\n{code}\n}}",
         ]
         is_body = "return" in code and not Outline(code, dialect).definitions
-        for outline in (Outline(reading, dialect) for reading in readings[: 2 + is_body]):
+        for reading in readings[: 2 + is_body]:
+            outline = Outline(spelled_out(reading, dialect), dialect)
             named = (d for d in outline.definitions.values() if d.target.short_name == header.name)
             if (definition := next(named, None)) and outline.is_whole:
                 if definition.target.state != "written":
@@ -53,40 +62,45 @@ def body_of(outline: Outline, definition: Definition) -> str:
     if definition.body.type != "statement_block":
         return f"return {text};"
     first, _, rest = text.partition("\n")
-    # The inside of a template that spans lines must stay as it is.
-    rest = rest if has_long_template(definition.body) else dedent(rest)
-    return f"{first.strip()}\n{rest}".strip("\n")
+    # The inside of a string that spans lines must stay as it is.
+    if has_long_text(definition.body):
+        return text.lstrip(" \t").strip("\n")
+    return f"{first.strip()}\n{dedent(rest)}".strip("\n")
 
 
-def has_long_template(node: Node) -> bool:
-    return any(
-        n.type == "template_string" and n.start_point.row != n.end_point.row for n in walk(node)
-    )
+def has_long_text(node: Node) -> bool:
+    kinds = ("template_string", "string")
+    return any(n.type in kinds and n.start_point.row != n.end_point.row for n in walk(node))
 
 
-def _extract(outline: Outline, definition: Definition, header: Header) -> Candidate:
-    """Helpers go inside the body, where they cannot clash with the user's names."""
+def _extract(outline: Outline, definition: Definition, header: Header) -> Candidate | Rejected:
+    """Helpers go inside the body, where they cannot change the user's names."""
     tree, body = outline.tree, body_of(outline, definition)
-    pending, needed = list(words_in(body)), set[Node]()
-    own = next(
-        s for s in outline.statements if s.start_byte <= definition.node.start_byte < s.end_byte
-    )
-    while pending:
-        for statement in set(outline.binders.get(pending.pop(), ())) - needed - {own}:
-            needed.add(statement)
-            pending += words_in(tree.of(statement))
-    ordered = sorted(needed, key=lambda statement: statement.start_byte)
-    imports = tuple(tree.of(s) for s in ordered if s.type == "import_statement")
-    helpers = tuple(
-        tree.of(s.child_by_field_name("declaration") or s)
-        for s in ordered
-        if s.type != "import_statement"
-    )
+    if added := decorators_of(tree, definition.node) - header.decorators:
+        return Rejected(f"adds {shorten(min(added), 60)} to {header.name}")
+    members = (tree.field(m, "name") or tree.field(m, "property") for m in _members(definition))
+    for name in set(members) - {""}:
+        is_used = re.search(
+            rf"\b(?:this|{re.escape(header.owner)})\.{re.escape(name)}(?![\w$])", body
+        )
+        if is_used and name.lstrip("#") not in words_in(header.file):
+            return Rejected(f"adds {name} to the class; define it inside {header.name}")
     theirs = read_parameters(tree, definition.node, "")
     renamed = [
         (new.names[0], old.names[0])
         for new, old in zip(theirs, header.parameters, strict=False)
         if len(new.names) == len(old.names) == 1 and new.names[0] not in header.names
     ]
-    aliases = [f"let {new} = {old};" for new, old in renamed]
-    return Candidate("\n".join([*aliases, body]), imports, helpers)
+    supplied = {*header.names, *(new for new, _ in renamed)}
+    if extra := {n for p in theirs for n in p.names} & tree.used(definition.body) - supplied:
+        return Rejected(f"needs the parameter {min(extra)}, which {header.name} does not have")
+    needs = needs_of(outline, definition, supplied, outline_of(header.file, outline.dialect))
+    if isinstance(needs, Rejected):
+        return needs
+    body = "\n".join([*(f"let {new} = {old};" for new, old in renamed), body])
+    return hidden_character("".join([body, *needs[0], *needs[1]])) or Candidate(body, *needs)
+
+
+def _members(definition: Definition) -> list[Node]:
+    body = definition.owner and definition.owner.child_by_field_name("body")
+    return body.named_children if body else []

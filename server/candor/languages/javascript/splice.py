@@ -4,8 +4,9 @@ import re
 
 from candor.core.target import Candidate
 from candor.core.text import Edit, Span, indentation, line_end, line_start
+from candor.languages.javascript.helpers import repeats_file
 from candor.languages.javascript.outline import Definition, Outline
-from candor.languages.javascript.replies import has_long_template
+from candor.languages.javascript.replies import has_long_text
 
 # A JSDoc's own lines are indented by one space more.
 _FIRST_INDENT = re.compile(r"(?m)^(\t| {2,8})[^\s*]")
@@ -46,13 +47,13 @@ class Splicer:
         return [Edit(Span(at, at), new + "\n" * (not imports))] if new else []
 
     def is_new(self, statement: str) -> bool:
-        declared = Outline(statement, self._outline.dialect).binders
-        return self._outline.binders.keys().isdisjoint(declared)
+        return not repeats_file(statement, self._outline)
 
     def indented(self, body: str, margin: str) -> str:
-        """A body with a template over several lines stays as it is, since spaces are text there."""
+        """A body with a string over several lines stays as it is, since spaces are text there."""
         whole = f"async function* _() {{\n{body}\n}}"
-        if "`" in body and has_long_template(Outline(whole, self._outline.dialect).tree.root):
+        may_be_long = "`" in body or "\\\n" in body
+        if may_be_long and has_long_text(Outline(whole, self._outline.dialect).tree.root):
             return body if indentation(body) else margin + body
         lines = [(len(indentation(line)), line.lstrip(" \t")) for line in body.split("\n")]
         step = min((width for width, code in lines if width and code[:1] not in "*"), default=1)

@@ -53,6 +53,8 @@ def show(value: Value) -> str:
     tag, label, children = value
     if tag in ("text", "opaque"):
         return label
+    if tag == "generator" and len(children) == 2:
+        return f"(function* () {{ yield* {show(children[0])}; return {show(children[1])}; }})()"
     if tag == "map":
         pairs = (
             pair.children for pair in children if isinstance(pair, Tagged) and pair.tag == "pair"

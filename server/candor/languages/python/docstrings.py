@@ -3,14 +3,16 @@
 import re
 
 from candor.core.target import Example, Target
-from candor.core.text import Edit, Span, line_end, line_start
+from candor.core.text import HIDDEN, Edit, Span, escape_hidden, line_end, line_start
 from candor.languages.phrases import INVALID_MARK
+from candor.languages.python.escapes import spelled_out
 from candor.languages.python.examples import SKIP_MARK
 from candor.languages.python.outline import Outline
 from candor.languages.python.splice import Splicer, comments_above
 from candor.languages.python.syntax import comments_in
 
 _QUOTED = re.compile(r"([a-zA-Z]*)(\"\"\"|'''|\"|')(.*)\2", re.DOTALL)
+_CODE = re.compile(rf"(?:>>> |\.\.\. |pre: |post: |{re.escape(INVALID_MARK)})")
 _ESCAPE = re.compile(r"""\\\\|(?:\\"){3}|(?:\\'){3}""")
 
 
@@ -51,18 +53,17 @@ class DocstringEditor:
         last_paragraph = re.split(r"\n[ \t]*\n", inside)[-1]
         joins = ">>>" in last_paragraph and lines[0].startswith(">>>")
         gap = "\n" if joins or not inside else "\n\n"
-        return self._rewrite(f"{inside}{gap}{self._block(lines)}\n{self._indent}")
+        return self._insert(inside + gap, lines, "")
 
     def add_sentence(self, sentence: str) -> list[Edit]:
         """After the description, where it cannot be taken for an example's result."""
-        line = self._block([sentence])
         if not self._inside.strip():
-            return self._rewrite(f"\n{line}\n{self._indent}")
+            return self._insert("\n", [sentence], "")
         examples = re.search(r"\s*(?:^[ \t]*Examples?:\s*)?>>>|\s*\Z", self._inside, re.MULTILINE)
         assert examples
         prose, rest = self._inside[: examples.start()], self._inside[examples.start() :].strip()
         ending = f"\n\n{self._indent}{rest}" if rest else ""
-        return self._rewrite(f"{prose}\n{line}{ending}\n{self._indent}")
+        return self._insert(f"{prose}\n", [sentence], ending)
 
     def skip(self, example: Example) -> list[Edit]:
         text, docstring = self._outline.text, self._target.docstring
@@ -71,16 +72,26 @@ class DocstringEditor:
             at = docstring.end - (3 if text.endswith(self._quote, 0, docstring.end) else 1)
         return [Edit(Span(at, at), f"  # {SKIP_MARK}")]
 
-    def _block(self, lines: list[str]) -> str:
-        text = "\n".join(self._indent + part for line in lines for part in line.splitlines())
-        if "r" in self._prefix.lower():
+    def _insert(self, before: str, lines: list[str], after: str) -> list[Edit]:
+        parts = (part for line in lines if line for part in line.removesuffix("\n").split("\n"))
+        new = "\n".join(self._indent + (spelled_out(p) if _CODE.match(p) else p) for p in parts)
+        prefix = self._prefix
+        if "r" not in prefix.lower():
+            inside = before + self._escaped(new) + after
+        elif HIDDEN.search(new):
+            # Only a plain string can hold printed controls without their being raw.
+            prefix, inside = "", self._escaped(before + new + after)
+        else:
             # A raw string cannot escape its quotes; inside an example's string this is equal.
-            return text.replace(self._quote, rf"\x{ord(self._quote[0]):x}" * 3)
-        return text.replace("\\", "\\\\").replace(self._quote, f"\\{self._quote[0]}" * 3)
+            inside = before + new.replace(self._quote, rf"\x{ord(self._quote[0]):x}" * 3) + after
+        return self._rewrite(f"{prefix}{self._quote}{inside}\n{self._indent}{self._quote}")
 
-    def _rewrite(self, inside: str) -> list[Edit]:
+    def _escaped(self, text: str) -> str:
+        plain = text.replace("\\", "\\\\").replace(self._quote, f"\\{self._quote[0]}" * 3)
+        return escape_hidden(plain)
+
+    def _rewrite(self, literal: str) -> list[Edit]:
         target, text = self._target, self._outline.text
-        literal = f"{self._prefix}{self._quote}{inside}{self._quote}"
         if target.docstring:
             return [Edit(target.docstring, literal)]
         rest = text[target.signature.end : line_end(text, target.signature.end)]

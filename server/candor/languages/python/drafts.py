@@ -6,17 +6,30 @@ from collections.abc import Iterator
 from candor.core.errors import InputError
 from candor.core.sampling import Kind, Sample
 from candor.core.target import Candidate, Rejected, Source, Target
-from candor.core.text import Edit, Span, indentation, line_end, line_start
+from candor.core.text import (
+    HIDDEN,
+    Edit,
+    Span,
+    escape_hidden,
+    indentation,
+    line_end,
+    line_start,
+    with_lf,
+)
 from candor.languages.base import Lead
-from candor.languages.fences import CUT_OFF
+from candor.languages.fences import CUT_OFF, hidden_character
 from candor.languages.python import replies
+from candor.languages.python.escapes import spelled_out, string_spans
 from candor.languages.python.function import PythonFunction
+from candor.languages.python.imports import is_standard
 from candor.languages.python.snippets import (
     FOUR_SPACES,
     convert_indentation,
     free_names,
+    is_same_code,
     parse_indented,
     reindent,
+    words_in,
 )
 
 
@@ -88,25 +101,65 @@ class DraftFunction(PythonFunction):
         return Lead(self._written, lead.find_end) if kind == "code" else lead
 
     def _read_candidate(self, sample: Sample) -> Candidate | Rejected:
-        for completion in self._readings(sample):
-            own_indent = self._before[line_start(self._before, len(self._before)) :]
-            # The cursor's indentation is converted with what continues it.
-            lead_in = self._usual(own_indent) if not own_indent.strip() else "_"
-            converted = convert_indentation(lead_in + completion, FOUR_SPACES, self._splicer.unit)
-            converted = converted[len(own_indent) if lead_in != "_" else 1 :]
-            if text := fit(self._before, converted, self._after):
-                tree = parse_indented(self._before + text + "\n" + self._after.partition("\n")[2])
-                needed = free_names(tree) if tree else set()
-                return Candidate(text, self._scope.imports_for(needed, {})[0])
+        imports: tuple[str, ...] = ()
+        reply = None if sample.continues else replies.read_reply(sample.text, self._header, False)
+        if isinstance(reply, replies.Reply) and (reply.others or reply.decorators):
+            whole = self._scope.complete(reply)
+            if isinstance(whole, Rejected):
+                return whole
+            if whole.helpers or not reply.body.endswith(whole.body):
+                return Rejected("needs code above the lines that are already written")
+            imports = whole.imports
+        for completion in self._readings(sample, reply):
+            if text := fit(self._before, self._in_own_style(completion), self._after):
+                text = self._spelled_out(text)
+                return hidden_character(text) or self._with_imports(text, imports)
         return CUT_OFF if sample.cut_off else Rejected("does not continue the written code")
 
-    def _readings(self, sample: Sample) -> Iterator[str]:
+    def _whole(self, text: str) -> str:
+        return self._before + text + "\n" + self._after.partition("\n")[2]
+
+    def _in_own_style(self, completion: str) -> str:
+        """With the file's indentation, except inside strings."""
+        own_indent = self._before[line_start(self._before, len(self._before)) :]
+        strings = string_spans(self._before + completion)
+        lines, at = [], len(self._before)
+        for row, line in enumerate(completion.split("\n")):
+            if any(start < at < end for start, end in strings) or (not row and own_indent.strip()):
+                lines.append(line)
+            else:
+                # The cursor's indentation is converted with what continues it.
+                typed = "" if row else own_indent
+                usual = self._usual(typed) + line
+                lines.append(
+                    convert_indentation(usual, FOUR_SPACES, self._splicer.unit)[len(typed) :]
+                )
+            at += len(line) + 1
+        return "\n".join(lines)
+
+    def _spelled_out(self, text: str) -> str:
+        """The cursor may be inside a string, whose opening is the user's."""
+        options = (spelled_out(text), escape_hidden(text)) if HIDDEN.search(text) else ()
+        visible = (option for option in options if not HIDDEN.search(option))
+        return next((o for o in visible if is_same_code(self._whole(o), self._whole(text))), text)
+
+    def _with_imports(self, text: str, imports: tuple[str, ...]) -> Candidate | Rejected:
+        tree = parse_indented(self._whole(text))
+        needed = free_names(tree) if tree else set()
+        needed -= words_in(" ".join(line.split()[-1] for line in imports))
+        top = self._scope.imports_for(needed, {})[0]
+        # The written lines leave no place for an import inside.
+        inside = self._scope.imports_for(needed & words_in(text), {})[1]
+        if local := next((line for line in inside if not is_standard(line)), None):
+            return Rejected(f"needs `{local}`, which the file does not always run")
+        return Candidate(text, tuple(dict.fromkeys([*top, *imports, *inside])))
+
+    def _readings(self, sample: Sample, reply: replies.Reply | Rejected | None) -> Iterator[str]:
         if sample.cut_off:
             return
         if sample.continues:
-            yield sample.text
+            yield with_lf(sample.text)
             return
-        reply = replies.read_reply(sample.text, self._header, cut_off=False)
         if isinstance(reply, replies.Reply):
             body = reindent(reply.body, self._usual(self._splicer.body_indent), FOUR_SPACES)
             written = re.sub(r"^[ \t]*#.*\n", "", self._written, flags=re.MULTILINE)

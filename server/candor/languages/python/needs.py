@@ -2,41 +2,41 @@
 
 import ast
 import builtins
-import sys
-from collections.abc import Iterator
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
-from candor.core.target import Candidate
+from candor.core.target import Candidate, Rejected
+from candor.core.text import shorten
+from candor.languages.fences import hidden_character
+from candor.languages.python.helpers import Helper, Helpers, changed_names
+from candor.languages.python.imports import (
+    FileImports,
+    is_standard,
+    may_be_circular,
+    single_imports,
+    starred_imports,
+)
 from candor.languages.python.known_names import KNOWN_IMPORTS
-from candor.languages.python.outline import Definition, Outline, field
+from candor.languages.python.outline import Definition, Outline, field, with_decorators
 from candor.languages.python.replies import Reply
 from candor.languages.python.snippets import (
     FUNCTIONS,
     bound_names,
     free_names,
+    global_names,
+    own_names,
+    parse_expression,
     try_parse,
     used_names,
     words_in,
 )
 
-
-def single_imports(node: ast.stmt) -> Iterator[tuple[str, str]]:
-    """Each name that an import binds, with a statement for that name alone."""
-    if isinstance(node, ast.Import | ast.ImportFrom):
-        for alias in node.names:
-            one: ast.stmt = ast.Import([alias])
-            if isinstance(node, ast.ImportFrom):
-                one = ast.ImportFrom(node.module, [alias], node.level)
-            yield (alias.asname or alias.name).partition(".")[0], ast.unparse(one)
+# The import statements that a reply has for each name.
+Offered = dict[str, list[str]]
 
 
-def defined_by(helper: str) -> set[str]:
-    node = ast.parse(helper).body[0]
-    return {node.name} if isinstance(node, (*FUNCTIONS, ast.ClassDef)) else bound_names(node)
-
-
-def _module_of(statement: str) -> str:
-    return statement.split()[1].partition(".")[0]
+class _UnsavableError(Exception):
+    """A statement of the reply cannot be kept."""
 
 
 class Scope:
@@ -60,14 +60,12 @@ class Scope:
                     self._local.update(outline.bound_names(field(node, "body")))
 
     @cached_property
-    def _imports(self) -> set[str]:
-        sources = (s.span.of(f.text) for f in self._files for s in f.statements if s.is_import)
-        trees = filter(None, map(try_parse, sources))
-        return {text for tree in trees for node in tree.body for _, text in single_imports(node)}
+    def _imports(self) -> FileImports:
+        return FileImports(self._files, self._definition.target.span.start)
 
     @cached_property
     def _has_star_import(self) -> bool:
-        return any(statement.endswith("*") for statement in self._imports)
+        return any(text.endswith("*") for text in self._imports.ready | self._imports.late)
 
     def knows(self, name: str) -> bool:
         """Whether an example or a contract may use it."""
@@ -83,69 +81,194 @@ class Scope:
         known = [] if self._has_star_import else sorted(missing & KNOWN_IMPORTS.keys())
         return tuple(KNOWN_IMPORTS[name] for name in known)
 
-    def complete(self, reply: Reply) -> Candidate:
-        body, offered = self._hoisted(reply.body)
-        helpers: dict[str, str] = {}
-        for text in reply.others:
-            for node in ast.parse(text).body:
-                offered |= dict(single_imports(node))
-                if isinstance(node, (*FUNCTIONS, ast.ClassDef, ast.Assign, ast.AnnAssign)):
-                    helpers |= dict.fromkeys(defined_by(text), text)
-        needed = free_names(ast.parse(body)) - self._local
-        taken: set[str] = set()
-        while more := {helpers[n] for n in (needed - self.names) & helpers.keys()} - taken:
-            taken |= more
-            needed |= {name for text in more for name in free_names(ast.parse(text))}
-        kept = [text for text in dict.fromkeys(helpers.values()) if text in taken]
-        top, inside = self.imports_for(needed - helpers.keys(), offered)
-        shadowing = not needed.isdisjoint(helpers.keys() & vars(builtins).keys())
-        if inside or shadowing or any(map(self._needs_later_names, kept)):
-            body, kept = "\n".join([*inside, *(f"{text}\n" for text in kept), body]), []
-        return Candidate(body, top, tuple(kept))
+    def complete(self, reply: Reply) -> Candidate | Rejected:
+        try:
+            self._check_surroundings(reply)
+            candidate = self._complete(reply)
+        except _UnsavableError as error:
+            return Rejected(str(error))
+        return hidden_character("".join([candidate.body, *candidate.helpers])) or candidate
 
     def still_missing(self, candidate: Candidate) -> Candidate:
         """The file may have gained some of its imports and helpers since it was drawn."""
-        imports = tuple(line for line in candidate.imports if line not in self._imports)
-        helpers = (h for h in candidate.helpers if self.names.isdisjoint(defined_by(h)))
-        return Candidate(candidate.body, imports, tuple(helpers))
+        imports = tuple(line for line in candidate.imports if line not in self._imports.ready)
+        helpers = list(map(Helper, candidate.helpers))
+        gained = self.names & {name for helper in helpers for name in helper.binds}
+        missing = (h.text for h in helpers if gained.isdisjoint(h.binds | h.changes))
+        return Candidate(candidate.body, imports, tuple(missing))
 
     def imports_for(
-        self, needed: set[str], offered: dict[str, str]
+        self, needed: set[str], offered: Mapping[str, Sequence[str]]
     ) -> tuple[tuple[str, ...], list[str]]:
-        """Those for the top of the file, and those that would change a name's meaning there."""
-        top, inside = set(self.signature_imports), []
+        """Those for the top of the file, and those that could change or break the file there."""
+        top, inside, own = set(self.signature_imports), [], self._imports
         for name in sorted(needed - self._local):
-            is_taken = name in self.names or name in vars(builtins)
-            maybe_starred = self._has_star_import and name in self._outline.text
-            if name not in offered:
-                if name in KNOWN_IMPORTS and not is_taken and not maybe_starred:
-                    top.add(KNOWN_IMPORTS[name])
-            elif offered[name] not in self._imports:
-                if is_taken or maybe_starred:
-                    inside.append(offered[name])
+            unreliable, is_taken = own.unreliable(name), self._is_taken(name)
+            known = [KNOWN_IMPORTS[name]] if name in KNOWN_IMPORTS and not is_taken else []
+            for text in offered.get(name) or unreliable or known:
+                if text in own.ready:
+                    continue
+                is_only_late = text in own.late and text in unreliable and is_standard(text)
+                if is_only_late or not (is_taken or may_be_circular(text)):
+                    top.add(text)
                 else:
-                    top.add(offered[name])
+                    inside.append(text)
         return tuple(sorted(top, key=lambda text: (text.startswith("from"), text))), inside
 
-    def _hoisted(self, body: str) -> tuple[str, dict[str, str]]:
+    def _is_taken(self, name: str) -> bool:
+        maybe_starred = self._has_star_import and name in self._outline.text
+        return name in self.names or name in vars(builtins) or maybe_starred
+
+    def _check_surroundings(self, reply: Reply) -> None:
+        """Only the body is the reply's: the decorators and the class stay the user's."""
+        outline, name = self._outline, self._definition.target.short_name
+        parts = with_decorators(self._definition.node).named_children
+        own = {_unqualified(outline.source_of(p)[1:]) for p in parts if p.type == "decorator"}
+        for decorator in reply.decorators:
+            if _unqualified(decorator) not in own:
+                raise _UnsavableError(
+                    f"adds @{shorten(decorator, 60)} to {name}; decorate a helper instead"
+                )
+        ancestors = self._definition.ancestors
+        receivers = {"self", "cls", *map(outline.name_of, ancestors)} if ancestors else set()
+        defined = reply.members.union(*(Helper(text).binds for text in reply.others))
+        for node in ast.walk(ast.parse(reply.body)):
+            is_member = isinstance(node, ast.Attribute) and ast.unparse(node.value) in receivers
+            member = getattr(node, "attr", "") if is_member else ""
+            if member in defined and member not in words_in(outline.text):
+                raise _UnsavableError(f"adds {member} to the class; define it inside {name}")
+
+    def _complete(self, reply: Reply) -> Candidate:
+        body, hoisted = self._hoisted(reply.body)
+        statements = list(map(Helper, reply.others))
+        offered = self._offered(statements) | hoisted
+        function = self._definition.target.name.partition(".")[0]
+        new = (s for s in statements if not any(single_imports(s.node)) and not self._has(s))
+        helpers, tree = Helpers(new, function), ast.parse(body)
+        needed = free_names(tree) - self._local
+        kept = helpers.needed_for(needed)
+        defined = {name for helper in kept for name in helper.binds}
+        used_by_helpers = {name for helper in kept for name in helper.uses} - defined
+        needed |= used_by_helpers
+        setup = set(statements[: reply.above])
+        for helper in helpers.all:
+            reached = (offered.keys() | self.names) - {function} if helper in setup else set()
+            is_call = isinstance(helper.node, ast.Expr) and function in helpers.reach(helper.runs)
+            changed = helper.changes & (needed | reached) - vars(builtins).keys()
+            rebinds = function in helper.binds and not isinstance(helper.node, ast.ClassDef)
+            if helper not in kept and (rebinds or (changed and not is_call)):
+                line = shorten(helper.text.partition("\n")[0], 60)
+                raise _UnsavableError(f"runs `{line}` outside the function")
+        top, inside = self.imports_for(needed - defined, offered)
+        imported_inside = own_names(ast.parse("\n".join(inside)))
+        # Helpers go above the function, where a later name would not exist yet.
+        run_at_once = helpers.reach({name for helper in kept for name in helper.runs})
+        texts = [helper.text for helper in kept]
+        if (
+            any(map(self._is_taken, defined))
+            or used_by_helpers & imported_inside
+            or run_at_once & self._defined_later
+        ):
+            self._check_nesting(kept, tree)
+            body, texts = "\n".join([*(f"{text}\n" for text in texts), body]), []
+        return Candidate("\n".join([*inside, body]), top, tuple(texts))
+
+    def _offered(self, statements: list[Helper]) -> Offered:
+        offered: Offered = {}
+        for name, text in (pair for s in statements for pair in single_imports(s.node)):
+            pairs = [(name, text)] if name != "*" or text in self._imports.ready else None
+            if (pairs := pairs or starred_imports(text)) is None:
+                raise _UnsavableError(f"has `{shorten(text)}`; import each name instead")
+            for bound, one in pairs:
+                _offer(offered, bound, one)
+        return offered
+
+    def _has(self, helper: Helper) -> bool:
+        """Whether it only repeats the file, as a reply often does."""
+        stubs = {target.name for target in self._outline.targets if target.state == "stub"}
+        if isinstance(helper.node, FUNCTIONS) and helper.node.name in stubs:
+            return True
+        if helper.binds and helper.binds.isdisjoint(self.names):
+            return False
+        own = (
+            try_parse(statement.span.of(file.text))
+            for file in self._files
+            for statement in file.statements
+            if helper.binds <= set(statement.names) and bool(helper.binds) == bool(statement.names)
+        )
+        return any(tree and tree.body and _repeats(helper.node, tree.body[0]) for tree in own)
+
+    def _check_nesting(self, helpers: list[Helper], body: ast.Module) -> None:
+        """Inside the body, they must mean what they meant above it."""
+        local = self._local | (own_names(body) - global_names(body))
+        callers = [body, *(h.tree for h in helpers if isinstance(h.node, FUNCTIONS))]
+        changed = {name for tree in callers for name in (*global_names(tree), *changed_names(tree))}
+        for helper in helpers:
+            is_class = isinstance(helper.node, ast.ClassDef)
+            clashes = (helper.binds | helper.uses) & local
+            clashes |= helper.binds & self.names if is_class else set()
+            clashes |= set() if helper.is_plain_function else helper.binds & changed
+            if clashes:
+                raise _UnsavableError(
+                    f"has its own {min(clashes)}, which fits neither above the function nor "
+                    "inside it; use the file's names, or new ones"
+                )
+
+    def _hoisted(self, body: str) -> tuple[str, Offered]:
         """Leading standard-library imports move out; others may be there to break a cycle."""
-        lines, offered = body.split("\n"), dict[str, str]()
+        lines, offered = body.split("\n"), Offered()
         statements = ast.parse(body).body
         for at, node in enumerate(statements[:-1], 1):
-            following = statements[at]
-            found = dict(single_imports(node))
-            standard = all(_module_of(text) in sys.stdlib_module_names for text in found.values())
-            clashes = found.keys() & (self._local | bound_names(ast.Module(statements[at:], [])))
-            if not found or not standard or clashes or following.lineno == node.end_lineno:
+            found, rest = list(single_imports(node)), ast.Module(statements[at:], [])
+            names = {name for name, _ in found}
+            is_movable = names <= used_names(rest) - self._local - bound_names(rest)
+            standard = all(is_standard(text) for _, text in found)
+            if not (found and standard and is_movable) or statements[at].lineno == node.end_lineno:
                 break
-            offered |= found
+            for name, text in found:
+                _offer(offered, name, text)
             for row in range(node.lineno - 1, node.end_lineno or 0):
                 lines[row] = "\0"
         return "\n".join(line for line in lines if line != "\0").strip("\n"), offered
 
-    def _needs_later_names(self, helper: str) -> bool:
-        """Helpers go above the function, where such a name would not exist yet."""
-        node = ast.parse(helper).body[0]
-        if isinstance(node, FUNCTIONS):
-            node.body = []
-        return not used_names(node).isdisjoint(self._defined_later)
+
+def _offer(offered: Offered, name: str, statement: str) -> None:
+    """A later import replaces an earlier one, but `import a.b` and `import a.c` add up."""
+    both = [*offered.get(name, ()), statement]
+    adds_up = all(text.startswith("import ") and " as " not in text for text in both)
+    offered[name] = list(dict.fromkeys(both)) if adds_up else [statement]
+
+
+def _unqualified(decorator: str) -> str:
+    node = parse_expression(decorator)
+    name, opening, arguments = (ast.unparse(node) if node else decorator).partition("(")
+    return name.rpartition(".")[2] + opening + arguments
+
+
+def _repeats(copy: ast.stmt, own: ast.stmt) -> bool:
+    """Apart from docstrings and hints, and from what the copy leaves out."""
+    if isinstance(copy, ast.ClassDef) and isinstance(own, ast.ClassDef):
+        return all(any(_repeats(part, o) for o in own.body) for part in _code_of(copy.body))
+    if isinstance(copy, FUNCTIONS) and isinstance(own, FUNCTIONS) and copy.name == own.name:
+        return not _code_of(copy.body) or _essence(copy) == _essence(own)
+    if isinstance(copy, ast.Assign | ast.AnnAssign) and isinstance(own, ast.Assign | ast.AnnAssign):
+        is_elided = isinstance(copy.value, ast.Constant) and copy.value.value is ...
+        values = [node.value and ast.dump(node.value) for node in (copy, own)]
+        if names := bound_names(copy):
+            return names == bound_names(own) and (is_elided or values[0] == values[1])
+    return ast.dump(copy) == ast.dump(own)
+
+
+def _essence(function: ast.FunctionDef | ast.AsyncFunctionDef) -> list[str]:
+    parts = [*function.decorator_list, *function.args.defaults, *_code_of(function.body)]
+    parameters = (node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg))
+    return [*parameters, *map(ast.dump, parts)]
+
+
+def _code_of(body: list[ast.stmt]) -> list[ast.stmt]:
+    return [
+        node
+        for node in body
+        if not isinstance(node, ast.Pass)
+        and not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
+    ]

@@ -5,11 +5,14 @@ import io
 import re
 import tokenize
 import warnings
+from collections.abc import Iterable, Iterator
 
 from candor.core.text import indentation
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 FOUR_SPACES = "    "
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_SCOPES = (*FUNCTIONS, ast.Lambda, ast.ClassDef, *_COMPREHENSIONS)
 
 # Invalid escapes in users' and models' code are not ours to report.
 warnings.filterwarnings("ignore", module="<unknown>")
@@ -28,6 +31,11 @@ def parse_indented(source: str) -> ast.Module | None:
     return try_parse(("if 1:\n" if indentation(first) else "\n") + source)
 
 
+def is_same_code(one: str, other: str) -> bool:
+    first, second = parse_indented(one), parse_indented(other)
+    return bool(first and second and ast.dump(first) == ast.dump(second))
+
+
 def parse_expression(source: str) -> ast.expr | None:
     tree = try_parse(source.strip())
     only = tree.body[0] if tree and len(tree.body) == 1 else None
@@ -40,15 +48,35 @@ def words_in(text: str) -> set[str]:
 
 def bound_names(tree: ast.AST) -> set[str]:
     """In any scope inside it."""
+    return _bound_by(ast.walk(tree))
+
+
+def own_nodes(tree: ast.AST) -> Iterator[ast.AST]:
+    """Those in its own scope. A scope inside it counts as one node."""
+    pending = list(ast.iter_child_nodes(tree))
+    while pending:
+        yield (node := pending.pop())
+        if not isinstance(node, _SCOPES):
+            pending += ast.iter_child_nodes(node)
+        elif isinstance(node, _COMPREHENSIONS):
+            pending += (part.target for part in ast.walk(node) if isinstance(part, ast.NamedExpr))
+
+
+def own_names(tree: ast.AST) -> set[str]:
+    """Those that it binds in its own scope."""
+    return _bound_by(own_nodes(tree))
+
+
+def _bound_by(nodes: Iterable[ast.AST]) -> set[str]:
     names = set()
-    for node in ast.walk(tree):
+    for node in nodes:
         if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
             names.add(node.id)
         elif isinstance(node, ast.arg):
             names.add(node.arg)
         elif isinstance(node, ast.alias):
             names.add((node.asname or node.name).partition(".")[0])
-        elif name := getattr(node, "name", None):
+        elif name := getattr(node, "name", None) or getattr(node, "rest", None):
             names.add(name)
     return names
 
@@ -57,9 +85,26 @@ def used_names(tree: ast.AST) -> set[str]:
     return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
 
 
+def global_names(tree: ast.AST) -> set[str]:
+    return {name for node in ast.walk(tree) if isinstance(node, ast.Global) for name in node.names}
+
+
 def free_names(tree: ast.AST) -> set[str]:
-    declared = {name for n in ast.walk(tree) if isinstance(n, ast.Global) for name in n.names}
-    return used_names(tree) - (bound_names(tree) - declared)
+    return _unbound(tree) | (global_names(tree) & used_names(tree))
+
+
+def _unbound(scope: ast.AST) -> set[str]:
+    nodes = list(own_nodes(scope))
+    used = {node.id for node in nodes if isinstance(node, ast.Name)}
+    used = used.union(*(_unbound(node) for node in nodes if isinstance(node, _SCOPES)))
+    # These parts are evaluated in the scope around it.
+    outside: list[ast.expr | None] = []
+    if isinstance(scope, (*FUNCTIONS, ast.Lambda)):
+        outside = [*scope.args.defaults, *scope.args.kw_defaults]
+    elif isinstance(scope, _COMPREHENSIONS):
+        outside = [scope.generators[0].iter]
+    around = (_unbound(ast.Expr(part)) for part in outside if part)
+    return (used - _bound_by(nodes)).union(*around)
 
 
 def convert_indentation(text: str, old_unit: str, new_unit: str) -> str:
@@ -94,7 +139,7 @@ def _layout(code: str) -> tuple[dict[int, int], set[int]]:
     """The depth of each line that starts a statement, and the lines that start in a string."""
     depths: dict[int, int] = {}
     in_strings: set[int] = set()
-    depth, starting = 0, True
+    depth, starting, openings = 0, True, []
     for token in tokenize.generate_tokens(io.StringIO(code + "\n").readline):
         if token.type in (tokenize.INDENT, tokenize.DEDENT):
             depth += 1 if token.type == tokenize.INDENT else -1
@@ -104,4 +149,9 @@ def _layout(code: str) -> tuple[dict[int, int], set[int]]:
             if starting:
                 depths[token.start[0] - 1], starting = depth, False
             in_strings.update(range(token.start[0], token.end[0]))
+            # From Python 3.12, a string with fields comes in pieces.
+            if tokenize.tok_name[token.type].endswith("STRING_START"):
+                openings.append(token.start[0])
+            elif tokenize.tok_name[token.type].endswith("STRING_END"):
+                in_strings.update(range(openings.pop(), token.end[0]))
     return depths, in_strings

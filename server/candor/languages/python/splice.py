@@ -81,7 +81,7 @@ class Splicer:
     def body_edits(self, code: str) -> list[Edit]:
         said = {line.strip() for line in self.kept.split("\n")} - {""}
         lines = code.split("\n")
-        while lines[0].strip() in said:
+        while lines[0].lstrip().startswith("#") and lines[0].strip() in said:
             del lines[0]
         body = self.kept + "\n" + self.indented("\n".join(lines))
         edits = [Edit(self._target.body, body)]

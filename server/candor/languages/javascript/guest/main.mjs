@@ -1,9 +1,13 @@
 // Loads one candidate in its module, and reports each probe on a line of JSON.
+import { moveClock } from "./clock.mjs";
+import { takeAttempts } from "./effects.mjs";
+import { Drawn, isAsyncIterator, isIterator } from "./iterators.mjs";
 import { encode, spoiled } from "./values.mjs";
 
 const MOST_PRINTED = 10000;
 const INVALID = Symbol("invalid input");
 const { stringify } = JSON;
+const { setImmediate } = process.getBuiltinModule("timers");
 const [write, encoder] = [Deno.stdout.writeSync.bind(Deno.stdout), new TextEncoder()];
 
 function report(message) {
@@ -23,11 +27,17 @@ async function readRequest() {
 class Unavailable extends Error {}
 
 const request = await readRequest();
+if (request.clockShift) moveClock(request.clockShift);
 const commonModules = [];
 let evaluate, probe, call, printed, loadFailure;
 
-function holds(expression, names, result) {
-  const values = { old: call.old, result, ...names };
+const mentions = (expression, name) => expression.split(/[^\p{ID_Continue}$]+/u).includes(name);
+
+/** Not if it speaks of an iterator whose items could not all be drawn. */
+const canCheck = (expression) => !call.unseen.some((name) => mentions(expression, name));
+
+function holds(expression, result) {
+  const values = { old: call.old, result, ...call.names, ...call.items };
   try {
     const check = evaluate(`(function (${Object.keys(values)}) { return (${expression}\n); })`);
     return Boolean(check.apply(call.receiver, Object.values(values)));
@@ -50,6 +60,29 @@ function copied(value) {
   }
 }
 
+/** The arguments that are iterators of which a condition speaks. */
+function spokenOf(names) {
+  const conditions = [...request.pre, ...request.post, ...probe.conditions];
+  return Object.entries(names).filter(
+    ([name, value]) => (isIterator(value) || isAsyncIterator(value)) && conditions.some((one) => mentions(one, name)),
+  );
+}
+
+function begin(names, receiver, drawnAhead) {
+  const old = Object.fromEntries(Object.entries(names).map(([name, value]) => [name, copied(value)]));
+  call = { names, receiver, old, items: {}, unseen: [] };
+  for (const [name, value] of spokenOf(names)) {
+    const drawn = isIterator(value) ? Drawn.from(value).putBack(value) : drawnAhead[name];
+    if (drawn?.isWhole) [call.items[name], old[name]] = [drawn.items, copied(drawn.items)];
+    else call.unseen.push(name);
+  }
+  call.before = state(call);
+  const broken = request.pre.filter(canCheck).find((condition) => !holds(condition));
+  call.breach = broken && `pre: ${broken}`;
+  // The user's own example goes on: it may be about what happens then.
+  if (broken && !probe.inSession) throw INVALID;
+}
+
 globalThis.__candor = {
   keep(inModule) {
     evaluate = inModule;
@@ -58,14 +91,18 @@ globalThis.__candor = {
     throw new Unavailable(`it calls ${name}, which is not written yet`);
   },
   enter(names, receiver) {
+    if (probe && !call) begin(names, receiver, {});
+  },
+  /** For an async function. Gives a promise only if there is something to wait for. */
+  enterAsync(names, receiver) {
     if (!probe || call) return;
-    const old = Object.fromEntries(Object.entries(names).map(([name, value]) => [name, copied(value)]));
-    call = { names, receiver, old };
-    call.before = state(call);
-    const broken = request.pre.find((condition) => !holds(condition, names));
-    call.breach = broken && `pre: ${broken}`;
-    // The user's own example goes on: it may be about what happens then.
-    if (broken && !probe.inSession) throw INVALID;
+    const slow = spokenOf(names).filter(([, value]) => isAsyncIterator(value) && value.next);
+    if (!slow.length) return begin(names, receiver, {});
+    return (async () => {
+      const drawn = {};
+      for (const [name, value] of slow) drawn[name] = (await Drawn.fromAsync(value)).putBack(value);
+      if (!call) begin(names, receiver, drawn);
+    })();
   },
   commonJs(number) {
     const module = (commonModules[number] = { exports: {} });
@@ -88,12 +125,14 @@ for (const name of ["log", "info", "warn", "error", "debug"]) {
 }
 for (const event of ["error", "unhandledrejection"]) addEventListener(event, (one) => one.preventDefault());
 
+const needing = (access) => `it needs ${access}, which the sandbox does not allow`;
+
 /** Why the sandbox or the project, and not the code that threw, is to blame. */
 function blame(error) {
   if (error instanceof Unavailable) return error.message;
   const cause = error?.cause ?? error;
   if (cause instanceof Deno.errors.NotCapable) {
-    return `it needs ${cause.message.match(/Requires (.*?access)/)?.[1] ?? "a permission"}, which the sandbox does not allow`;
+    return needing(cause.message.match(/Requires (.*?access)/)?.[1] ?? "a permission");
   }
   if (!(error instanceof ReferenceError)) return undefined;
   return request.unavailable[error.message.split(" ")[0]] ?? loadFailure;
@@ -107,19 +146,24 @@ function classesOf(error) {
 
 async function observe() {
   let result = await evaluate(`(async () => { ${probe.body} })()`);
-  if (result?.[Symbol.asyncIterator]) result = (await Array.fromAsync(result)).values();
+  if (isIterator(result)) result = Drawn.from(result).orThrow();
+  else if (isAsyncIterator(result)) result = (await Drawn.fromAsync(result[Symbol.asyncIterator]())).orThrow();
   const outcome = { kind: "returned", value: encode(result, true), reached: Boolean(call), printed };
+  if (result instanceof Drawn) {
+    if (!result.isWhole) call?.unseen.push("result");
+    result = result.items;
+  }
   if (call) {
     const after = [...state(call)].map(([place, value]) => [place, value, call.before.get(place) ?? null]);
     outcome.changed = after.filter(([, now, before]) => stringify(now) !== stringify(before));
   }
   if (call && probe.isDirect && !call.breach) {
     const others = spoiled(result);
-    const broken = request.post.find((condition) => !holds(condition, call.names, result));
+    const broken = request.post.filter(canCheck).find((condition) => !holds(condition, result));
     call.breach = broken && `post: ${broken}`;
-    const caught = (condition) => others.reduce((bits, other, at) => bits | (!holds(condition, call.names, other) << at), 0);
-    outcome.scores = probe.conditions.map((one) => (holds(one, call.names, result) ? caught(one) : -1));
-    Object.assign(outcome, { checked: true, spoiled: others.length });
+    const caught = (condition) => others.reduce((bits, other, at) => bits | (!holds(condition, other) << at), 0);
+    outcome.scores = probe.conditions.map((one) => (!canCheck(one) ? 0 : holds(one, result) ? caught(one) : -1));
+    Object.assign(outcome, { checked: Boolean(broken) || [...request.pre, ...request.post].every(canCheck), spoiled: others.length });
   }
   outcome.breach = call?.breach;
   try {
@@ -143,6 +187,19 @@ function failure(error) {
   };
 }
 
+/** A refusal that the code caught, or did not wait for, blocks it all the same. */
+async function withEffects(outcome) {
+  await new Promise((resolve) => setImmediate(resolve));
+  const attempts = takeAttempts();
+  if (!attempts.length) return outcome;
+  return {
+    kind: "blocked",
+    message: needing(`${attempts[0].access} access`),
+    effects: attempts.map(({ effect }) => effect),
+    reached: Boolean(call),
+  };
+}
+
 report({});
 const urls = [];
 for (const { text, media } of request.modules) {
@@ -162,10 +219,12 @@ if (!evaluate || missing) {
   Deno.exit(0);
 }
 report(null);
+// What the modules tried as they loaded is not the function's doing.
+await withEffects();
 // Examples that were carried over from Python still say what they mean.
 Object.assign(globalThis, { True: true, False: false, None: null });
 for (probe of request.probes) {
   [call, printed] = [undefined, ""];
-  report(await observe().catch(failure));
+  report(await withEffects(await observe().catch(failure)));
 }
 Deno.exit(0);

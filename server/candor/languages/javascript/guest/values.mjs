@@ -1,6 +1,7 @@
 // Live values as tagged JSON: a scalar, or `[tag, label, children]`.
+import { Drawn } from "./iterators.mjs";
+
 const MOST_NODES = 20000;
-const MOST_YIELDED = 200;
 const DEEPEST = 30;
 
 const text = (label) => ["text", label, []];
@@ -30,8 +31,11 @@ export function encode(whole, consume) {
       if (value instanceof Set) return ["set", "", all(value).sort(byText)];
       if (value instanceof Map) return ["parts", "Map", all(value).sort(byText)];
       if (value instanceof Error) return text(`new ${value.name}(${JSON.stringify(value.message)})`);
-      if (value instanceof Iterator) {
-        return consume ? ["iterator", "", all(value.take(MOST_YIELDED).toArray())] : ["opaque", "iterator", []];
+      if (value instanceof Iterator && !consume) return ["opaque", "iterator", []];
+      if (value instanceof Iterator || value instanceof Drawn) {
+        const { items, returned } = value instanceof Drawn ? value : Drawn.from(value).orThrow();
+        if (returned === undefined) return ["iterator", "", all(items)];
+        return ["generator", "", [["list", "", all(items)], visit(returned, depth + 1)]];
       }
       const keys = Object.keys(value).sort();
       if (!keys.length && ![Object.prototype, null].includes(Object.getPrototypeOf(value))) {

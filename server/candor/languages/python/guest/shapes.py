@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import dataclasses
 import enum
 import inspect
 import sys
@@ -12,6 +13,9 @@ from collections import abc
 from typing import Any
 
 DEEPEST = 4
+# Below `DEEPEST`, a hint is followed only this far down, and through this many parts.
+_DEEPEST_PART, _MOST_DEEP_PARTS = 64, 1000
+_TOO_DEEP = {"kind": "unknown", "name": "type nested so deeply", "origin": "", "is_protocol": False}
 _SCALARS = (bool, int, float, complex, str, bytes)
 _CONTAINERS = (
     ("dict", abc.Mapping),
@@ -33,6 +37,8 @@ Shape = dict[str, Any]
 class Shapes:
     def __init__(self, module_names: dict[str, Any]) -> None:
         self._module_names = module_names
+        self._open: list[Any] = []
+        self._deep_parts = 0
         self._package = module_names["__name__"].partition(".")[0]
         loaded = [m for name, m in list(sys.modules.items()) if self._is_inside(name)]
         self.definitions = {
@@ -51,6 +57,10 @@ class Shapes:
         return self._is_inside(definition.__module__)
 
     def of_annotation(self, annotation: Any, names: dict[str, Any], depth: int = 0) -> Shape:
+        self._deep_parts = self._deep_parts + (depth > DEEPEST) if self._open else 0
+        if depth > _DEEPEST_PART or (depth > DEEPEST and self._deep_parts > _MOST_DEEP_PARTS):
+            return _TOO_DEEP
+        self._open.append(annotation)
         try:
             return self._shape(annotation, names, depth)
         except Exception:
@@ -58,6 +68,8 @@ class Shapes:
                 "kind": "unknown",
                 "name": str(getattr(annotation, "__forward_arg__", annotation)),
             }
+        finally:
+            self._open.pop()
 
     def of_class(self, kind: type, depth: int = 0) -> Shape:
         name = self.spell(kind)
@@ -70,7 +82,9 @@ class Shapes:
         if origin in _MAKERS:
             library = self.spell(sys.modules[origin.partition(".")[0]])
             return {**shape, "name": f"{library}.{_MAKERS[origin]}"}
-        if kind.__module__ == "builtins" or depth > DEEPEST or is_abstract:
+        is_record = dataclasses.is_dataclass(kind) or issubclass(kind, (tuple, dict))
+        is_followed = depth <= DEEPEST or (is_record and not self._is_recursive())
+        if kind.__module__ == "builtins" or not is_followed or is_abstract:
             return shape
         names = vars(sys.modules[kind.__module__])
         if issubclass(kind, dict) and hasattr(kind, "__total__"):
@@ -85,6 +99,9 @@ class Shapes:
             kind.__init__ if is_hidden else kind, {**initialiser, **names}, depth
         )
         return {**shape, "kind": "object", "parameters": parameters[bool(is_hidden) :]}
+
+    def _is_recursive(self) -> bool:
+        return len(set(map(id, self._open))) < len(self._open)
 
     def parameters(self, function: Any, names: dict[str, Any], depth: int) -> list[Shape]:
         try:
@@ -125,8 +142,10 @@ class Shapes:
             origin = typing.Union
         if hint is None or hint is type(None):
             return {"kind": "choice", "options": ["None"]}
-        if hint in (Any, object, inspect.Parameter.empty) or depth > 2 * DEEPEST:
+        if hint in (Any, object, inspect.Parameter.empty):
             return {"kind": "any"}
+        if depth > 2 * DEEPEST and self._is_recursive():
+            return _TOO_DEEP
         if origin is typing.Literal:
             options = [self._spell_constant(option) for option in arguments]
             return {"kind": "choice", "options": options}

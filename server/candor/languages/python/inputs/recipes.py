@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from random import Random
 from typing import Any
 
 import platformdirs
@@ -59,6 +61,9 @@ _STAND_INS = {
     "sqlite3.Cursor": ("sqlite3.connect(':memory:').cursor()",),
 }
 _EMPTY = {"list": "[]", "set": "set()", "dict": "{}", "tuple": "()", "str": "''"}
+_COLLECTIONS = ("list", "set", "frozenset", "tuple", "dict", "iterator")
+# Each collection multiplies the size of a freely drawn value, so a deeper one is drawn sparsely.
+_MOST_COLLECTIONS, _MOST_LEVELS, _MOST_EXTRA_ITEMS = 3, 9, 6
 _NAMED_LIKE = {
     "str": r"s|\w*(?:str|string|text|word|name|line|sentence|path|key|prefix|suffix|char|url)\d?",
     "dict": r"d|\w*(?:dict|mapping|counts)\d?",
@@ -87,20 +92,19 @@ def is_vague(shape: Shape) -> bool:
 def recipe(shape: Shape) -> Recipe:
     """Raises `CannotRunError` for a type that cannot be built."""
     kind, items = shape["kind"], shape.get("items") or []
-    if kind == "choice" and not shape["options"]:
-        raise CannotRunError("there is no known way to build one of its arguments")
-    if kind in _SCALARS or kind == "choice":
-        return st.sampled_from(_SCALARS.get(kind) or shape["options"])
-    if kind == "any":
-        return recipe({"kind": "int"})
+    if options := _options(shape):
+        return st.sampled_from(options)
     if kind == "str":
         return st.lists(st.sampled_from(_WORDS), min_size=1, max_size=4).map(" ".join).map(repr)
-    if shape.get("origin") in _STAND_INS:
-        return st.sampled_from(_STAND_INS[shape["origin"]])
-    if is_well_known(shape):
-        return st.sampled_from([f"{shape['name']}({text})" for text in _ARGUMENTS[shape["origin"]]])
+    if _is_deep(shape, _MOST_COLLECTIONS, _MOST_LEVELS):
+        _Sparse(0).value(shape)  # If it cannot be built, that is raised here.
+        return st.integers(0, 2**32).map(lambda number: _Sparse(number).value(shape))
     if kind == "union":
-        return st.one_of([recipe(item) for item in items if can_build(item)] or recipe(items[0]))
+        options_built = []
+        for item in items:
+            with suppress(CannotRunError):
+                options_built.append(recipe(item))
+        return st.one_of(options_built or recipe(items[0]))
     if kind == "callable":
         constant = recipe(items[0]).map("lambda *_: {}".format)
         return st.just("lambda x, *_: x") | constant
@@ -113,11 +117,76 @@ def recipe(shape: Shape) -> Recipe:
         return st.tuples(*pairs).map(lambda parts: _collection("dict", parts))
     if kind == "object":
         return arguments(shape["parameters"]).map(lambda inside: f"{shape['name']}({inside})")
-    if kind == "unknown":
-        raise CannotRunError(f"there is no known way to build a {shape['name']}")
     return st.lists(_element(kind, items), min_size=1, max_size=6).map(
         lambda parts: _collection(kind, parts)
     )
+
+
+def _options(shape: Shape) -> Sequence[str]:
+    """All the values of a shape that has no parts to draw."""
+    kind = "int" if shape["kind"] == "any" else shape["kind"]
+    if kind == "choice" and not shape["options"]:
+        raise CannotRunError("there is no known way to build one of its arguments")
+    if kind in _SCALARS or kind == "choice":
+        return _SCALARS.get(kind) or list(shape["options"])
+    if shape.get("origin") in _STAND_INS:
+        return _STAND_INS[shape["origin"]]
+    if is_well_known(shape):
+        return [f"{shape['name']}({text})" for text in _ARGUMENTS[shape["origin"]]]
+    if kind == "unknown":
+        raise CannotRunError(f"there is no known way to build a {shape['name']}")
+    return ()
+
+
+def _is_deep(shape: Shape, collections: int, levels: int) -> bool:
+    collections -= shape["kind"] in _COLLECTIONS
+    parameters = (parameter["shape"] for parameter in shape.get("parameters", ()))
+    parts = [*shape.get("items", ()), *shape.get("fields", {}).values(), *parameters]
+    return min(collections, levels) < 0 or any(_is_deep(p, collections, levels - 1) for p in parts)
+
+
+class _Sparse:
+    """One value that grows no faster than its hint: all but a few collections hold one item."""
+
+    def __init__(self, number: int) -> None:
+        self._random, self._extra_items = Random(number), _MOST_EXTRA_ITEMS
+
+    def value(self, shape: Shape) -> str:
+        kind, items = shape["kind"], shape.get("items") or []
+        if options := tuple(map(repr, _WORDS)) if kind == "str" else _options(shape):
+            return self._random.choice(options)
+        if kind == "union":
+            *others, last = self._random.sample(items, len(items))
+            for item in others:
+                with suppress(CannotRunError):
+                    return self.value(item)
+            return self.value(last)
+        if kind == "callable":
+            return f"lambda *_: {self.value(items[0])}"
+        if kind == "wrapped":
+            return f"{shape['name']}({self.value(items[0])})"
+        if kind == "row":
+            return _collection("tuple", list(map(self.value, items)))
+        if kind == "record":
+            pairs = shape["fields"].items()
+            return _collection("dict", [f"{key!r}: {self.value(item)}" for key, item in pairs])
+        if kind == "object":
+            values = list(map(self._argument, shape["parameters"]))
+            return f"{shape['name']}({spell_arguments(shape['parameters'], values)})"
+        extra = min(self._extra_items, self._random.choice([0, 0, 1, 2]))
+        self._extra_items -= extra
+        parts = _parts_of(kind, items)
+        with suppress(CannotRunError):
+            return _collection(kind, [": ".join(map(self.value, parts)) for _ in range(1 + extra)])
+        return _collection(kind, [])
+
+    def _argument(self, parameter: Shape) -> str:
+        shape, is_untyped = parameter["shape"], parameter["shape"]["kind"] == "any"
+        if not parameter["optional"]:
+            return self.value(guess_shape(parameter["name"]) if is_untyped else shape)
+        with suppress(CannotRunError):
+            return "" if is_untyped or self._random.random() < 0.5 else self.value(shape)
+        return ""
 
 
 def can_build(shape: Shape) -> bool:
@@ -196,17 +265,24 @@ def draw(strategy: Recipe, count: int, number: int) -> list[str]:
     return drawn
 
 
+def _parts_of(kind: str, items: list[Shape]) -> list[Shape]:
+    """Of one element: a dictionary's has two."""
+    if kind != "dict":
+        return items[:1] or [{"kind": "any"}]
+    return items if len(items) == 2 else [{"kind": "str"}, {"kind": "any"}]
+
+
 def _element(kind: str, items: list[Shape]) -> Recipe:
     if kind != "dict":
-        return recipe(items[0] if items else {"kind": "any"})
-    key, value = items if len(items) == 2 else ({"kind": "str"}, {"kind": "any"})
+        return recipe(*_parts_of(kind, items))
+    key, value = _parts_of(kind, items)
     keys = st.sampled_from(_WORDS).map(repr) if key["kind"] == "str" else recipe(key)
     return st.tuples(keys, recipe(value)).map(": ".join)
 
 
 def _collection(kind: str, parts: Sequence[str]) -> str:
     inside = ", ".join(parts)
-    if not parts:
+    if not parts and kind in _EMPTY:
         return _EMPTY[kind]
     spellings = {
         "tuple": f"({inside}{',' * (len(parts) == 1)})",

@@ -1,0 +1,63 @@
+"""Inputs for deeply nested hints come quickly, and stay small."""
+
+import sys
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+
+import pytest
+
+from candor.core.errors import CannotRunError
+from candor.core.settings import Settings
+from candor.core.target import Candidate
+from candor.core.watch import Watch
+from harness import open_function
+
+PYTHON = "from dataclasses import dataclass\nT0 = int\n{}\ndef f(x: T{}):\n    'Doc.'\n"
+TYPESCRIPT = "type T0 = number;\n{}\nfunction f(x: T{}) {{}}\n"
+# Each level is `NEW`, and holds the one before as `OLD`.
+LEVELS = [
+    (PYTHON, "NEW = list[OLD]"),
+    (PYTHON, "NEW = dict[str, OLD]"),
+    (PYTHON, "NEW = list[OLD] | str | None"),
+    (PYTHON, "NEW = tuple[OLD, int]"),
+    (PYTHON, "@dataclass\nclass NEW:\n    a: OLD"),
+    (PYTHON, "@dataclass\nclass NEW:\n    a: list[OLD]\n    b: dict[str, OLD]"),
+    (TYPESCRIPT, "type NEW = OLD[];"),
+    (TYPESCRIPT, "type NEW = Record<string, OLD>;"),
+    (TYPESCRIPT, "type NEW = Map<string, OLD> | OLD[] | null;"),
+    (TYPESCRIPT, "type NEW = [OLD, number];"),
+    (TYPESCRIPT, "interface NEW { a: OLD }"),
+]
+# No value of these is smaller than 4 to the power of the depth.
+WIDE = [
+    (PYTHON, "NEW = tuple[OLD, OLD, OLD, OLD]"),
+    (PYTHON, "@dataclass\nclass NEW:\n    a: OLD\n    b: OLD\n    c: OLD\n    d: OLD"),
+    (TYPESCRIPT, "type NEW = [OLD, OLD, OLD, OLD];"),
+]
+
+
+def inputs_for(file, level, depth):
+    levels = (level.replace("NEW", f"T{n + 1}").replace("OLD", f"T{n}") for n in range(depth))
+    path = Path("/nowhere/m.ts") if file is TYPESCRIPT else None
+    function = open_function(file.format("\n".join(levels), depth), "f", path)
+    started, probes = time.monotonic(), []
+    with (
+        closing(function.open_bench(Settings(interpreter=sys.executable), Watch())) as bench,
+        suppress(CannotRunError),
+    ):
+        probes = bench.inputs([], [Candidate("return x")], 0)
+    assert time.monotonic() - started < 30
+    assert all(len(probe.source) < 200 * depth for probe in probes)
+    return probes
+
+
+@pytest.mark.parametrize("depth", [10, 30, 100])
+@pytest.mark.parametrize(("file", "level"), LEVELS)
+def test_a_deep_hint_gives_small_inputs_or_a_quick_refusal(file, level, depth):
+    assert inputs_for(file, level, depth) or depth > 30
+
+
+@pytest.mark.parametrize(("file", "level"), WIDE)
+def test_a_hint_with_only_huge_values_is_refused(file, level):
+    assert inputs_for(file, level, 30) == []
