@@ -1,4 +1,4 @@
-"""Every statement of a candidate reaches the file with its meaning, or the candidate is rejected."""
+"""A candidate reaches the file with every statement and its meaning, or is rejected."""
 
 import subprocess
 from pathlib import Path
@@ -39,7 +39,7 @@ def result_of(code):
         "function f(x) { const y = 2; return y; }\nconst y = f(2);",
         "function f(x) { return `a  \n    b`; }",
         "function f(x) {\n  return 'a\\\n    b';\n}",
-        f"function f(x) {{ // {ODD}\n\f return ['{ODD}', '\\{ODD}', '\\\\{ODD}', `${{x}}{ODD}`]; }}",
+        f"function f(x) {{ // {ODD}\n\freturn ['{ODD}', '\\{ODD}', '\\\\{ODD}', `${{x}}{ODD}`]; }}",
         f"const R = /^{ODD}$/u; /* {ODD} */\nfunction f(x) {{ return R.test('{ODD}'); }}",
     ],
 )

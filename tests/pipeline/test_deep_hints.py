@@ -11,7 +11,7 @@ from candor.core.errors import CannotRunError
 from candor.core.settings import Settings
 from candor.core.target import Candidate
 from candor.core.watch import Watch
-from harness import open_function
+from harness import define, judge, open_function
 
 PYTHON = "from dataclasses import dataclass\nT0 = int\n{}\ndef f(x: T{}):\n    'Doc.'\n"
 TYPESCRIPT = "type T0 = number;\n{}\nfunction f(x: T{}) {{}}\n"
@@ -61,3 +61,12 @@ def test_a_deep_hint_gives_small_inputs_or_a_quick_refusal(file, level, depth):
 @pytest.mark.parametrize(("file", "level"), WIDE)
 def test_a_hint_with_only_huge_values_is_refused(file, level):
     assert inputs_for(file, level, 30) == []
+
+
+@pytest.mark.parametrize("depth", [10, 100])
+def test_a_function_with_a_deep_hint_gets_its_suggestion(depth):
+    hint = "list[" * depth + "int" + "]" * depth
+    text = f"def size(x: {hint}) -> int:\n    '''Its length.\n\n    >>> size([])\n    0\n    '''\n"
+    bodies = ("return len(x)", "return sum(1 for _ in x)", "return len(list(x))")
+    report = judge(text, define("size(x)", *bodies))
+    assert (report.verdict, report.checks.inputs > 8) == ("suggest", True)

@@ -18,7 +18,8 @@ from mock_endpoint import MockEndpoint
 WITHOUT_NATIVE = [
     sys.executable,
     "-c",
-    "import runpy, candor.sandbox.selftest as s; s._NATIVE.clear(); runpy.run_module('candor', run_name='__main__')",
+    "import runpy, candor.sandbox.selftest as s; s._NATIVE.clear()\n"
+    "runpy.run_module('candor', run_name='__main__')",
 ]
 RIGHT = define("double(n)", "return 2 * n", "return n + n", "return n * 2")
 

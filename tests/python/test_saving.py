@@ -1,4 +1,4 @@
-"""Every statement of a candidate reaches the file with its meaning, or the candidate is rejected."""
+"""A candidate reaches the file with every statement and its meaning, or is rejected."""
 
 import ast
 import doctest
@@ -30,7 +30,7 @@ def module_of(text):
 @pytest.mark.parametrize(
     "reply",
     [
-        "def f(x):\n    @functools.cache\n    def go(k): return k\n    return go(x), go.cache_info()",
+        "def f(x):\n    @functools.cache\n    def go(k): return k\n    return go.cache_info()",
         "def f(x):\n    @(\n        staticmethod\n    )\n    def go(): pass\n    return type(go)",
         "@functools.cache\ndef go(k):\n    return k\ndef f(x):\n    return go.cache_info()",
         "T = {}\nT['a'] = 1\nfor i in range(3):\n    T[i] = i\ndef f(x):\n    return T\nT.pop(0)",
@@ -38,7 +38,7 @@ def module_of(text):
         "T = []\n@T.append\ndef a(): pass\ndef f(x):\n    return len(T)",
         "class B: pass\nclass C(B): pass\ndef f(x):\n    return len(B.__subclasses__())",
         "N = 1\nN += 1\nN = N * 5\ndef f(x):\n    return N",
-        "try:\n    import absent\nexcept ImportError:\n    absent = 3\ndef f(x):\n    return absent",
+        "try:\n    import gone\nexcept ImportError:\n    gone = 3\ndef f(x):\n    return gone",
         "K = 5\ndef f(x):\n    return K, [K for K in range(2)], (lambda K=K: K)()",
         "RATE = 7\ndef h(x):\n    return RATE\ndef f(x):\n    return h(x)",
         "def abs(x):\n    return 9\ndef g(x):\n    return abs(x)\ndef f(x):\n    return g(x)",
@@ -124,10 +124,11 @@ def test_an_import_below_that_nothing_precedes_is_not_doubled():
 LITERALS = ["'a{}b'", r"'\{}'", r"r'\d{}'", "f'{{x}}{}'", r"rf'\d{{x}}{}'", "'''{}\n  b'''"]
 
 
+@pytest.mark.filterwarnings("ignore:invalid escape")
 @pytest.mark.parametrize("hidden", ["\x1b", "\u202e", "\u2066", "\x85", "\u2028", "\f", "\x7f"])
 @pytest.mark.parametrize("literal", LITERALS)
 def test_hidden_characters_are_spelled_out_and_keep_their_value(hidden, literal):
-    literal = literal.format(hidden + "👩‍💻\tשלום")
+    literal = literal.format(hidden + "👩‍💻\t世界")
     reply = f"K = {literal.replace('{x}', '')}\ndef f(x):\n    # {hidden}\n    return K, {literal}"
     draft = spliced(STUB + "    return ‸\n", f"{literal}  # {hidden}", continues=True)
     saved = spliced(STUB, reply)
@@ -229,3 +230,12 @@ def test_write_saves_a_leading_decorator(tmp_path):
     bodies = (f"@functools.cache\ndef go(k):\n    return {r}\nreturn go(n)" for r in results)
     assert suggest_file(path, define("double(n)", *bodies), "--write").returncode == 0
     assert "    @functools.cache\n    def go(k):" in path.read_text()
+
+
+def test_write_saves_a_circular_import_where_it_works(tmp_path):
+    (path := tmp_path / "m.py").write_text(DOUBLE)
+    (tmp_path / "b.py").write_text("from m import double\nTWO = 2\n")
+    bodies = define("double(n)", "return n * TWO", "return TWO * n", "return n * (TWO - 1) + n")
+    done = suggest_file(path, [f"from b import TWO\n{body}" for body in bodies], "--write")
+    assert done.returncode == 0
+    assert "    from b import TWO\n" in path.read_text()

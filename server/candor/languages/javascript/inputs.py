@@ -15,9 +15,9 @@ from candor.languages.javascript.outline import Outline
 from candor.languages.javascript.syntax import Tree, code_in
 from candor.languages.javascript.values import Code, literals_in, spell
 
-_SHALLOW, _DEEPEST, _DEEPEST_PART = 3, 6, 100
-# Of one call. Past the first, its collections are empty; at the second, it is given up.
-_ENOUGH_DEEP_PARTS, _MOST_DEEP_PARTS = 100, 1000
+_DEEPEST, _DEEPEST_PART = 6, 100
+# Of one call, from `_DEEPEST` down. Past the first, its collections are empty; past the second, it fails.
+_ENOUGH_DEEP_PARTS, _MOST_DEEP_PARTS = 300, 1000
 _TEXTS = ("", "a", "abc", "Hello world", "a b  c", "AbC", "a,b", "42", " x ", "aab", "héllo")
 _NUMBERS = (0, 1, 2, 3, 4, 5, 7, 10, 12, -1, -3)
 _BY_NAME = {
@@ -100,7 +100,7 @@ class _Maker:
         def maker(part: Node) -> Callable[[], Any]:
             return lambda: self._value(tree, part, depth + 1)
 
-        self._deep_parts += depth > _SHALLOW
+        self._deep_parts += depth >= _DEEPEST
         if depth > _DEEPEST_PART or self._deep_parts > _MOST_DEEP_PARTS:
             raise _no_way("a value of a type nested so deeply")
         match node.type:
@@ -143,7 +143,7 @@ class _Maker:
     def _named(self, name: str, inner: list[Callable[[], Any]], depth: int) -> Any:
         random = self._random
         size = range(random.choice([0, 1, 2, 3, 3, 4, 5]) if depth < _DEEPEST else 0)
-        if depth >= _SHALLOW and self._deep_parts > _ENOUGH_DEEP_PARTS:
+        if self._deep_parts > _ENOUGH_DEEP_PARTS:
             size = size[:0]
         if declared := next(iter(self._outline.binders.get(name, ())), None):
             return self._declared(

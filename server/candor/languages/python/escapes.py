@@ -8,7 +8,8 @@ from candor.languages.python.snippets import is_same_code, parse_expression, par
 from candor.languages.python.syntax import STRING
 
 _PIECE = re.compile(
-    rf"(?P<comment>#.*)|(?P<string>(?:\b[rRbBuUfFtT]{{1,2}})?(?:{STRING}))|(?P<margin>^[ \t\f]*\f)|\f",
+    rf"(?P<comment>#.*)|(?P<string>(?:\b[rRbBuUfFtT]{{1,2}})?(?:{STRING}))"
+    r"|(?P<margin>^[ \t\f]*\f)|\f",
     re.MULTILINE,
 )
 

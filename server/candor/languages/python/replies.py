@@ -19,10 +19,10 @@ from candor.languages.python.snippets import (
     used_names,
 )
 
-_ASSIGNED = r"(?:, \w+)*(?:: [\w.]+(?:\[.*\])?)? = "
+_ASSIGNED = r"(?:, \w+)*(?:: [\w.]+(?:\[[^=]*\])?)? = "
 _CODE_START = re.compile(
     r"[ \t]*(?:(?:async )?def |class \w+[(:]|@\w|import \w|from \S+ import |try:$"
-    rf"|\w+{_ASSIGNED}(?:.*[\[({{,\"'\\]$|(?!.*\w \w.*[.:]$)))"
+    rf"|\w+{_ASSIGNED}(?:.*[\[({{,\"'\\]$|(?!(?=.*[.:]$).*\w \w)))"
 )
 _MOST_PROSE_LINES = 30
 

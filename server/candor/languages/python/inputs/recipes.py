@@ -63,7 +63,9 @@ _STAND_INS = {
 _EMPTY = {"list": "[]", "set": "set()", "dict": "{}", "tuple": "()", "str": "''"}
 _COLLECTIONS = ("list", "set", "frozenset", "tuple", "dict", "iterator")
 # Each collection multiplies the size of a freely drawn value, so a deeper one is drawn sparsely.
-_MOST_COLLECTIONS, _MOST_LEVELS, _MOST_EXTRA_ITEMS = 3, 9, 6
+_MOST_COLLECTIONS, _MOST_LEVELS = 3, 9
+# Of a sparse value. Once it has enough parts, its other collections are empty.
+_MOST_EXTRA_ITEMS, _ENOUGH_PARTS = 6, 100
 _NAMED_LIKE = {
     "str": r"s|\w*(?:str|string|text|word|name|line|sentence|path|key|prefix|suffix|char|url)\d?",
     "dict": r"d|\w*(?:dict|mapping|counts)\d?",
@@ -150,9 +152,11 @@ class _Sparse:
 
     def __init__(self, number: int) -> None:
         self._random, self._extra_items = Random(number), _MOST_EXTRA_ITEMS
+        self._parts = 0
 
     def value(self, shape: Shape) -> str:
         kind, items = shape["kind"], shape.get("items") or []
+        self._parts += 1
         if options := tuple(map(repr, _WORDS)) if kind == "str" else _options(shape):
             return self._random.choice(options)
         if kind == "union":
@@ -175,9 +179,9 @@ class _Sparse:
             return f"{shape['name']}({spell_arguments(shape['parameters'], values)})"
         extra = min(self._extra_items, self._random.choice([0, 0, 1, 2]))
         self._extra_items -= extra
-        parts = _parts_of(kind, items)
+        parts, size = _parts_of(kind, items), range((1 + extra) * (self._parts < _ENOUGH_PARTS))
         with suppress(CannotRunError):
-            return _collection(kind, [": ".join(map(self.value, parts)) for _ in range(1 + extra)])
+            return _collection(kind, [": ".join(map(self.value, parts)) for _ in size])
         return _collection(kind, [])
 
     def _argument(self, parameter: Shape) -> str:
