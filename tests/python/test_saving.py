@@ -239,3 +239,9 @@ def test_write_saves_a_circular_import_where_it_works(tmp_path):
     done = suggest_file(path, [f"from b import TWO\n{body}" for body in bodies], "--write")
     assert done.returncode == 0
     assert "    from b import TWO\n" in path.read_text()
+
+
+def test_statements_that_repeat_the_file_are_left_out():
+    own = "T: dict = {}\nT['a'] = 1\nclass P:\n    'Doc.'\n    y = 1\n"
+    reply = "T = {}\nT['a'] = 1\nclass P:\n    y = 1\ndef f(x):\n    return T, P"
+    assert spliced(own + STUB, reply) == own + STUB + "    return T, P\n"

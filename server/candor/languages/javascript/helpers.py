@@ -82,7 +82,8 @@ def _is_echo(reply: Outline, statement: Node, file: Outline) -> bool:
     stubs = {d.target.name for d in file.definitions.values() if d.target.state == "stub"}
     if names and own and (_inner(statement).type in _TYPES or names <= stubs):
         return True
-    return any(_tokens(file.tree, s) == _tokens(reply.tree, statement) for s in own)
+    tokens, kind = _tokens(reply.tree, statement), _inner(statement).type
+    return any(_inner(s).type == kind and _tokens(file.tree, s) == tokens for s in own)
 
 
 def _tokens(tree: Tree, statement: Node) -> list[str]:

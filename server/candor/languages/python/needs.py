@@ -2,7 +2,7 @@
 
 import ast
 import builtins
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 
 from candor.core.target import Candidate, Rejected
@@ -185,18 +185,23 @@ class Scope:
 
     def _has(self, helper: Helper) -> bool:
         """Whether it only repeats the file, as a reply often does."""
+        if not helper.binds:
+            return ast.dump(helper.node) in self._actions
+        if helper.binds.isdisjoint(self.names):
+            return False
         stubs = {target.name for target in self._outline.targets if target.state == "stub"}
         if isinstance(helper.node, FUNCTIONS) and helper.node.name in stubs:
             return True
-        if helper.binds and helper.binds.isdisjoint(self.names):
-            return False
-        own = (
-            try_parse(statement.span.of(file.text))
-            for file in self._files
-            for statement in file.statements
-            if helper.binds <= set(statement.names) and bool(helper.binds) == bool(statement.names)
-        )
-        return any(tree and tree.body and _repeats(helper.node, tree.body[0]) for tree in own)
+        return any(_repeats(helper.node, own) for own in self._parsed(helper.binds.issubset))
+
+    @cached_property
+    def _actions(self) -> set[str]:
+        """The file's statements that bind no name."""
+        return set(map(ast.dump, self._parsed(lambda names: not names)))
+
+    def _parsed(self, has_names: Callable[[tuple[str, ...]], bool]) -> list[ast.stmt]:
+        texts = (s.span.of(f.text) for f in self._files for s in f.statements if has_names(s.names))
+        return [node for tree in map(try_parse, texts) if tree for node in tree.body]
 
     def _check_nesting(self, helpers: list[Helper], body: ast.Module) -> None:
         """Inside the body, they must mean what they meant above it."""
