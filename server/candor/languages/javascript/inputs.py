@@ -16,7 +16,7 @@ from candor.languages.javascript.syntax import Tree, code_in
 from candor.languages.javascript.values import Code, literals_in, spell
 
 _DEEPEST, _DEEPEST_PART = 6, 100
-# Of one call, from `_DEEPEST` down. Past the first, its collections are empty; past the second, it fails.
+# Parts of one call from `_DEEPEST` down: enough to leave collections empty, and too many.
 _ENOUGH_DEEP_PARTS, _MOST_DEEP_PARTS = 300, 1000
 _TEXTS = ("", "a", "abc", "Hello world", "a b  c", "AbC", "a,b", "42", " x ", "aab", "héllo")
 _NUMBERS = (0, 1, 2, 3, 4, 5, 7, 10, 12, -1, -3)
