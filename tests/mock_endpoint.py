@@ -84,13 +84,17 @@ def batch(*branches: Branch, seed: int = 0, round: int = 0) -> Batch:
 
 
 class MockEndpoint:
-    """`respond` sees each chat request first, and may answer it in place of `reply`."""
+    """`respond` sees each chat request first, and may answer it in place of `reply`.
+
+    `route` sees every request before that, whatever its path.
+    """
 
     def __init__(
         self,
         reply: Callable[[str], str] = lambda _: "pass",
         *,
         respond: Callable[[Request], Answer | Stream | None] = lambda _: None,
+        route: Callable[[Request], Answer | Stream | None] = lambda _: None,
         models: Sequence[str] | Answer = ("mock-model",),
         takes_n: bool = True,
         logprobs: bool = True,
@@ -103,6 +107,7 @@ class MockEndpoint:
         self.streaming = threading.Event()
         self.most_at_once = 0
         self._reply, self._respond, self._models = reply, respond, models
+        self._route = route
         self._takes_n, self._logprobs, self._samples = takes_n, logprobs, samples
         self._open = 0
         self._changed = threading.Condition()
@@ -133,6 +138,8 @@ class MockEndpoint:
             self._changed.notify_all()
 
     def answer(self, request: Request) -> Answer | Stream:
+        if (routed := self._route(request)) is not None:
+            return routed
         path = request.path.partition("?")[0]
         if path.endswith("/v1/models"):
             self.listings.append(request)

@@ -1,7 +1,7 @@
 """Which of the server's models to use."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 from candor.core.errors import ModelError
 from candor.models.remote.endpoint import Endpoint
@@ -16,11 +16,20 @@ _NOT_FOR_CHAT = re.compile(
 )
 
 
-def choose_model(wanted: str, listed: Sequence[ListedModel], endpoint: Endpoint) -> ListedModel:
+def choose_model(
+    wanted: str, listed: Sequence[ListedModel], in_cloud: Set[str], endpoint: Endpoint
+) -> ListedModel:
+    listed = [model for model in listed if model.id not in in_cloud]
     suitable = [model for model in listed if not _NOT_FOR_CHAT.search(model.id)]
     for model in listed:
         if model.id in (wanted, f"{wanted}:latest"):
             return model
+    if in_cloud and not suitable:
+        raise ModelError(
+            f"{endpoint.base} has only chat models that run in Ollama's cloud: "
+            f"{endpoint.quote(', '.join(sorted(in_cloud)))}. Pull one that runs on the server, or "
+            "set model to one of these if your code may be sent there."
+        )
     if not suitable:
         raise ModelError(f"{endpoint.base} lists no chat model. Load or pull one on the server.")
     if wanted == AUTO and len(suitable) <= _MOST_TO_PICK_FROM:

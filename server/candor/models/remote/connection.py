@@ -54,6 +54,14 @@ class Connection:
         async with self._request("GET", "models") as response:
             return self._parse(Listing, await self._read(response)).data or []
 
+    async def ask_ollama(self, path: str, shape: type[_Shape]) -> _Shape | None:
+        """None from any other server, whatever it makes of the path."""
+        with suppress(RefusalError, ModelError, httpx2.HTTPError):
+            async with self._http.stream("GET", self.endpoint.ollama_url(path)) as response:
+                if response.is_success:
+                    return self._parse(shape, await self._read(response))
+        return None
+
     async def chat(self, body: Mapping[str, object]) -> AsyncGenerator[Chunk]:
         async with self._request("POST", "chat/completions", body) as response:
             if "text/event-stream" not in response.headers.get("content-type", ""):

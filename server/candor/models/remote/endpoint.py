@@ -37,6 +37,9 @@ class Endpoint:
     def url(self, path: str) -> str:
         return f"{self.base}/{path}{self._query}"
 
+    def ollama_url(self, path: str) -> str:
+        return f"{self.base.removesuffix('/v1')}/api/{path}{self._query}"
+
     def quote(self, text: str) -> str:
         """Make the server's words fit to show: one short line, without the key."""
         if self._key:

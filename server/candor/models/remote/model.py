@@ -14,6 +14,7 @@ from candor.models.remote.connection import Connection, connect
 from candor.models.remote.dialect import Dialect
 from candor.models.remote.drawing import Drawing
 from candor.models.remote.endpoint import Endpoint
+from candor.models.remote.ollama import cloud_models
 from candor.models.remote.variety import Variety
 from candor.models.remote.wire import ListedModel
 
@@ -73,7 +74,9 @@ class RemoteModel:
         return lambda: watch.cancelled or closed.is_set()
 
     async def _look_up(self, connection: Connection) -> ListedModel:
-        model = choose_model(self._name, await connection.models(), connection.endpoint)
+        listed = await connection.models()
+        in_cloud = await cloud_models(connection, listed) if self._name == AUTO else set()
+        model = choose_model(self._name, listed, in_cloud, connection.endpoint)
         if self._name == AUTO:
             self._name = model.id
         return model

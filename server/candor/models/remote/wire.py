@@ -65,3 +65,13 @@ class ListedModel(BaseModel):
 class Listing(BaseModel):
     # Ollama sends null when it has no models.
     data: list[ListedModel] | None
+
+
+class OllamaModel(BaseModel):
+    name: str
+    remote_host: str | None = None
+    remote_model: str | None = None
+
+
+class OllamaListing(BaseModel):
+    models: list[OllamaModel] | None

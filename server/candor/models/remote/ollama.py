@@ -1,0 +1,28 @@
+"""What Ollama tells only through its own protocol."""
+
+import re
+from collections.abc import Sequence
+
+from candor.core.errors import ModelError
+from candor.models.remote.connection import Connection
+from candor.models.remote.wire import ListedModel, OllamaListing
+
+_CLOUD_TAG = re.compile(r":([^:/]*-)?cloud$", re.I)
+
+
+async def cloud_models(connection: Connection, listed: Sequence[ListedModel]) -> set[str]:
+    """The models whose prompts Ollama would pass on to another host."""
+    # Ollama lists every name with its tag.
+    if not any(":" in model.id for model in listed):
+        return set()
+    tagged = {model.id for model in listed if _CLOUD_TAG.search(model.id)}
+    # A copy of a cloud model, or one made from it, can have any name.
+    if native := await connection.ask_ollama("tags", OllamaListing):
+        models = native.models or []
+        return tagged | {model.name for model in models if model.remote_host or model.remote_model}
+    if any(model.owned_by == "library" and model.id not in tagged for model in listed):
+        raise ModelError(
+            f"{connection.endpoint.base} is Ollama, but its /api/tags does not say which models "
+            "run in its cloud, so none is picked for you. Set model to the one that you want."
+        )
+    return tagged
