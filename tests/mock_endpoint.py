@@ -46,7 +46,7 @@ class Request:
 class Answer:
     """A whole body: JSON, or bytes as they are."""
 
-    body: Json | bytes
+    body: Json | list[Json] | bytes
     status: int = 200
     headers: Mapping[str, str] = field(default_factory=dict)
 
@@ -62,6 +62,11 @@ def error(status: int, message: str, headers: Mapping[str, str] | None = None, *
 def delta(text: str | None = None, index: int = 0, finish: str | None = None, **more) -> Json:
     choice = {"index": index, "delta": {"content": text}, "finish_reason": finish, **more}
     return {"object": "chat.completion.chunk", "choices": [choice]}
+
+
+def usage(completion_tokens: int, prompt_tokens: int = 10, **more) -> Json:
+    counts = {"prompt_tokens": prompt_tokens, "completion_tokens": completion_tokens}
+    return {"choices": [], "usage": {**counts, "total_tokens": sum(counts.values()), **more}}
 
 
 def chosen(token: str, logprob: float, alternatives: Iterable[float] = ()) -> Json:

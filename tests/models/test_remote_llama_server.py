@@ -84,6 +84,12 @@ def test_choices_of_one_request_and_a_repeat_that_is_checked(server):
     assert all(sample.text and sample.tokens is None for sample in samples)
 
 
+def test_choices_cost_what_the_server_generated(server):
+    samples = list(remote(server).draw(batch(branch("plan", SLOTS, SHORT_QUESTION)), Watch()))
+    decoded = [slot["next_token"][0]["n_decoded"] for slot in server.get("/slots").json()]
+    assert sum(sample.cost for sample in samples) == sum(decoded)
+
+
 def test_closing_frees_the_server(server):
     story = branch("plan", chat="Write a very long story about a dragon.", max_tokens=700)
     with closing(remote(server).draw(batch(branch(chat=SHORT_QUESTION), story), Watch())) as rows:

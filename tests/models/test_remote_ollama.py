@@ -6,7 +6,7 @@ from candor.core.errors import ModelError
 from candor.core.settings import Settings
 from candor.core.watch import Watch
 from candor.models.remote import RemoteModel
-from mock_endpoint import Answer, MockEndpoint, batch, branch, error
+from mock_endpoint import Answer, MockEndpoint, batch, branch, delta, error, usage
 
 CANARY = "def canary(): ..."
 REMOTE = {"remote_host": "https://cloud.invalid:443", "remote_model": "big:120b"}
@@ -76,3 +76,28 @@ def test_a_cloud_model_may_be_named(name):
         assert name in RemoteModel(Settings(endpoint=server.url, model=name)).describe(Watch())
         draw(server, model=name)
     assert recipients(server) == [name]
+
+
+def loaded(context, prompt_tokens=0):
+    running = Answer({"models": [{"name": "coder:latest", "context_length": context}]})
+    reply = delta("pass", finish="stop") | {"system_fingerprint": "fp_ollama"}
+    return MockEndpoint(
+        models=["coder:latest"],
+        route=lambda request: running if request.path == "/api/ps" else None,
+        respond=lambda _: [reply, usage(2, prompt_tokens)],
+    )
+
+
+def test_a_reply_to_a_prompt_that_was_cut_is_no_sample():
+    with loaded(2048, prompt_tokens=2000) as server:
+        assert len(draw(server, model="coder")) == 1
+    with loaded(2048, prompt_tokens=2048) as server:
+        model = RemoteModel(Settings(endpoint=server.url, model="coder"))
+        with pytest.raises(ModelError, match=r"cut the prompt.*2048 tokens. Lower context_tokens"):
+            next(model.draw(batch(branch(count=2)), Watch()))
+
+
+def test_describe_notices_the_context_of_a_loaded_model():
+    with loaded(2048) as server:
+        described = RemoteModel(Settings(endpoint=server.url)).describe(Watch())
+    assert described.endswith("its context size, 2048")

@@ -146,7 +146,8 @@ def test_an_openai_reasoning_model_gets_only_what_it_takes():
         server.requests.clear()
         draw(model, branch(count=2), round=1)
     (request,) = server.requests
-    assert request.body.keys() == {"model", "messages", "stream", "n", "max_completion_tokens"}
+    taken = {"model", "messages", "stream", "stream_options", "n", "max_completion_tokens"}
+    assert request.body.keys() == taken
     assert request.body["max_completion_tokens"] > 16_000
 
 
@@ -162,7 +163,7 @@ def test_a_limit_on_alternatives_keeps_the_probabilities():
 
 def test_a_model_that_may_not_stream_answers_whole():
     def respond(request):
-        if request.body.get("stream"):
+        if request.body.keys() & {"stream", "stream_options"}:
             return error(400, "Your organization must be verified.", param="stream")
         return Answer({"choices": [{"message": {"content": "whole"}, "finish_reason": "stop"}]})
 

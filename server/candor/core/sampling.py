@@ -8,6 +8,10 @@ Kind = Literal["code", "tests", "plan", "conditions"]
 BYTES_A_TOKEN = 3
 
 
+def estimate_tokens(text: str) -> int:
+    return len(text) // BYTES_A_TOKEN + 1
+
+
 @dataclass(frozen=True)
 class Branch:
     """One question in a batch, sampled `count` times."""
@@ -58,11 +62,15 @@ class Sample:
     cut_off: bool = False
     # Their texts join to `text`. None when the model gives no probabilities.
     tokens: tuple[Token, ...] | None = None
+    # All that a server generated for it, with reasoning and any reply that had to be drawn again.
+    spent: int | None = None
 
     @property
     def cost(self) -> int:
-        """In tokens, estimated where the model does not list them."""
-        return len(self.tokens) if self.tokens else len(self.text) // BYTES_A_TOKEN + 1
+        """In tokens, estimated where the model neither reports nor lists them."""
+        if self.spent is not None:
+            return self.spent
+        return len(self.tokens) if self.tokens else estimate_tokens(self.text)
 
     @property
     def whole_lines(self) -> str:

@@ -21,9 +21,12 @@ def choose_model(
 ) -> ListedModel:
     listed = [model for model in listed if model.id not in in_cloud]
     suitable = [model for model in listed if not _NOT_FOR_CHAT.search(model.id)]
-    for model in listed:
-        if model.id in (wanted, f"{wanted}:latest"):
-            return model
+    # Ollama adds a tag, Gemini a prefix, and Anthropic lists a date in place of an alias.
+    name, stem = re.escape(wanted), re.escape(wanted.removesuffix("-latest"))
+    for spelling in (name, rf"{name}:latest|models/{name}|{stem}-\d{{8}}"):
+        for model in listed:
+            if re.fullmatch(spelling, model.id):
+                return model
     if in_cloud and not suitable:
         raise ModelError(
             f"{endpoint.base} has only chat models that run in Ollama's cloud: "

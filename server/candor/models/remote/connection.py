@@ -13,12 +13,19 @@ from pydantic import BaseModel, ValidationError
 from candor.core.errors import ModelError
 from candor.core.watch import Watch
 from candor.models.remote.endpoint import Endpoint
-from candor.models.remote.refusal import CHECK_ADDRESS, CHECK_SERVER, RefusalError
+from candor.models.remote.refusal import (
+    CHECK_ADDRESS,
+    CHECK_SERVER,
+    RefusalError,
+    decoded,
+    is_error,
+)
 from candor.models.remote.wire import Chunk, ListedModel, Listing
 
 _CONNECT_SECONDS = 10
 _BACKOFF_SECONDS = (1, 2, 4, 8, 16)
 _LONGEST_WAIT_SECONDS = 60
+_LONGEST_PAGE = 1000
 _LARGEST_BODY_BYTES = 16 * 2**20
 
 _Shape = TypeVar("_Shape", bound=BaseModel)
@@ -51,19 +58,28 @@ class Connection:
             self._silence.reschedule(max(resumed, self._silence.when() or 0))
 
     async def models(self) -> list[ListedModel]:
-        async with self._request("GET", "models") as response:
-            return self._parse(Listing, await self._read(response)).data or []
+        url = self.endpoint.url("models")
+        try:
+            return await self._list(url, self.endpoint.headers)
+        except RefusalError as refusal:
+            if not (self.endpoint.headers and refusal.may_want_anthropic_headers):
+                raise
+        # Anthropic's listing belongs to its own protocol, and comes twenty to a page.
+        every = str(httpx2.URL(url).copy_add_param("limit", _LONGEST_PAGE))
+        return await self._list(every, self.endpoint.anthropic_headers)
 
     async def ask_ollama(self, path: str, shape: type[_Shape]) -> _Shape | None:
         """None from any other server, whatever it makes of the path."""
+        url = self.endpoint.ollama_url(path)
         with suppress(RefusalError, ModelError, httpx2.HTTPError):
-            async with self._http.stream("GET", self.endpoint.ollama_url(path)) as response:
+            async with self._http.stream("GET", url, headers=self.endpoint.headers) as response:
                 if response.is_success:
                     return self._parse(shape, await self._read(response))
         return None
 
     async def chat(self, body: Mapping[str, object]) -> AsyncGenerator[Chunk]:
-        async with self._request("POST", "chat/completions", body) as response:
+        url = self.endpoint.url("chat/completions")
+        async with self._request("POST", url, self.endpoint.headers, body) as response:
             if "text/event-stream" not in response.headers.get("content-type", ""):
                 yield self._parse(Chunk, await self._read(response))
                 return
@@ -71,24 +87,30 @@ class Connection:
                 if event.data == "[DONE]":
                     return
                 if event.event == "error":
-                    raise RefusalError(200, _decoded(event.data), {})
+                    raise RefusalError(200, decoded(event.data), {})
                 if event.data:
                     yield self._parse(Chunk, event.data)
 
+    async def _list(self, url: str, headers: Mapping[str, str]) -> list[ListedModel]:
+        async with self._request("GET", url, headers) as response:
+            return self._parse(Listing, await self._read(response)).data or []
+
     @asynccontextmanager
     async def _request(
-        self, method: str, path: str, body: Mapping[str, object] | None = None
+        self,
+        method: str,
+        url: str,
+        headers: Mapping[str, str],
+        body: Mapping[str, object] | None = None,
     ) -> AsyncIterator[httpx2.Response]:
         # Escaped to ASCII, since an editor's buffer may hold a lone surrogate.
         content = json.dumps(body) if body else None
         for backoff in (*_BACKOFF_SECONDS, None):
-            async with self._http.stream(
-                method, self.endpoint.url(path), content=content
-            ) as response:
+            async with self._http.stream(method, url, headers=headers, content=content) as response:
                 if response.is_success:
                     yield response
                     return
-                said = _decoded(await self._read(response))
+                said = decoded(await self._read(response))
             refusal = RefusalError(response.status_code, said, response.headers)
             if backoff is None or not refusal.is_temporary:
                 raise refusal
@@ -108,8 +130,8 @@ class Connection:
         return body.decode(errors="replace")
 
     def _parse(self, shape: type[_Shape], text: str) -> _Shape:
-        value = _decoded(text)
-        if isinstance(value, dict) and (value.get("error") or value.get("object") == "error"):
+        value = decoded(text)
+        if is_error(value):
             raise RefusalError(200, value, {})
         try:
             return shape.model_validate(value)
@@ -149,7 +171,7 @@ async def connect(endpoint: Endpoint, watch: Watch, patience: float) -> AsyncIte
 def _client(endpoint: Endpoint) -> httpx2.AsyncClient:
     try:
         return httpx2.AsyncClient(
-            headers={"Content-Type": "application/json", **endpoint.headers},
+            headers={"Content-Type": "application/json"},
             timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
             # A client that is given its transport ignores the proxy variables.
             transport=httpx2.AsyncHTTPTransport() if endpoint.is_local else None,
@@ -163,9 +185,3 @@ def _client(endpoint: Endpoint) -> httpx2.AsyncClient:
 
 def _reason(endpoint: Endpoint, error: Exception) -> str:
     return endpoint.quote(str(error)) or type(error).__name__
-
-
-def _decoded(text: str) -> object:
-    with suppress(ValueError, RecursionError):
-        return json.loads(text)
-    return text

@@ -13,11 +13,12 @@ _FEWER_ALTERNATIVES = 5
 _OPTIONAL = {
     "top_k": r"\btop_k\b",
     "min_p": r"\bmin_p\b",
-    "n": r"(?<![\w\\])n(_cmpl)?\b|one completion choice",
+    "n": r"(?<![\w\\])n(_cmpl)?\b|one completion choice|candidate_?count|(one|multiple) candidate",
     "logprobs": r"logprobs",
     "seed": r"\bseed\b",
     "top_p": r"\btop_p\b",
     "temperature": r"\btemperature\b",
+    "stream_options": r"stream_options|include_usage",
     "stream": r"\bstream\b",
 }
 
@@ -38,20 +39,18 @@ class Dialect:
         self.takes_n: bool | None = None
         # Set once a reply has spent tokens on reasoning.
         self.shows_reasoning = False
+        # Set once the server has spent tokens that it did not show, or has said that it may.
+        self.hides_reasoning = False
         self._refused: set[str] = set()
         self._alternatives = _ALTERNATIVES
 
-    @property
-    def hides_reasoning(self) -> bool:
-        """OpenAI's reasoning models give themselves away by refusing `max_tokens`."""
-        return "max_tokens" in self._refused
-
     def body(self, model: str, question: Question) -> dict[str, object]:
+        limit = "max_completion_tokens" if "max_tokens" in self._refused else "max_tokens"
         body: dict[str, object] = {
             "model": model,
             "messages": [{"role": "user", "content": question.message}],
             "stream": True,
-            "max_completion_tokens" if self.hides_reasoning else "max_tokens": question.max_tokens,
+            limit: question.max_tokens,
             "temperature": question.temperature,
             "seed": question.seed,
             "top_p": _TOP_P,
@@ -59,6 +58,8 @@ class Dialect:
             "top_k": 0,
             "min_p": 0,
         }
+        if "stream" not in self._refused:
+            body["stream_options"] = {"include_usage": True}
         if question.count > 1:
             body["n"] = question.count
         if question.wants_logprobs and "logprobs" not in self._refused:
@@ -67,7 +68,7 @@ class Dialect:
 
     def learn(self, refusal: RefusalError, sent: Mapping[str, object]) -> bool:
         """Give up what the refusal names. False when no other form of request would help."""
-        if refusal.status not in (400, 403, 422, 500) or refusal.is_about_length:
+        if refusal.status not in (400, 403, 422, 500) or not refusal.may_be_about_form:
             return False
         patterns = {"max_tokens": r"max_completion_tokens|^max_tokens$", **_OPTIONAL}
         named = (
@@ -85,4 +86,6 @@ class Dialect:
                 self._alternatives = _FEWER_ALTERNATIVES
             case name:
                 self._refused.add(name)
+                # OpenAI's reasoning models give themselves away by refusing it.
+                self.hides_reasoning |= name == "max_tokens"
         return True

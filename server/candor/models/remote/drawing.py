@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+from collections import Counter
 from collections.abc import Callable
 
 from candor.core.sampling import Batch, Sample
@@ -27,6 +28,8 @@ class Drawing:
         self._batch = batch
         self._branches = sorted(batch.branches, key=lambda branch: branch.kind != "code")
         self._waiting_rows = [list(range(branch.count)) for branch in self._branches]
+        # By position and row, since a reply that is drawn again was paid for too.
+        self._spent: Counter[tuple[int, int]] = Counter()
         self._chat = chat
         self._variety = variety
         self._context_tokens = context_tokens
@@ -78,14 +81,16 @@ class Drawing:
         def accept(reply: Reply) -> None:
             row = rows[reply.index]
             unfilled.remove(row)
+            spent = self._spent[position, row]
             self._emit(
-                Sample(branch.kind, row, reply.text, cut_off=reply.cut_off, tokens=reply.tokens)
+                Sample(branch.kind, row, reply.text, False, reply.cut_off, reply.tokens, spent)
             )
 
         def consider(reply: Reply) -> None:
+            self._spent[position, rows[reply.index]] += reply.spent
+            if reply.cut_off and self._limit(position) > question.max_tokens:
+                return  # Drawn again, with room to reason.
             if reply.cut_off and reply.has_reasoning:
-                if self._limit(position) > question.max_tokens:
-                    return  # Drawn again, with room to reason.
                 self._chat.connection.watch.report(
                     "The model ran out of room to reason; raise context_tokens"
                 )

@@ -11,16 +11,18 @@ from candor.models.remote.budget import reply_tokens
 from candor.models.remote.catalog import AUTO, choose_model
 from candor.models.remote.chat import Chat
 from candor.models.remote.connection import Connection, connect
-from candor.models.remote.dialect import Dialect
+from candor.models.remote.dialect import Dialect, Question
 from candor.models.remote.drawing import Drawing
 from candor.models.remote.endpoint import Endpoint
-from candor.models.remote.ollama import cloud_models
+from candor.models.remote.ollama import cloud_models, loaded_context
+from candor.models.remote.reply import Reply
 from candor.models.remote.variety import Variety
 from candor.models.remote.wire import ListedModel
 
 # A server on a CPU may have to load its model and read the prompt before the first token.
 _PATIENCE_SECONDS = 300.0
 _LISTING_PATIENCE_SECONDS = 15.0
+_GREETING = Question("Reply with OK.", count=1, max_tokens=16, temperature=1.0, seed=0)
 
 
 class RemoteModel:
@@ -57,7 +59,7 @@ class RemoteModel:
 
         async def work(emit: Callable[[ListedModel], None]) -> None:
             async with connect(endpoint, watch, patience) as connection:
-                emit(await self._look_up(connection))
+                emit(await self._examine(connection))
 
         (model,) = in_background(work, self._cancellation(watch))
         line = f"{endpoint.quote(model.id)} at {endpoint.base}"
@@ -73,7 +75,25 @@ class RemoteModel:
         closed = self._closed
         return lambda: watch.cancelled or closed.is_set()
 
+    async def _examine(self, connection: Connection) -> ListedModel:
+        model = await self._look_up(connection)
+        if self._is_deployment(connection.endpoint):
+            replies: list[Reply] = []
+            while not replies:
+                await Chat(connection, self._name, self._dialect).ask(_GREETING, replies.append)
+        elif ":" in model.id and not model.context_tokens:
+            model.context_tokens = await loaded_context(connection, model.id)
+        return model
+
+    def _is_deployment(self, endpoint: Endpoint) -> bool:
+        """Azure does not list deployments, so only a request shows that one exists."""
+        return bool(endpoint.deployment) or (endpoint.is_azure and self._name != AUTO)
+
     async def _look_up(self, connection: Connection) -> ListedModel:
+        if self._is_deployment(connection.endpoint):
+            if self._name == AUTO:
+                self._name = connection.endpoint.deployment
+            return ListedModel.model_construct(id=self._name)
         listed = await connection.models()
         in_cloud = await cloud_models(connection, listed) if self._name == AUTO else set()
         model = choose_model(self._name, listed, in_cloud, connection.endpoint)

@@ -7,6 +7,8 @@ from candor.core.errors import ModelError
 from candor.models.remote.connection import Connection
 from candor.models.remote.wire import ListedModel, OllamaListing
 
+FINGERPRINT = "fp_ollama"
+
 _CLOUD_TAG = re.compile(r":([^:/]*-)?cloud$", re.I)
 
 
@@ -26,3 +28,22 @@ async def cloud_models(connection: Connection, listed: Sequence[ListedModel]) ->
             "run in its cloud, so none is picked for you. Set model to the one that you want."
         )
     return tagged
+
+
+async def loaded_context(connection: Connection, name: str) -> int | None:
+    """The model's context size, which Ollama settles only when it loads the model."""
+    loaded = await connection.ask_ollama("ps", OllamaListing)
+    for model in (loaded and loaded.models) or []:
+        if model.name.lower() in (name.lower(), f"{name.lower()}:latest"):
+            return model.context_length
+    return None
+
+
+async def check_prompt_was_whole(connection: Connection, name: str, prompt_tokens: int) -> None:
+    """Ollama cuts a prompt to its context size, and answers as if nothing had happened."""
+    context = await loaded_context(connection, name)
+    if context and prompt_tokens >= context:
+        raise ModelError(
+            f"{connection.endpoint.base} cut the prompt to its context size, {context} tokens. "
+            "Lower context_tokens to that, or raise OLLAMA_CONTEXT_LENGTH or the model's num_ctx."
+        )

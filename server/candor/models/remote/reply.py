@@ -2,7 +2,7 @@
 
 import math
 
-from candor.core.sampling import Token
+from candor.core.sampling import Token, estimate_tokens
 from candor.models.remote.wire import Choice, ChosenToken, Delta
 
 # Far above any real average, so only a server that ignores the token limit reaches it.
@@ -18,13 +18,23 @@ class Reply:
         self.text = ""
         self.reasoning = ""
         self.finish_reason: str | None = None
+        # Its part of the usage, where the server reports that.
+        self.billed: int | None = None
         self._room = max_tokens * _MOST_CHARACTERS_PER_TOKEN
         self._tokens: list[Token] = []
         self._awaiting_text: list[ChosenToken] = []
 
     @property
     def cut_off(self) -> bool:
-        return self.finish_reason in ("length", "content_filter")
+        return (self.finish_reason or "").startswith(("length", "content_filter"))
+
+    @property
+    def spent(self) -> int:
+        """In tokens, reasoning included."""
+        if self.billed is not None:
+            return self.billed
+        answer = len(self.tokens or ()) or estimate_tokens(self.text)
+        return answer + (estimate_tokens(self.reasoning) if self.reasoning else 0)
 
     @property
     def overran(self) -> bool:

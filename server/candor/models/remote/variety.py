@@ -56,6 +56,9 @@ async def _probe(chat: Chat, seed: int) -> list[str]:
         count = 1 if chat.dialect.takes_n is False else 2
         question = Question(PROBE, count, _probe_tokens(chat.dialect), temperature=1.0, seed=seed)
         await chat.ask(question, replies.append)
+        is_cut_off = any(reply.cut_off for reply in replies)
+        if is_cut_off and _probe_tokens(chat.dialect) > question.max_tokens:
+            replies.clear()  # Reasoning took the room, so the text says nothing of the sampling.
     replies.sort(key=lambda reply: reply.index)
     return [reply.reasoning + reply.text for reply in replies]
 

@@ -50,8 +50,31 @@ class Choice(BaseModel):
     finish_reason: str | None = None
 
 
+class Usage(BaseModel):
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    total_tokens: int | None = None
+    reasoning_tokens: int | None = Field(
+        None, validation_alias=AliasPath("completion_tokens_details", "reasoning_tokens")
+    )
+
+    @property
+    def generated(self) -> int:
+        """Gemini counts reasoning in the total alone."""
+        beyond_prompt = (self.total_tokens or 0) - self.prompt_tokens if self.prompt_tokens else 0
+        return max(self.completion_tokens or 0, beyond_prompt, 0)
+
+    @property
+    def has_reasoning(self) -> bool:
+        if self.completion_tokens is not None and self.generated > self.completion_tokens:
+            return True
+        return bool(self.reasoning_tokens)
+
+
 class Chunk(BaseModel):
     choices: list[Choice] | None = None
+    usage: Usage | None = None
+    system_fingerprint: object = None
 
 
 class ListedModel(BaseModel):
@@ -71,6 +94,8 @@ class OllamaModel(BaseModel):
     name: str
     remote_host: str | None = None
     remote_model: str | None = None
+    # Given only for a model that is loaded.
+    context_length: int | None = None
 
 
 class OllamaListing(BaseModel):
