@@ -1,6 +1,7 @@
 """The int8 conversion, its cache, and loading without it."""
 
 import json
+import math
 
 import pytest
 import torch
@@ -11,12 +12,14 @@ from transformers import AutoModelForCausalLM
 from candor.core.errors import CancelledError, ModelError
 from candor.core.settings import Settings
 from candor.core.watch import Watch
-from candor.models.local import conversion, converted, loading
+from candor.models.local import conversion, converted, kernels, loading
 from candor.models.local.conversion import mean_divergence
-from candor.models.local.kernels import usable_kernels
+from candor.models.local.kernels import Kernel, usable_kernels
 from candor.models.local.loading import load_engine
 
 KERNELS = usable_kernels()
+# What a processor with VNNI computes: the whole range, and sums that never saturate.
+EXACT = Kernel("exact", 127)
 CPU = Settings(device="cpu", threads=1)
 needs_int8 = pytest.mark.skipif(not KERNELS, reason="no int8 kernel works on this processor")
 
@@ -45,6 +48,11 @@ def divergence(engine, folder):
     return mean_divergence(stock(torch.tensor([ids])).logits[0], logits)
 
 
+def pack_exactly(weight, scales, limit):
+    whole, factors = weight.double(), scales.clone()
+    return lambda rows: (rows.round().double() @ whole.T).float() * factors
+
+
 def precise_layers(folder):
     with safe_open(converted.conversion_path(folder), "pt") as file:
         weights = [key for key in file.offset_keys() if key.endswith(":weight")]
@@ -62,14 +70,23 @@ def test_a_converted_model_stays_close(family, kernel, tmp_path, monkeypatch):
     assert len(precise_layers(folder)) < 5
 
 
-@needs_int8
-def test_measurement_finds_the_layer_that_int8_would_ruin(tmp_path):
+@pytest.mark.parametrize("kernel", [*KERNELS, EXACT], ids=lambda kernel: kernel.name)
+def test_measurement_finds_the_layer_that_int8_would_ruin(kernel, tmp_path, monkeypatch):
     def add_cancelling_giants(model):
         mlp = model.model.layers[1].mlp
         mlp.gate_proj.weight[100] = mlp.gate_proj.weight[0]
         mlp.up_proj.weight[100] = mlp.up_proj.weight[0]
-        giant = 200 * torch.randn(128)
+        giant = 30_000 * torch.randn(128).sign()
         mlp.down_proj.weight[:, 0], mlp.down_proj.weight[:, 100] = giant, -giant
+
+    monkeypatch.setitem(kernels._PACKERS, EXACT.name, pack_exactly)
+    monkeypatch.setitem(kernels._FREE_ROWS, EXACT.name, 4)
+    monkeypatch.setattr(loading, "fastest_kernel", lambda: kernel)
+    with monkeypatch.context() as unchecked:
+        unchecked.setattr(conversion, "TOLERATED_DIVERGENCE", math.inf)
+        ruined = tiny_model(tmp_path / "ruined", edit=add_cancelling_giants)
+        assert divergence(load_engine(ruined, CPU, Watch()), ruined) > 0.2
+        assert not precise_layers(ruined)
 
     folder = tiny_model(tmp_path / "odd", edit=add_cancelling_giants)
     assert divergence(load_engine(folder, CPU, Watch()), folder) < 0.02
