@@ -16,6 +16,8 @@ from pathlib import Path
 
 import psutil
 
+from candor.core.watch import Watch
+from candor.models.local.auto import BEST, SMALLEST
 from candor.models.local.process import ENVIRONMENT
 
 # Samples, and tokens in the prompt.
@@ -53,20 +55,26 @@ def processor_seconds() -> tuple[float, float]:
 
 
 def main() -> None:
+    # Not at the top, where every measurement of a start would pay for it.
+    from candor.models.local.hub import obtain
+
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-1.7B-Instruct")
+    parser.add_argument("--model", default=BEST.name, help=f"such as {SMALLEST.name}")
     parser.add_argument("--threads", type=int, default=os.cpu_count())
     parser.add_argument("--llama-bench", type=Path, help="a natively built llama-batched-bench")
     parser.add_argument("--gguf", type=Path, nargs="*", default=[], help="the same model, for it")
     parser.add_argument("--only", nargs="*", default=["*"], help="patterns, such as '*/16x192'")
     parser.add_argument("--patience", type=int, default=0, help="stop generate() after seconds")
-    parser.add_argument("--results", type=Path, default=Path("dist/engine.json"))
+    parser.add_argument("--results", type=Path, help="by default, dist/engine-MODEL.json")
     options = parser.parse_args()
     if options.gguf and not options.llama_bench:
         parser.error("--gguf needs --llama-bench")
+    options.results = options.results or Path(f"dist/engine-{Path(options.model).name}.json")
+    obtain(options.model, Watch())
 
     peers = {gguf.stem: gguf for gguf in options.gguf}
     names = [
+        "candor/conversion",
         "candor/fidelity",
         "candor/start",
         "generate/start",

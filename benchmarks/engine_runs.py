@@ -3,17 +3,24 @@
 Imports are local, since one measurement is the time from the process's start.
 """
 
+import gc
 import inspect
 import json
+import os
 import resource
 import signal
 import sys
+import tempfile
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
+
+from platformdirs import user_cache_path
 
 from candor.core.sampling import Batch, Branch
 from candor.core.settings import Settings
@@ -27,7 +34,7 @@ STUB = '''def merge_bookings(bookings: list[tuple[int, int]], gap: int = 0) -> l
 UNSEEN = (
     "candor.core.settings.load_settings",
     "candor.models.local.row.Row",
-    "candor.models.local.process.ModelProcess",
+    "candor.models.local.process.ask",
     "candor.models.local.hub.describe",
     "calendar.Calendar",
     "difflib.get_close_matches",
@@ -119,9 +126,11 @@ def candor_case(case: str, settings: Settings, unshared: bool = False) -> Figure
         (branch,) = batch.branches
         leads = (f" {chr(ord('a') + row)}" for row in range(branch.count))
         batch = replace(batch, branches=tuple(replace(branch, count=1, lead=x) for x in leads))
+    spent = time.process_time()
     seconds, tokens = timed_draw(ours, batch)
     prompt = len(ours.text.encode(batch.message, batch.opening))
-    return {"seconds": seconds, "prompt": prompt, "tokens": tokens, "peak_gb": peak_gigabytes()}
+    figures = {"seconds": seconds, "processor_seconds": time.process_time() - spent}
+    return figures | {"prompt": prompt, "tokens": tokens, "peak_gb": peak_gigabytes()}
 
 
 def generate_case(case: str, settings: Settings, patience: int) -> Figures:
@@ -144,22 +153,48 @@ def generate_case(case: str, settings: Settings, patience: int) -> Figures:
     return {"seconds": seconds, "finished": finished, "peak_gb": peak_gigabytes()}
 
 
+@contextmanager
+def own_model_process() -> Iterator[None]:
+    """One that starts cold, and has ended afterwards."""
+    from candor.models.local.address import running
+
+    with tempfile.TemporaryDirectory() as runtime:
+        os.environ["XDG_RUNTIME_DIR"] = runtime
+        try:
+            yield
+        finally:
+            for process in running().values():
+                process.terminate()
+                process.wait()
+
+
 def candor_start(settings: Settings) -> Figures:
     from candor.models.local import LocalModel
 
-    model = LocalModel(settings)
-    list(model.draw(request(1, tokens=1), Watch()))
-    first_token_at = time.time()
-    model.close()
+    with own_model_process():
+        list(LocalModel(settings).draw(request(1, tokens=1), Watch()))
+        first_token_at = time.time()
     return {"first_token_at": first_token_at, "peak_gb": peak_gigabytes(resource.RUSAGE_CHILDREN)}
 
 
+def candor_conversion(settings: Settings) -> Figures:
+    """A first use, without the download: converting, loading and 16 samples."""
+    with tempfile.TemporaryDirectory(dir=user_cache_path(ensure_exists=True)) as cache:
+        folder(settings)  # The hub finds its own cache before ours moves.
+        os.environ["XDG_CACHE_HOME"] = cache
+        started, spent = time.perf_counter(), time.process_time()
+        ours = engine(settings)
+        seconds, processor = time.perf_counter() - started, time.process_time() - spent
+        timed_draw(ours, sized_request("16x192", ours.text))
+    return {"seconds": seconds, "processor_seconds": processor, "peak_gb": peak_gigabytes()}
+
+
 def generate_start(settings: Settings) -> Figures:
+    from candor.models.local.text import Text
+
     model, tokenizer = stock(settings, "bfloat16")
     batch = request(1)
-    turn = [{"role": "user", "content": batch.message}]
-    prompt = tokenizer.apply_chat_template(turn, tokenize=False, add_generation_prompt=True)
-    generate(model, tokenizer.encode(prompt + batch.opening), 1, 1)
+    generate(model, Text(tokenizer).encode(batch.message, batch.opening), 1, 1)
     return {"first_token_at": time.time(), "peak_gb": peak_gigabytes()}
 
 
@@ -177,28 +212,45 @@ def candor_drafts(settings: Settings) -> Figures:
 
 
 def candor_fidelity(settings: Settings) -> Figures:
+    """The reference is transformers' own model, with each layer in float32 while it runs."""
     import torch
 
     from candor.models.local.conversion import mean_divergence
 
-    ours = engine(settings)
-    exact, _ = stock(settings, "float32")
-    divergences = []
+    ours, drawn = engine(settings), []
     with torch.inference_mode():
         for name in UNSEEN:
             ids = ours.text.encode(f"Write {name}.", f"```python\n{source(name)}")
-            ids = ids[: ours.text.template_length + UNSEEN_TOKENS]
+            ids = ids[: len(ours.text.encode(f"Write {name}.", "")) + UNSEEN_TOKENS]
             prompt, rest = ids[:-UNSEEN_TOKENS], ids[-UNSEEN_TOKENS:]
             ours.decoder.begin([prompt], Watch())
-            logits = ours.decoder.logits([rest[: n + 1] for n in range(len(rest))], Watch())
-            reference = exact(torch.tensor([ids])).logits[0, len(prompt) :]
-            divergences.append(mean_divergence(reference, logits))
+            paths = [rest[: n + 1] for n in range(len(rest))]
+            drawn.append((ids, ours.decoder.logits(paths, Watch())))
+        del ours
+        gc.collect()
+        exact, _ = stock(settings, "auto")
+        for module in exact.modules():
+            if isinstance(module, torch.nn.Linear):
+                module.forward = partial(in_float32, module)
+        exact.get_input_embeddings().register_forward_hook(lambda *call: call[-1].float())
+        divergences = [
+            mean_divergence(exact(torch.tensor([ids])).logits[0, -UNSEEN_TOKENS:], logits)
+            for ids, logits in drawn
+        ]
     return {"mean_kl": sum(divergences) / len(divergences), "worst_text_kl": max(divergences)}
+
+
+def in_float32(linear: Any, hidden: Any) -> Any:
+    import torch
+
+    output = torch.cat([hidden @ part.float().T for part in linear.weight.split(2048)], dim=-1)
+    return output if linear.bias is None else output + linear.bias
 
 
 def measure(name: str, settings: Settings, patience: int) -> Figures:
     named = {
         "candor/fidelity": candor_fidelity,
+        "candor/conversion": candor_conversion,
         "candor/start": candor_start,
         "candor/drafts": candor_drafts,
         "generate/start": generate_start,

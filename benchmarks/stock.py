@@ -7,32 +7,30 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from candor.core.settings import Settings
 from candor.languages.base import Function
+from candor.models.local.text import Text
 from candor.prompts.batches import Prompt
 
 
 class StockSampler:
     def __init__(self, name: str) -> None:
         self._tokenizer = AutoTokenizer.from_pretrained(name)
+        self._text = Text(self._tokenizer)
         self._model = AutoModelForCausalLM.from_pretrained(name, dtype=torch.bfloat16)
 
     def seconds(self, function: Function, settings: Settings) -> dict[str, float]:
         batch = Prompt(function, settings).batch(0, 1, ["code"])
         (branch,) = batch.branches
-        messages = [{"role": "user", "content": batch.message}]
-        chat = self._tokenizer.apply_chat_template(
-            messages, tokenize=False, add_generation_prompt=True
-        )
         torch.manual_seed(settings.seed)
         started = time.perf_counter()
-        prompt = self._tokenizer(chat + batch.opening + branch.lead, return_tensors="pt")
-        length = prompt.input_ids.shape[1]
+        prompt = torch.tensor([self._text.encode(batch.message, batch.opening + branch.lead)])
+        length = prompt.shape[1]
 
         def has_ended(tokens: torch.Tensor, *_: object, **__: object) -> torch.Tensor:
             text = self._tokenizer.decode(tokens[0, length:])
             return torch.tensor([branch.find_end(text) is not None])
 
         self._model.generate(
-            **prompt,
+            prompt,
             do_sample=True,
             temperature=branch.temperature,
             top_p=0.95,

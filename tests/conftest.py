@@ -1,6 +1,30 @@
 import os
+import tempfile
+from contextlib import suppress
+from pathlib import Path
 
+import psutil
 import pytest
+
+
+@pytest.fixture(scope="session", autouse=True)
+def runtime_folder():
+    """Keeps the tests' model processes apart from the user's. A socket's path must be short."""
+    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_RUNTIME_DIR", folder)
+        yield Path(folder)
+
+
+@pytest.fixture(autouse=True)
+def no_model_process_is_left(runtime_folder):
+    yield
+    if any(runtime_folder.glob("candor/*")):
+        for process in psutil.process_iter(["cmdline"]):
+            if any(part.startswith(f"{runtime_folder}/") for part in process.info["cmdline"] or ()):
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
+        for file in runtime_folder.glob("candor/*"):
+            file.unlink(missing_ok=True)
 
 
 @pytest.fixture(autouse=True)

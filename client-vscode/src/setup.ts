@@ -4,6 +4,7 @@ import { findCandor, install } from "./install";
 import { API_KEY, type Server } from "./server";
 
 const OFFERED = "offeredInstall";
+const AUTO_DOWNLOAD = "SmolLM3 (6.2 GB) if 5.1 GB of memory is free, else SmolLM2 (3.4 GB; needs 3.1 GB)";
 const SAMPLE = `def count_words(text: str) -> int:
     """Return the number of words in text, which are separated by whitespace.
 
@@ -56,8 +57,11 @@ export class Setup {
       label: "My own endpoint",
       detail: "Ollama, llama.cpp, vLLM, LM Studio, OpenAI. Prompts go to that server.",
     };
-    const size = model === "auto" ? "3.4 GB and needs 5 GB of memory" : model;
-    const local = { label: "A local model", detail: `Downloads ${size}. Your code stays here.` };
+    const local = {
+      label: "A local model",
+      description: "Your code stays here",
+      detail: `Downloads ${model === "auto" ? AUTO_DOWNLOAD : model}.`,
+    };
     const options = { title: "Which model should Candor use?", ignoreFocusOut: true };
     const choice = await vscode.window.showQuickPick([endpoint, local], options);
     if (choice === local) {

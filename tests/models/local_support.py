@@ -17,6 +17,8 @@ _SHAPES = {
     "llama": _ATTENTION,
     "qwen2": _ATTENTION | {"tie_word_embeddings": True},
     "qwen3": _ATTENTION | {"head_dim": 16},
+    "smollm3": _ATTENTION | {"no_rope_layer_interval": 2, "pad_token_id": 0},
+    "granite": _ATTENTION | {"logits_scaling": 3.0, "attention_multiplier": 0.1},
     "mistral": _ATTENTION | {"sliding_window": 8},
     "gpt2": {"num_attention_heads": 4},
     "mamba": {},
@@ -25,7 +27,9 @@ _SHAPES = {
 NEVER = {}.get
 
 
-def tiny_model(folder: Path, family: str = "llama", edit: Callable = lambda model: None) -> Path:
+def tiny_model(
+    folder: Path, family: str = "llama", edit: Callable = lambda model: None, **changes
+) -> Path:
     trained = ByteLevelBPETokenizer()
     special = ["<|end|>", "<|user|>", "<|bot|>"]
     trained.train_from_iterator([CODE] * 2, special_tokens=special, show_progress=False)
@@ -40,7 +44,7 @@ def tiny_model(folder: Path, family: str = "llama", edit: Callable = lambda mode
         initializer_range=0.1,
         bos_token_id=0,
         eos_token_id=0,
-        **_SHAPES[family],
+        **_SHAPES[family] | changes,
     )
     torch.manual_seed(0)
     model = AutoModelForCausalLM.from_config(config)

@@ -2,19 +2,21 @@
 
 import json
 import math
+import shutil
+import warnings
 
 import pytest
 import torch
 from local_support import CODE, batch, tiny_model
-from safetensors import safe_open
 from transformers import AutoModelForCausalLM
 
 from candor.core.errors import CancelledError, ModelError
 from candor.core.settings import Settings
 from candor.core.watch import Watch
-from candor.models.local import conversion, converted, kernels, loading
+from candor.models.local import checkpoint, conversion, converted, kernels, loading
 from candor.models.local.conversion import mean_divergence
 from candor.models.local.kernels import Kernel, usable_kernels
+from candor.models.local.linears import linear_groups
 from candor.models.local.loading import load_engine
 
 KERNELS = usable_kernels()
@@ -44,7 +46,7 @@ def divergence(engine, folder):
     ids = engine.text.encode(CODE, CODE)
     engine.decoder.begin([], Watch())
     logits = engine.decoder.logits([ids[: end + 1] for end in range(len(ids))], Watch())
-    stock = AutoModelForCausalLM.from_pretrained(folder)
+    stock = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
     return mean_divergence(stock(torch.tensor([ids])).logits[0], logits)
 
 
@@ -54,15 +56,12 @@ def pack_exactly(weight, scales, limit):
 
 
 def precise_layers(folder):
-    with safe_open(converted.conversion_path(folder), "pt") as file:
-        weights = [key for key in file.offset_keys() if key.endswith(":weight")]
-        return {
-            key.partition(":")[0] for key in weights if file.get_tensor(key).is_floating_point()
-        }
+    groups = linear_groups(AutoModelForCausalLM.from_pretrained(folder))
+    return groups.keys() - {file.stem for file in converted.conversion_path(folder).iterdir()}
 
 
 @pytest.mark.parametrize("kernel", KERNELS, ids=lambda kernel: kernel.name)
-@pytest.mark.parametrize("family", ["llama", "qwen2", "qwen3"])
+@pytest.mark.parametrize("family", ["llama", "qwen2", "qwen3", "smollm3", "granite"])
 def test_a_converted_model_stays_close(family, kernel, tmp_path, monkeypatch):
     monkeypatch.setattr(loading, "fastest_kernel", lambda: kernel)
     folder = tiny_model(tmp_path / family, family)
@@ -80,7 +79,6 @@ def test_measurement_finds_the_layer_that_int8_would_ruin(kernel, tmp_path, monk
         mlp.down_proj.weight[:, 0], mlp.down_proj.weight[:, 100] = giant, -giant
 
     monkeypatch.setitem(kernels._PACKERS, EXACT.name, pack_exactly)
-    monkeypatch.setitem(kernels._FREE_ROWS, EXACT.name, 4)
     monkeypatch.setattr(loading, "fastest_kernel", lambda: kernel)
     with monkeypatch.context() as unchecked:
         unchecked.setattr(conversion, "TOLERATED_DIVERGENCE", math.inf)
@@ -103,7 +101,7 @@ def test_precision_is_added_until_nothing_is_left_to_add(llama, monkeypatch):
 
 @needs_int8
 def test_a_cancelled_conversion_leaves_nothing_and_a_finished_one_is_reused(llama, cache):
-    watch = Watch(lambda message: message.endswith("40%") and watch.cancel())
+    watch = Watch(lambda message: message.endswith("50%") and watch.cancel())
     with pytest.raises(CancelledError):
         load_engine(llama, CPU, watch)
     assert all(file.suffix == ".lock" for file in cache.glob("*/*"))
@@ -125,11 +123,73 @@ def test_changed_weights_are_converted_anew(llama):
     assert divergence(load_engine(llama, CPU, Watch()), llama) < 0.02
 
 
+def flip_a_bit(file):
+    content = bytearray(file.read_bytes())
+    content[-1000] ^= 64
+    file.write_bytes(content)
+
+
 @needs_int8
-def test_a_damaged_conversion_is_redone(llama):
-    load_engine(llama, CPU, Watch())
-    converted.conversion_path(llama).write_bytes(b"damaged")
+@pytest.mark.parametrize(
+    ("name", "damage"),
+    [
+        ("lm_head.safetensors", flip_a_bit),
+        ("lm_head.safetensors", lambda file: file.write_bytes(file.read_bytes()[:-1])),
+        ("lm_head.safetensors", lambda file: file.unlink()),
+        ("notes.json", lambda file: file.write_text("[]")),
+        ("notes.json", lambda file: file.unlink()),
+    ],
+)
+def test_a_damaged_conversion_is_named_and_redone(llama, name, damage, caplog):
+    before = divergence(load_engine(llama, CPU, Watch()), llama)
+    damage(converted.conversion_path(llama) / name)
+    assert divergence(load_engine(llama, CPU, Watch()), llama) == before
+    assert caplog.messages == ["The converted model is damaged; converting anew."]
+
+
+@needs_int8
+def test_a_full_disk_is_named_before_any_work(llama, monkeypatch):
+    reports, usage = [], shutil.disk_usage(llama)
+    with monkeypatch.context() as full:
+        full.setattr(shutil, "disk_usage", lambda _: usage._replace(free=1000))
+        with pytest.raises(ModelError, match=r"it takes .* GB, and 0.0 GB is free.*has room"):
+            load_engine(llama, CPU, Watch(reports.append))
+    assert reports == []
     assert divergence(load_engine(llama, CPU, Watch()), llama) < 0.02
+
+
+@needs_int8
+def test_sharded_16_bit_weights_are_read_in_slabs(llama, tmp_path, monkeypatch):
+    monkeypatch.setattr(checkpoint, "_NUMBERS_A_SLAB", 5000)
+    model = AutoModelForCausalLM.from_pretrained(llama, dtype=torch.bfloat16)
+    (llama / "model.safetensors").unlink()
+    model.save_pretrained(llama, max_shard_size="100KB")
+    assert len(list(llama.glob("*.safetensors"))) > 2
+    assert divergence(load_engine(llama, CPU, Watch()), llama) < 0.02
+    assert len(precise_layers(llama)) < 5
+
+
+@needs_int8
+def test_no_quantized_tensor_is_made(llama, monkeypatch):
+    for name in ("_make_per_channel_quantized_tensor", "quantize_per_channel", "qint8", "quint8"):
+        monkeypatch.delattr(torch, name)
+    monkeypatch.setattr(conversion, "TOLERATED_DIVERGENCE", 0.001)
+    torch.set_warn_always(True)
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("error", ".*quantized.*deprecated")
+            assert usable_kernels() == KERNELS
+            assert divergence(load_engine(llama, CPU, Watch()), llama) < 0.02
+    finally:
+        torch.set_warn_always(False)
+    assert 0 < len(precise_layers(llama)) < 9
+
+
+@pytest.mark.parametrize("family", ["mistral", "gpt2", "mamba"])
+def test_a_model_that_cannot_be_converted_runs_in_floats(family, tmp_path, cache):
+    folder = tiny_model(tmp_path / family, family)
+    assert divergence(load_engine(folder, CPU, Watch()), folder) < 1e-5
+    assert not cache.exists()
 
 
 @needs_int8

@@ -17,11 +17,13 @@ from candor.models.local import tree_decoder
 from candor.models.local.decoder import CHUNK
 from candor.models.local.distribution import Distribution
 from candor.models.local.engine import Engine
+from candor.models.local.fast_path import has_fast_path
 from candor.models.local.stock_decoder import StockDecoder
 from candor.models.local.text import Text
-from candor.models.local.tree_decoder import TreeDecoder, has_fast_path
+from candor.models.local.tree_decoder import TreeDecoder
 
 CONTEXT = 2048
+IDS = tuple(range(50, 62))
 
 
 @pytest.fixture(scope="module")
@@ -34,14 +36,13 @@ class Observed:
 
     def __init__(self, folder, free_rows=0, **options):
         self.model = AutoModelForCausalLM.from_pretrained(folder)
+        is_fast = has_fast_path(self.model, IDS, Watch())
         self.passes = []
         self.model.get_input_embeddings().register_forward_pre_hook(
             lambda _, inputs: self.passes.append(inputs[0].numel())
         )
         self.decoder = (
-            TreeDecoder(self.model, CONTEXT, free_rows, **options)
-            if has_fast_path(self.model.config)
-            else StockDecoder(self.model)
+            TreeDecoder(self.model, free_rows, **options) if is_fast else StockDecoder(self.model)
         )
         self.text = Text(AutoTokenizer.from_pretrained(folder))
         self.engine = Engine(self.decoder, self.text, CONTEXT)
@@ -55,11 +56,24 @@ def texts(samples):
     return {(sample.kind, sample.index): sample.text for sample in samples}
 
 
-@pytest.mark.parametrize("family", ["llama", "qwen2", "qwen3", "mistral", "gpt2", "mamba"])
+@pytest.mark.parametrize(
+    ("family", "changes", "kind"),
+    [
+        *(
+            (family, {}, TreeDecoder)
+            for family in ("llama", "qwen2", "qwen3", "smollm3", "granite")
+        ),
+        ("gpt2", {}, TreeDecoder),
+        ("mistral", {"sliding_window": None}, TreeDecoder),
+        ("mistral", {"sliding_window": 50}, StockDecoder),
+        ("mamba", {}, StockDecoder),
+    ],
+)
 @torch.inference_mode()
-def test_the_shared_cache_gives_the_stock_logits(family, tmp_path):
-    folder = tiny_model(tmp_path, family)
+def test_the_shared_cache_gives_the_stock_logits(family, changes, kind, tmp_path):
+    folder = tiny_model(tmp_path, family, **changes)
     stock, decoder = AutoModelForCausalLM.from_pretrained(folder), Observed(folder).decoder
+    assert type(decoder) is kind
     long_lead = tuple(range(100, 110 + CHUNK))
     steps = [
         [(5,), (6, 7), long_lead],
@@ -75,7 +89,47 @@ def test_the_shared_cache_gives_the_stock_logits(family, tmp_path):
                 torch.testing.assert_close(logits, expected, atol=1e-3, rtol=1e-3)
 
 
-@pytest.mark.parametrize("family", ["llama", "gpt2"])
+def ignore_positions(model):
+    rotary = model.model.rotary_emb
+    usual = rotary.forward
+    rotary.forward = lambda states, *_, **__: usual(states, torch.arange(states.shape[1])[None])
+
+
+def mix_neighbours(model):
+    model.model.layers[0].mlp.register_forward_hook(
+        lambda _module, _inputs, output: output + 0.02 * output.cumsum(dim=1)
+    )
+
+
+@pytest.mark.parametrize("change", [ignore_positions, mix_neighbours])
+def test_a_familiar_name_does_not_earn_the_fast_path(llama, change):
+    model = AutoModelForCausalLM.from_pretrained(llama)
+    change(model)
+    before = model(torch.tensor([IDS])).logits
+    assert not has_fast_path(model, IDS, Watch())
+    assert torch.equal(model(torch.tensor([IDS])).logits, before)
+
+
+def test_the_pool_grows_with_a_long_prompt_and_keeps_what_it_held(llama):
+    roomy, tight = Observed(llama), Observed(llama, pool_bytes=0)
+    for message in (CODE * 5, CODE * 50):
+        assert texts(tight.draw(batch(message=message))) == texts(
+            roomy.draw(batch(message=message))
+        )
+    assert sum(tight.passes) == sum(roomy.passes)
+
+
+def test_the_prompt_has_no_thinking_and_does_not_change_with_the_date(llama):
+    tokenizer = AutoTokenizer.from_pretrained(llama)
+    tokenizer.chat_template = (
+        "{{ strftime_now('%d %B %Y') }}: {{ messages[0].content }}"
+        "{% if enable_thinking is not defined or enable_thinking %} Think.{% endif %}"
+    )
+    text = Text(tokenizer)
+    assert text.decode(text.encode("Hello.", "")) == "08 July 2025: Hello."
+
+
+@pytest.mark.parametrize("family", ["llama", "mistral"])
 def test_a_greedy_row_matches_generate_with_its_logprobs_and_entropies(family, tmp_path):
     folder = tiny_model(tmp_path, family)
     ours = Observed(folder)
@@ -197,7 +251,8 @@ def test_too_long_a_prompt_is_refused_with_the_remedy(llama):
         Observed(llama).draw(batch(message=CODE * 200))
 
 
-def test_empty_requests(tmp_path):
-    ours = Observed(tiny_model(tmp_path, "gpt2"))
+@pytest.mark.parametrize("family", ["gpt2", "mamba"])
+def test_empty_requests(tmp_path, family):
+    ours = Observed(tiny_model(tmp_path, family))
     assert ours.draw(batch(branch(count=0))) == []
     assert len(ours.draw(batch(message="", opening=""))) == 3

@@ -1,30 +1,27 @@
-"""`LocalModel` and its process, with a hub of our own."""
+"""Which model `LocalModel` takes and how it gets it, with a hub of our own."""
 
 import os
 import shutil
 import subprocess
 import sys
 import threading
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
 from pathlib import Path
 
-import psutil
 import pytest
 from huggingface_hub import constants
 from local_hub import Hub
-from local_support import batch, branch, tiny_model
+from local_support import batch, tiny_model
 
 from candor.core.errors import CancelledError, ModelError
 from candor.core.settings import Settings
 from candor.core.watch import Watch
-from candor.models.local import LocalModel, cached_model
+from candor.models.local import LocalModel, auto, cached_model
 from candor.models.local import hub as hub_client
-from candor.models.local.source import AUTO
+from candor.models.local import model as client
+from candor.models.local.address import running
+from candor.models.local.wording import gigabytes
 
-PREFERRED, FALLBACK = AUTO
-# Far more than any test waits for.
-ENDLESS = batch(branch(count=1, max_tokens=1), branch("plan", count=20_000, max_tokens=1000))
+PREFERRED, FALLBACK = (known.name for known in auto.AUTO)
 
 
 @pytest.fixture(scope="module")
@@ -49,27 +46,26 @@ def hub(tmp_path, monkeypatch):
     server.stop()
 
 
+@pytest.fixture(autouse=True)
+def set_free_memory(monkeypatch):
+    def set_to(gigabytes):
+        monkeypatch.setattr(auto, "free_memory", lambda: gigabytes * 1e9)
+
+    monkeypatch.setattr(auto, "usual_bytes_each", lambda: 1)
+    set_to(16)
+    return set_to
+
+
 @pytest.fixture
-def open_model():
-    with ExitStack() as stack:
-        yield lambda **chosen: stack.enter_context(closing(LocalModel(Settings(**chosen))))
+def asked(monkeypatch):
+    """The names that reach the model process, which is not started."""
+    names = []
+    monkeypatch.setattr(client, "ask", lambda _, request, __: names.append(request.name) or ())
+    return names
 
 
-def workers(parent=None):
-    running = (c for c in psutil.Process(parent).children() if c.status() != psutil.STATUS_ZOMBIE)
-    return [child for child in running if "candor.models.local.worker" in child.cmdline()]
-
-
-def ends(process):
-    """A process whose parent was killed may stay a zombie."""
-    for _ in range(600):
-        try:
-            if process.status() == psutil.STATUS_ZOMBIE:
-                return True
-        except psutil.NoSuchProcess:
-            return True
-        threading.Event().wait(0.05)
-    return False
+def open_model(**chosen):
+    return LocalModel(Settings(**chosen))
 
 
 def test_importing_loads_no_heavy_library():
@@ -78,13 +74,11 @@ def test_importing_loads_no_heavy_library():
     assert not {"torch", "transformers", "huggingface_hub", "numpy"} & set(loaded)
 
 
-def test_auto_falls_back_downloads_converts_and_draws(
-    hub, open_model, tmp_path, monkeypatch, capfd
-):
+def test_auto_falls_back_downloads_converts_and_draws(hub, tmp_path, monkeypatch, capfd, caplog):
     served = hub.models[FALLBACK] = tiny_model(tmp_path / "served")
     (served / "pytorch_model.bin").write_text("never fetched")
     workspace = tmp_path / "workspace"
-    for name in (*AUTO, "auto"):
+    for name in (PREFERRED, FALLBACK, "auto"):
         shutil.copytree(served, workspace / name)
     (workspace / "torch.py").write_text("raise SystemExit('the workspace ran code')")
     monkeypatch.chdir(workspace)
@@ -92,14 +86,17 @@ def test_auto_falls_back_downloads_converts_and_draws(
     capfd.readouterr()
     model, reports = open_model(device="cpu"), []
     assert (model.name, cached_model(Settings())) == ("auto", None)
-    assert not workers()
     assert f"{FALLBACK} is not downloaded yet" in model.describe(Watch())
+    assert not running()
 
     samples = list(model.draw(batch(), Watch(reports.append)))
 
     assert sorted(sample.index for sample in samples) == [0, 1, 2]
     assert model.name == cached_model(Settings()) == FALLBACK
     assert f"Downloading {FALLBACK} (0.0 GB): 100%" in reports
+    assert caplog.messages == [
+        f"Fetching {FALLBACK}, 0.0 GB: the hub will not serve the better {PREFERRED}."
+    ]
     assert not any(path.endswith(".bin") for path in hub.paths)
     assert capfd.readouterr() == ("", "")
     hub.paths.clear()
@@ -107,48 +104,88 @@ def test_auto_falls_back_downloads_converts_and_draws(
     assert hub.paths == []
 
 
-def test_stopping_one_draw_frees_the_model_and_a_crash_costs_only_one(gpt2, open_model):
-    model = open_model(model=str(gpt2))
-    expected = list(model.draw(batch(), Watch()))
-    (worker,) = workers()
-    assert worker.nice() > psutil.Process().nice() or worker.nice() == 19
-
-    with closing(model.draw(ENDLESS, Watch())) as samples:
-        assert next(samples).kind == "code"
-    watch = Watch()
-    with pytest.raises(CancelledError):
-        for _ in model.draw(ENDLESS, watch):
-            watch.cancel()
-    with pytest.raises(ModelError, match="context holds"):
-        list(model.draw(batch(message="x " * 5000), Watch()))
-    with ThreadPoolExecutor() as pool:
-        at_once = pool.map(lambda _: list(model.draw(batch(), Watch())), range(3))
-    assert list(at_once) == [expected] * 3
-    assert workers() == [worker]
-
-    with pytest.raises(ModelError, match=r"process ended .*Try again"):
-        for count, _ in enumerate(model.draw(ENDLESS, Watch())):
-            if count == 0:
-                worker.kill()
-    assert list(model.draw(batch(), Watch())) == expected
-    model.close()
-    assert not workers()
-
-
-def test_the_process_ends_when_idle_and_returns_when_asked(hub, gpt2, open_model):
-    hub.models["our/model"], hub.stall_on = gpt2, "/api/"
-    model = open_model(model="our/model", idle_minutes=1e-5)
-    with ThreadPoolExecutor() as pool:
-        answer = pool.submit(model.describe, Watch())
-        hub.stalled.wait()
-        (worker,) = workers()
-        hub.release.set()
-    assert "not downloaded yet" in answer.result()
-    assert ends(worker)
-    assert model.describe(Watch()) == answer.result()
+@pytest.mark.parametrize(
+    ("free", "on_disk", "taken", "told"),
+    [
+        (16, [], PREFERRED, "0.0 GB: it is the best"),
+        (4, [], FALLBACK, "needs 5.1 GB of memory, and 4.0 GB is free"),
+        (16, [PREFERRED, FALLBACK], PREFERRED, None),
+        (4, [PREFERRED, FALLBACK], FALLBACK, "needs 5.1 GB of memory, and 4.0 GB is free"),
+        (4, [PREFERRED], FALLBACK, f"Fetching {FALLBACK}"),
+        (4, [FALLBACK], FALLBACK, None),
+        (1, [PREFERRED, FALLBACK], FALLBACK, "and 1.0 GB is free"),
+    ],
+)
+def test_auto_takes_the_best_that_fits_and_says_why(
+    hub, gpt2, set_free_memory, asked, caplog, free, on_disk, taken, told
+):
+    hub.models = {PREFERRED: gpt2, FALLBACK: gpt2}
+    for name in on_disk:
+        hub_client.obtain(name, Watch())
+    set_free_memory(free)
+    assert cached_model(Settings()) == (taken if taken in on_disk else None)
+    assert open_model().describe(Watch()).startswith(taken)
+    said_first = []
+    list(
+        open_model().draw(
+            batch(), Watch(lambda line: "%" in line and said_first.append(caplog.text))
+        )
+    )
+    assert asked == [taken]
+    assert told in caplog.text if told else not caplog.text
+    assert taken in on_disk or told in said_first[0]
 
 
-def test_a_killed_parent_takes_the_process_along_and_leaves_no_broken_model(hub, gpt2):
+def test_whoever_has_the_smaller_model_keeps_it_and_is_told_once(hub, gpt2, asked, caplog):
+    hub.models = {PREFERRED: gpt2, FALLBACK: gpt2}
+    hub_client.obtain(FALLBACK, Watch())
+    hub.paths.clear()
+    for _ in range(2):
+        list(open_model().draw(batch(), Watch()))
+    (told,) = caplog.messages
+    assert f"{PREFERRED} is right more often" in told and "6.2 GB" in told
+    assert hub.paths == []
+    list(open_model(model=PREFERRED).draw(batch(), Watch()))
+    list(open_model().draw(batch(), Watch()))
+    assert asked == [FALLBACK, FALLBACK, PREFERRED, PREFERRED]
+
+
+def test_the_rounds_of_a_request_come_from_one_model(hub, gpt2, set_free_memory, asked):
+    hub.models, model = {PREFERRED: gpt2, FALLBACK: gpt2}, open_model()
+    for free in (4, 16):
+        set_free_memory(free)
+        list(model.draw(batch(), Watch()))
+        hub_client.obtain(PREFERRED, Watch())
+    assert asked == [FALLBACK, FALLBACK]
+
+
+def test_too_little_memory_or_disk_is_said_before_any_download(
+    hub, gpt2, set_free_memory, asked, monkeypatch
+):
+    hub.models, model, usage = {PREFERRED: gpt2}, open_model(), shutil.disk_usage(gpt2)
+    set_free_memory(2)
+    with pytest.raises(
+        ModelError, match=r"needs about 3.1 GB of memory, and 2.0 GB is free. Close"
+    ):
+        list(model.draw(batch(), Watch()))
+    set_free_memory(16)
+    with monkeypatch.context() as full:
+        full.setattr(shutil, "disk_usage", lambda _: usage._replace(free=1000))
+        with pytest.raises(ModelError, match=r"it takes .* GB, and 0.0 GB is free.*free space in"):
+            list(model.draw(batch(), Watch()))
+    assert not list(Path(constants.HF_HUB_CACHE).iterdir())
+    list(model.draw(batch(), Watch()))
+    assert asked == [PREFERRED]
+
+
+@pytest.mark.parametrize("file", ["src/setup.ts", "media/model.md"])
+def test_the_extension_gives_the_same_sizes(file):
+    text = (Path(__file__).parents[2] / "client-vscode" / file).read_text()
+    for known in auto.AUTO:
+        assert all(gigabytes(size) in text for size in (known.download, known.memory))
+
+
+def test_a_killed_download_leaves_no_broken_model(hub, gpt2):
     hub.models["our/model"], hub.stall_on = gpt2, "model.safetensors"
     code = """if True:
         from candor.core.sampling import Batch
@@ -159,9 +196,7 @@ def test_a_killed_parent_takes_the_process_along_and_leaves_no_broken_model(hub,
     """
     with subprocess.Popen([sys.executable, "-c", code]) as parent:
         hub.stalled.wait()
-        (worker,) = workers(parent.pid)
         parent.kill()
-    assert ends(worker)
     assert cached_model(Settings(model="our/model")) is None
 
     parts = list(Path(constants.HF_HUB_CACHE).rglob("*.incomplete"))
@@ -184,7 +219,7 @@ def test_a_cancelled_download_is_not_a_model(hub, gpt2):
     assert not list(Path(constants.HF_HUB_CACHE).rglob("*.incomplete"))
 
 
-def test_waiting_for_a_silent_hub_can_be_cancelled(hub, open_model):
+def test_waiting_for_a_silent_hub_can_be_cancelled(hub):
     hub.stall_on, watch = "/", Watch()
     threading.Thread(target=lambda: hub.stalled.wait() and watch.cancel(), daemon=True).start()
     with pytest.raises(CancelledError):
@@ -207,7 +242,7 @@ def test_a_silent_hub_is_an_error_and_no_reason_to_fall_back(hub, monkeypatch):
         ("our/pickled", "no safetensors weights"),
     ],
 )
-def test_an_unknown_model_gives_one_line(hub, open_model, tmp_path, capfd, name, message):
+def test_an_unknown_model_gives_one_line(hub, tmp_path, capfd, name, message):
     (tmp_path / "pytorch_model.bin").touch()
     hub.models["our/pickled"] = tmp_path
     model = open_model(model=name)

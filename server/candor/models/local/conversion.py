@@ -1,79 +1,92 @@
-"""Turns a model's linear layers to int8, keeping precision where measurement says it matters."""
+"""Turns a model's linear layers to int8, keeping precision where measurement says it matters.
 
-from dataclasses import dataclass
-from typing import Any
+Only one layer's weights are in memory at a time.
+"""
+
+from typing import Any, Protocol
 
 import torch
 from torch import Tensor
-from transformers import PreTrainedModel
 
 from candor.core.watch import Watch
+from candor.models.local.checkpoint import Checkpoint, Weight
 from candor.models.local.conversion_texts import CHECKING, FITTING
-from candor.models.local.kernels import Kernel, Product
+from candor.models.local.kernels import Kernel
 from candor.models.local.linears import (
-    Stored,
+    Rounded,
+    balance_of,
     build_product,
-    linear_groups,
-    replace_linears,
+    column_squares,
     to_int8,
 )
 from candor.models.local.text import Text
 
 # Mean KL in nats. We promise 0.02 on other code, and the checking text is short.
 TOLERATED_DIVERGENCE = 0.012
+# Compared at a time, since each has a number for the whole vocabulary.
+_POSITIONS = 16
 
 
-@dataclass(frozen=True)
-class Conversion:
-    layers: dict[str, Stored]
-    # Embeddings, norms and biases, by their names in the model.
-    others: dict[str, Tensor]
-    divergence: float
+class Store(Protocol):
+    def write(self, group: str, rounded: Rounded) -> None: ...
+
+    def read(self, group: str) -> Rounded: ...
+
+    def discard(self, group: str) -> None:
+        """That group stays in floating point."""
 
 
 def mean_divergence(reference: Tensor, logits: Tensor) -> float:
     """KL of `logits` from `reference`, averaged over positions."""
-    approximate, exact = logits.log_softmax(-1), reference.log_softmax(-1)
-    return float(
-        torch.nn.functional.kl_div(approximate, exact, reduction="batchmean", log_target=True)
+    pairs = zip(*(torch.split(each, _POSITIONS) for each in (reference, logits)), strict=True)
+    total = sum(
+        torch.nn.functional.kl_div(
+            approximate.log_softmax(-1), exact.log_softmax(-1), reduction="sum", log_target=True
+        )
+        for exact, approximate in pairs
     )
+    return float(total) / len(reference)
 
 
-def convert(model: PreTrainedModel, text: Text, kernel: Kernel, watch: Watch) -> Conversion:
-    """Uses up `model`."""
-    groups = linear_groups(model)
-    progress = _Progress(watch, len(groups))
+def convert(
+    checkpoint: Checkpoint, text: Text, kernel: Kernel, store: Store, watch: Watch
+) -> float:
+    """Fills `store`, and returns the divergence that is left."""
+    weights = checkpoint.weights()
+    progress = _Progress(watch, len(weights))
     layers = {
-        group: _Layer([member.weight for member in members.values()], kernel, progress)
-        for group, members in groups.items()
+        group: _Layer(group, weight, kernel, store, progress) for group, weight in weights.items()
     }
-    replace_linears(model.requires_grad_(False), groups, layers)
+    model = checkpoint.model(layers)
 
     def logits(exchange: tuple[str, str]) -> Tensor:
-        ids = text.encode(*exchange)[: model.config.max_position_embeddings]
+        ids = text.encode(*exchange)[: getattr(model.config, "max_position_embeddings", None)]
         embedded = model.get_input_embeddings()(torch.tensor([ids])).requires_grad_()
         output: Tensor = model(inputs_embeds=embedded, use_cache=False).logits[0]
         return output
 
     with torch.no_grad():
         reference = logits(CHECKING)
-    with torch.enable_grad():
-        _backpropagate(logits(FITTING))
+    halved = torch.autograd.graph.saved_tensors_hooks(Tensor.bfloat16, Tensor.float)
+    with torch.enable_grad(), halved:
+        fitted: Tensor | None = logits(FITTING)
     with torch.no_grad():
         while (divergence := mean_divergence(reference, logits(CHECKING))) > TOLERATED_DIVERGENCE:
-            rounded = [layer for layer in layers.values() if layer.int8]
+            rounded = [layer for layer in layers.values() if layer.is_rounded]
             if not rounded:
                 break
+            if fitted is not None:
+                _backpropagate(fitted)
+                fitted = None
             _restore_most_harmful(rounded, share=1 - 0.9 * TOLERATED_DIVERGENCE / divergence)
-    stored = {group: layer.stored() for group, layer in layers.items()}
-    return Conversion(stored, dict(model.state_dict()), divergence)
+    return divergence
 
 
 def _backpropagate(logits: Tensor) -> None:
     """With tokens drawn from the model itself, squared gradients give the KL of a small error."""
-    generator = torch.Generator().manual_seed(0)
-    drawn = torch.multinomial(logits.detach().softmax(-1), 1, generator=generator).flatten()
-    torch.autograd.backward(torch.nn.functional.cross_entropy(logits, drawn, reduction="sum"))
+    gradient = logits.softmax(-1)
+    drawn = torch.multinomial(gradient, 1, generator=torch.Generator().manual_seed(0))
+    torch.autograd.backward(logits, gradient.scatter_add_(1, drawn, -torch.ones(drawn.shape)))
 
 
 def _restore_most_harmful(layers: list["_Layer"], share: float) -> None:
@@ -95,8 +108,8 @@ class _Progress:
 
     def advance(self) -> None:
         self._watch.check()
-        # Four passes over the layers are certain; the last fifth is left for further checks.
-        percent = min(99, 20 * self._done // self._layers)
+        # Three passes over the layers are certain; the last tenth is left for further checks.
+        percent = min(99, 30 * self._done // self._layers)
         self._done += 1
         if percent > self._shown:
             self._shown = percent
@@ -104,17 +117,19 @@ class _Progress:
 
 
 class _Layer:
-    """A group of linear layers: exact at first, rounded once a gradient has passed through it."""
+    """A group of linear layers: exact at first, and rounded by the pass that keeps gradients."""
 
-    def __init__(self, weights: list[Tensor], kernel: Kernel, progress: _Progress) -> None:
-        self._weights = weights
+    def __init__(
+        self, group: str, weight: Weight, kernel: Kernel, store: Store, progress: _Progress
+    ) -> None:
+        self._group = group
+        self._weight = weight
         self._kernel = kernel
+        self._store = store
         self._progress = progress
-        self._fitted = False
-        self._product: Product | None = None
         self._scales = self._squared_errors = torch.empty(0)
-        self.int8: Stored | None = None
-        self.size = sum(weight.numel() for weight in weights)
+        self.is_rounded = False
+        self.size = weight.shape[0] * weight.shape[1]
         self.harm = 0.0
 
     def __call__(self, rows: Tensor) -> Tensor:
@@ -122,40 +137,41 @@ class _Layer:
         if torch.is_grad_enabled():
             output: Tensor = _Measured.apply(rows, self)  # type: ignore[no-untyped-call]
             return output
-        if not self._fitted:
-            return rows @ self._exact().T
-        self._product = self._product or build_product(self.stored(), self._kernel)
-        return self._product(rows)
+        if self.is_rounded:
+            return build_product(self._store.read(self._group), self._kernel)(rows)
+        return self._weight(rows)
 
     def fit(self, rows: Tensor) -> Tensor:
-        weight = self._exact()
-        self.int8 = to_int8(weight, rows)
-        self._fitted = True
-        output = rows @ weight.T
+        outputs, inputs = self._weight.shape
+        output, squares = rows.new_empty(len(rows), outputs), torch.zeros(inputs)
+        for place, slab in self._weight.slabs():
+            output[:, place] = rows @ slab.T
+            squares += column_squares(slab)
+        balance = balance_of(squares, rows)
+        weight, self._scales = torch.empty(outputs, inputs, dtype=torch.int8), torch.empty(outputs)
+        for place, slab in self._weight.slabs():
+            to_int8(slab, balance, weight[place], self._scales[place])
+        whole = {"weight": weight, "scales": self._scales}
+        self._store.write(self._group, whole | {"balance": balance})
+        self.is_rounded = True
         # Each token's error, in units of an output's scale, is much the same in every output.
         some = slice(None, None, 16)
-        self._scales = self.int8["scales"]
-        part = {
-            "weight": self.int8["weight"][some].contiguous(),
-            "scales": self._scales[some].contiguous(),
-        }
-        errors = build_product(self.int8 | part, self._kernel)(rows) - output[:, some]
+        part = {name: tensor[some].contiguous() for name, tensor in whole.items()}
+        errors = build_product(part | {"balance": balance}, self._kernel)(rows) - output[:, some]
         self._squared_errors = (errors / part["scales"]).square().mean(dim=1)
         return output
 
     def weigh(self, gradient: Tensor) -> Tensor:
         self._progress.advance()
-        self.harm = float((gradient * self._scales).square().sum(dim=1) @ self._squared_errors)
-        return gradient @ self._exact()
+        self.harm = float((gradient * self._scales).square_().sum(dim=1) @ self._squared_errors)
+        passed = gradient.new_zeros(len(gradient), self._weight.shape[1])
+        for place, slab in self._weight.slabs():
+            passed.addmm_(gradient[:, place], slab)
+        return passed
 
     def restore(self) -> None:
-        self.int8 = self._product = None
-
-    def stored(self) -> Stored:
-        return self.int8 or {"weight": torch.cat(self._weights)}
-
-    def _exact(self) -> Tensor:
-        return torch.cat(self._weights).float()
+        self._store.discard(self._group)
+        self.is_rounded = False
 
 
 class _Measured(torch.autograd.Function):

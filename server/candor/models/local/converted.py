@@ -3,64 +3,116 @@
 import hashlib
 import json
 import shutil
+import zlib
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
 import torch
+import transformers
 from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
 from transformers import PreTrainedModel
 
 from candor.core.errors import ModelError
 from candor.core.watch import Watch
-from candor.models.local.conversion import Conversion
-from candor.models.local.kernels import Kernel, Product
-from candor.models.local.linears import build_product, linear_groups, replace_linears
-from candor.models.local.wording import brief
+from candor.models.local.checkpoint import Checkpoint
+from candor.models.local.conversion import Store
+from candor.models.local.kernels import Kernel, Product, pack_precise
+from candor.models.local.linears import Rounded, build_product
+from candor.models.local.source import weight_files
+from candor.models.local.wording import brief, gigabytes
 
-_FORMAT = 1
-_OTHERS = "others"
+_FORMAT = 2
+_NOTES = "notes.json"
+
+
+class DamagedError(Exception):
+    """A conversion is not as it was written."""
 
 
 def conversion_path(folder: Path) -> Path:
-    """Named after all that its fidelity and speed were measured on."""
-    files = [folder / "config.json", *sorted(folder.glob("*.safetensors"))]
+    """A folder, named after all that its fidelity and speed were measured on."""
+    files = [folder / "config.json", *weight_files(folder)]
     stamps = [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
     features = sorted(name for name, has in torch.cpu.get_capabilities().items() if has is True)
-    key = repr((_FORMAT, stamps, features, torch.__version__))
-    digest = hashlib.sha256(key.encode()).hexdigest()[:12]
-    return user_cache_path("candor") / "converted" / f"{digest}.safetensors"
+    key = repr((_FORMAT, stamps, features, torch.__version__, transformers.__version__))
+    return user_cache_path("candor") / "converted" / hashlib.sha256(key.encode()).hexdigest()[:12]
 
 
-def is_whole(path: Path) -> bool:
-    try:
-        with safe_open(path, "pt"):
-            return True
-    except (OSError, SafetensorError):
-        return False
+class _Files:
+    """A file for each group, known by its checksum."""
+
+    def __init__(self, folder: Path, checksums: dict[str, int]) -> None:
+        self._folder = folder
+        self.checksums = checksums
+
+    def write(self, group: str, rounded: Rounded) -> None:
+        save_file(rounded, self._path(group))
+        self.checksums[group] = _checksum(rounded)
+
+    def read(self, group: str) -> Rounded:
+        rounded = load_file(self._path(group))
+        if _checksum(rounded) != self.checksums[group]:
+            raise SafetensorError(f"{group} has changed on disk")
+        return rounded
+
+    def discard(self, group: str) -> None:
+        self._path(group).unlink()
+        del self.checksums[group]
+
+    def _path(self, group: str) -> Path:
+        return self._folder / f"{group}.safetensors"
+
+
+def _checksum(rounded: Rounded) -> int:
+    checksum = 0
+    for name in sorted(rounded):
+        checksum = zlib.crc32(rounded[name].numpy().data, checksum)
+    return checksum
 
 
 def ensure_conversion(
-    path: Path, kernel: Kernel, convert: Callable[[], Conversion], watch: Watch
+    path: Path, size: int, kernel: Kernel, convert: Callable[[Store], float], watch: Watch
 ) -> None:
-    """Convert unless another process does so first. The file appears whole or not at all."""
+    """Convert unless another process does so first. The folder appears whole or not at all."""
+    workshop = path.with_suffix(".partial")
+    with _writing(path), _locked(path, watch):
+        if path.exists():
+            return
+        shutil.rmtree(workshop, ignore_errors=True)
+        if size > (free := shutil.disk_usage(path.parent).free):
+            raise OSError(f"it takes {gigabytes(size)}, and {gigabytes(free)} is free")
+        try:
+            workshop.mkdir()
+            files = _Files(workshop, {})
+            notes = {"divergence": convert(files), "kernel": asdict(kernel)}
+            (workshop / _NOTES).write_text(json.dumps(notes | {"checksums": files.checksums}))
+            workshop.replace(path)
+        finally:
+            shutil.rmtree(workshop, ignore_errors=True)
+
+
+def remove_conversion(path: Path, watch: Watch) -> None:
+    with _writing(path), _locked(path, watch):
+        shutil.rmtree(path)
+
+
+@contextmanager
+def _locked(path: Path, watch: Watch) -> Iterator[None]:
+    path.parent.mkdir(parents=True, exist_ok=True)
     lock = FileLock(path.with_suffix(".lock"))
-    with _writing(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        while not lock.is_locked:
-            try:
-                lock.acquire(timeout=0.5)
-            except Timeout:
-                watch.report("Waiting for another Candor to convert the model")
-                watch.check()
+    while not lock.is_locked:
+        try:
+            lock.acquire(timeout=0.5)
+        except Timeout:
+            watch.report("Waiting for another Candor to convert the model")
+            watch.check()
     try:
-        if not is_whole(path):
-            _save(convert(), kernel, path)
+        yield
     finally:
         lock.release()
 
@@ -76,45 +128,26 @@ def _writing(path: Path) -> Iterator[None]:
         ) from error
 
 
-def _save(conversion: Conversion, kernel: Kernel, path: Path) -> None:
-    tensors = {
-        f"{group}:{name}": tensor
-        for group, stored in {**conversion.layers, _OTHERS: conversion.others}.items()
-        for name, tensor in stored.items()
-    }
-    notes = {"kernel": json.dumps(asdict(kernel)), "divergence": str(conversion.divergence)}
-    # A folder, since safetensors writes temporary files of its own beside the one asked for.
-    workshop = path.with_suffix(".partial")
+def load_conversion(
+    checkpoint: Checkpoint, path: Path, watch: Watch
+) -> tuple[PreTrainedModel, Kernel]:
+    products: dict[str, Product] = {}
+    with _reading():
+        notes = json.loads((path / _NOTES).read_bytes())
+        kernel, files = Kernel(**notes["kernel"]), _Files(path, notes["checksums"])
+    for group, weight in checkpoint.weights().items():
+        watch.check()
+        if group in files.checksums:
+            with _reading():
+                products[group] = build_product(files.read(group), kernel)
+        else:
+            products[group] = pack_precise(weight.whole())
+    return checkpoint.model(products), kernel
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
     try:
-        with _writing(path):
-            workshop.mkdir(exist_ok=True)
-            save_file(tensors, workshop / path.name, notes)
-            (workshop / path.name).replace(path)
-    finally:
-        shutil.rmtree(workshop, ignore_errors=True)
-
-
-def load_conversion(skeleton: PreTrainedModel, path: Path) -> Kernel:
-    """Fill a model that was built on the meta device."""
-    with safe_open(path, "pt") as file:
-        kernel = Kernel(**json.loads(file.metadata()["kernel"]))
-    others = _read(path, _OTHERS)
-    skeleton.load_state_dict(others, strict=False, assign=True)
-    rotary = skeleton.get_submodule("model.rotary_emb")
-    skeleton.set_submodule("model.rotary_emb", type(rotary)(skeleton.config))
-    groups = linear_groups(skeleton)
-
-    def pack(group: str) -> Product:
-        return build_product(_read(path, group), kernel)
-
-    with ThreadPoolExecutor(min(4, torch.get_num_threads())) as pool:
-        products = dict(zip(groups, pool.map(pack, groups), strict=True))
-    replace_linears(skeleton, groups, products)
-    return kernel
-
-
-def _read(path: Path, group: str) -> dict[str, torch.Tensor]:
-    """Maps the file anew, so that a layer's pages are let go as soon as it is packed."""
-    with safe_open(path, "pt") as file:
-        keys = [key for key in file.offset_keys() if key.startswith(f"{group}:")]
-        return {key.partition(":")[2]: file.get_tensor(key) for key in keys}
+        yield
+    except (OSError, SafetensorError, ValueError, KeyError, TypeError) as error:
+        raise DamagedError from error

@@ -20,11 +20,19 @@ from candor.models.local.text import Ids, Text
 MOST_ROWS = 32
 
 
+class NotANumberError(ModelError):
+    pass
+
+
 class Engine:
-    def __init__(self, decoder: Decoder, text: Text, context: int) -> None:
+    def __init__(
+        self, decoder: Decoder, text: Text, context: int, longest: int | None = None
+    ) -> None:
+        """`context` is the user's limit on tokens, and `longest` the model's."""
         self.decoder = decoder
         self.text = text
-        self._context = context
+        self.context = context
+        self._longest = longest
 
     @torch.inference_mode()
     def draw(self, batch: Batch, watch: Watch) -> Iterator[Sample]:
@@ -49,14 +57,15 @@ class Engine:
         ]
         # Every row keeps a token of its own, whose logits start it.
         shared = shared_length(*(start.ids[:-1] for start in starts))
+        context = min(self.context, self._longest or self.context)
         rows = []
         numbered: Counter[str] = Counter()
         for branch, start in zip(branches, starts, strict=True):
             needed = len(start.ids) + max(map(len, start.spellings), default=0) + branch.max_tokens
-            if needed > self._context:
+            if needed > context:
                 raise ModelError(
                     f"The prompt and its answer need {needed} tokens, but the context holds "
-                    f"{self._context}. Shorten the function's docstring, or raise the setting "
+                    f"{context}. Shorten the function's docstring, or raise the setting "
                     "context_tokens if the model allows more."
                 )
             indices = range(numbered[branch.kind], numbered[branch.kind] + branch.count)
@@ -74,9 +83,7 @@ class Engine:
         paths += drafts.extend(paths, self.decoder.free_rows - len(paths))
         logits = self.decoder.logits(paths, watch).float().cpu()
         if logits.isnan().any():
-            raise ModelError(
-                "The model's output is not a number. Set device to cpu, or try another."
-            )
+            raise NotANumberError("The model's output is not a number. Try another model.")
         known = dict(zip(paths, logits.numpy(), strict=True))
         unconstrained: dict[Ids, Distribution] = {}
         for row in rows:

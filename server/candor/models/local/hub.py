@@ -1,24 +1,35 @@
 """Finds a model on the Hugging Face hub and downloads it."""
 
+import logging
+import shutil
 import time
+import warnings
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import HfApi, constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
+from huggingface_hub import (
+    HfApi,
+    constants,
+    get_hf_file_metadata,
+    hf_hub_download,
+    hf_hub_url,
+    try_to_load_from_cache,
+)
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError
 from huggingface_hub.file_download import repo_folder_name
 from tqdm import tqdm
 
 from candor.core.errors import CancelledError, ModelError
 from candor.core.watch import Watch
+from candor.models.local import auto
+from candor.models.local.memory import ShortOfMemoryError
 from candor.models.local.source import (
     WEIGHTS,
     WEIGHTS_INDEX,
     Source,
     find_on_disk,
-    hub_names,
     is_hub_name,
 )
 from candor.models.local.wording import brief, gigabytes
@@ -37,6 +48,12 @@ _REFUSALS = (401, 403, 404)
 _PATIENCE_SECONDS = 10
 _ABANDONED_SECONDS = 600
 
+constants.HF_HUB_DISABLE_TELEMETRY = True
+# Plain HTTP reports progress from our own thread, so a download can be cancelled.
+constants.HF_HUB_DISABLE_XET = True
+logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+warnings.filterwarnings("ignore", module="huggingface_hub")
+
 
 @dataclass(frozen=True)
 class _Listing:
@@ -44,14 +61,22 @@ class _Listing:
     # Weights come last, so a model whose weights are whole has all its files.
     sizes: dict[str, int]
 
+    @property
+    def missing_bytes(self) -> int:
+        cached = {file: try_to_load_from_cache(self.name, file) for file in self.sizes}
+        return sum(size for file, size in self.sizes.items() if not isinstance(cached[file], str))
+
 
 def describe(model: str) -> tuple[str, str]:
     """The model's name, and a line that says whether it is ready."""
     if source := find_on_disk(model):
-        return source.name, f"{source.name} is on this machine and needs no download"
-    listing = _look_up(model)
-    size = gigabytes(sum(listing.sizes.values()))
-    return listing.name, f"{listing.name} is not downloaded yet; the first use fetches {size}"
+        name, state = source.name, "is on this machine and needs no download"
+    else:
+        listing = _look_up(model)
+        size = gigabytes(listing.missing_bytes)
+        name, state = listing.name, f"is not downloaded yet; the first use fetches {size}"
+    why = f". auto takes it because {auto.reason(name, bool(source))}" if model == "auto" else ""
+    return name, f"{name} {state}{why}"
 
 
 def obtain(model: str, watch: Watch) -> Source:
@@ -59,6 +84,9 @@ def obtain(model: str, watch: Watch) -> Source:
         return source
     watch.report("Looking for the model")
     listing = _look_up(model)
+    if model == "auto":
+        size, why = gigabytes(listing.missing_bytes), auto.reason(listing.name, False)
+        logging.getLogger(__name__).warning("Fetching %s, %s: %s.", listing.name, size, why)
     try:
         _download(listing, watch)
     except CancelledError:
@@ -79,7 +107,11 @@ def _look_up(model: str) -> _Listing:
             f"There is no model in {model}. Give a folder with config.json, a tokenizer and "
             "safetensors weights, or a hub name."
         )
-    for name in hub_names(model):
+    names = auto.fitting() if model == "auto" else [model]
+    if not names:
+        smallest = auto.SMALLEST
+        raise ShortOfMemoryError(smallest.name, smallest.memory, auto.memory_for_a_model())
+    for name in names:
         try:
             return _listing(name)
         except ModelError:
@@ -94,7 +126,7 @@ def _look_up(model: str) -> _Listing:
                 "Check the network, or set model to a folder."
             ) from error
     raise ModelError(
-        f"The hub does not have or will not serve {' or '.join(hub_names(model))}. Check the name, "
+        f"The hub does not have or will not serve {' or '.join(names)}. Check the name, "
         "set HF_TOKEN if the model is gated, or give a folder as ./folder."
     )
 
@@ -120,6 +152,10 @@ def _listing(name: str) -> _Listing:
 
 def _download(listing: _Listing, watch: Watch) -> None:
     _remove_abandoned_parts(listing.name)
+    cache = Path(constants.HF_HUB_CACHE)
+    cache.mkdir(parents=True, exist_ok=True)
+    if listing.missing_bytes > (free := shutil.disk_usage(cache).free):
+        raise OSError(f"it takes {gigabytes(listing.missing_bytes)}, and {gigabytes(free)} is free")
     total, finished = sum(listing.sizes.values()), 0
 
     def report(received: float) -> None:

@@ -1,4 +1,4 @@
-"""PyTorch's prepacked int8 matrix products, and the measurements that choose among them."""
+"""oneDNN's prepacked int8 matrix products, and the measurements that choose among them."""
 
 import time
 from collections.abc import Callable
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-# Multiplies rows whose values lie within the kernel's `limit` by packed weights.
+# Multiplies rows by packed weights.
 Product = Callable[[Tensor], Tensor]
 
 WEIGHT_LIMIT = 127
@@ -18,28 +18,46 @@ _ACTIVATION_LIMITS = (127, 111, 95, 79, 63)
 _TOLERATED_ERROR = 0.05
 # oneDNN's output: no scale, no zero point, and no operation fused after the product.
 _PLAIN_FLOAT: tuple[object, ...] = (1.0, 0, torch.float32, "none", [], "")
+# A convolution's stride, padding, dilation and groups.
+_POINTWISE: tuple[object, ...] = ([1, 1], [0, 0], [1, 1], 1)
 # A step of this many rows costs about as much as a step of one, which waits on memory.
-_FREE_ROWS = {"fbgemm": 4, "onednn": 16}
+_FREE_ROWS_WITHOUT_VNNI, _FREE_ROWS = 4, 16
 
 
-def _pack_fbgemm(weight: Tensor, scales: Tensor, limit: int) -> Product:
-    torch.backends.quantized.engine = "fbgemm"
-    zeros = torch.zeros(len(scales), dtype=torch.int64)
-    quantized = torch._make_per_channel_quantized_tensor(weight, scales.double(), zeros, 0)
-    packed = torch.ops.quantized.linear_prepack(quantized, None)
-    multiply = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32
-    return lambda rows: multiply(rows, 1.0, limit, packed)
+def _unsigned(rows: Tensor, limit: int) -> Tensor:
+    return rows.add_(limit + 0.5).to(torch.uint8)
 
 
-def _pack_onednn(weight: Tensor, scales: Tensor, limit: int) -> Product:
+def _pack_convolution(weight: Tensor, scales: Tensor, limit: int) -> Product:
+    """Rows as a line of pixels. Without VNNI, oneDNN keeps only a convolution's weights packed."""
+    outputs, inputs = weight.shape
+    scales, zeros = scales.clone(), torch.zeros(outputs, dtype=torch.int64)
+    # Takes back what made the rows unsigned.
+    sums = [part.sum(1, dtype=torch.int32) for part in torch.split(weight, 64)]
+    bias = -limit * scales * torch.cat(sums)
+    packed = torch.ops.onednn.qconv_prepack(
+        weight[:, :, None, None], scales, 1.0, 0, *_POINTWISE, [1, inputs, 1, 16]
+    )
+    convolve = torch.ops.onednn.qconv_pointwise.default
+    operands = (1.0, 0, packed, scales, zeros, bias, *_POINTWISE, *_PLAIN_FLOAT)
+
+    def multiply(rows: Tensor) -> Tensor:
+        pixels = _unsigned(rows, limit).view(1, 1, -1, inputs).permute(0, 3, 1, 2)
+        output: Tensor = convolve(pixels, *operands)
+        return output.permute(0, 2, 3, 1).reshape(-1, outputs)
+
+    return multiply
+
+
+def _pack_linear(weight: Tensor, scales: Tensor, limit: int) -> Product:
     zeros = torch.zeros(len(scales), dtype=torch.int64)
     packed = torch.ops.onednn.qlinear_prepack(weight, [16, weight.shape[1]])
     multiply = torch.ops.onednn.qlinear_pointwise.default
-    operands = (1.0, limit, packed, scales.clone(), zeros, None)
-    return lambda rows: multiply((rows + (limit + 0.5)).to(torch.uint8), *operands, *_PLAIN_FLOAT)
+    operands = (1.0, limit, packed, scales.clone(), zeros, None, *_PLAIN_FLOAT)
+    return lambda rows: multiply(_unsigned(rows, limit), *operands)
 
 
-_PACKERS = {"fbgemm": _pack_fbgemm, "onednn": _pack_onednn}
+_PACKERS = {"convolution": _pack_convolution, "linear": _pack_linear}
 
 
 @dataclass(frozen=True)
@@ -50,20 +68,22 @@ class Kernel:
 
     @property
     def free_rows(self) -> int:
-        return _FREE_ROWS[self.name]
+        # Only processors with VNNI are accurate over the whole range.
+        return _FREE_ROWS if self.limit == _ACTIVATION_LIMITS[0] else _FREE_ROWS_WITHOUT_VNNI
 
     def pack(self, weight: Tensor, scales: Tensor) -> Product:
+        """The product takes rows whose values lie within `limit`, and overwrites them."""
         return _PACKERS[self.name](weight, scales, self.limit)
 
 
 def pack_precise(weight: Tensor) -> Product:
-    """A floating-point product, for the layers that int8 would harm."""
-    if "fbgemm" not in torch.backends.quantized.supported_engines:
-        full = weight.float()
-        return lambda rows: torch.nn.functional.linear(rows, full)
-    torch.backends.quantized.engine = "fbgemm"
-    packed = torch.ops.quantized.linear_prepack_fp16(weight.float(), None)
-    return lambda rows: torch.ops.quantized.linear_dynamic_fp16(rows, packed)
+    """A floating-point product, for the layers that int8 would harm. Half precision is faster."""
+    if "fbgemm" in torch.backends.quantized.supported_engines:
+        with suppress(AttributeError):
+            torch.backends.quantized.engine = "fbgemm"
+            packed = torch.ops.quantized.linear_prepack_fp16(weight, None)
+            return lambda rows: torch.ops.quantized.linear_dynamic_fp16(rows, packed)
+    return lambda rows: torch.nn.functional.linear(rows, weight)
 
 
 def scale_rows(rows: Tensor, limit: int) -> tuple[Tensor, Tensor]:

@@ -1,4 +1,4 @@
-"""Int8 layers that take the place of a Llama or Qwen model's linear ones."""
+"""Int8 layers that take the place of a model's linear ones."""
 
 import math
 from collections.abc import Mapping
@@ -8,13 +8,13 @@ import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
-from candor.models.local.kernels import Kernel, Product, pack_precise, quantize, scale_rows
+from candor.models.local.kernels import Kernel, Product, quantize, scale_rows
 
-# A layer's tensors as they are stored: `weight` alone, or int8 with `scales` and `balance`.
-Stored = dict[str, Tensor]
+# A group in int8: its `weight`, `scales` for the outputs and a `balance` for the inputs.
+Rounded = dict[str, Tensor]
 
 _BLOCK = 64
-_ROWS_IN_CACHE = 128
+_ROWS_IN_CACHE = 64
 # Layers that read the same input run as one product, under the first one's name.
 _JOINS = {"k_proj": "q_proj", "v_proj": "q_proj", "up_proj": "gate_proj"}
 
@@ -22,30 +22,18 @@ _JOINS = {"k_proj": "q_proj", "v_proj": "q_proj", "up_proj": "gate_proj"}
 def linear_groups(model: PreTrainedModel) -> dict[str, dict[str, nn.Linear]]:
     groups: dict[str, dict[str, nn.Linear]] = {}
     for name, module in model.named_modules():
-        if isinstance(module, nn.Linear):
+        if type(module) is nn.Linear:
             leaf = name.rpartition(".")[2]
             group = name.removesuffix(leaf) + _JOINS.get(leaf, leaf)
             groups.setdefault(group, {})[name] = module
     return groups
 
 
-def replace_linears(
-    model: PreTrainedModel,
-    groups: Mapping[str, Mapping[str, nn.Linear]],
-    products: Mapping[str, Product],
-) -> None:
-    """Have each group computed by its product, and the rest of the model in float32."""
-    for group, members in groups.items():
+def replace_linears(model: PreTrainedModel, products: Mapping[str, Product]) -> None:
+    for group, members in linear_groups(model).items():
         joined = _Joined(products[group], [member.out_features for member in members.values()])
-        for name, member in members.items():
-            model.set_submodule(name, _Share(joined, member.bias))
-    # The embedding is large and only looked up, so it stays as it was stored.
-    embedding = model.get_input_embeddings()
-    for module in model.modules():
-        if module is not embedding:
-            for parameter in module.parameters(recurse=False):
-                parameter.data = parameter.data.float()
-    embedding.register_forward_hook(lambda _module, _ids, output: output.float())
+        for index, (name, member) in enumerate(members.items()):
+            model.set_submodule(name, _Share(joined, index, member.bias))
 
 
 class _Joined:
@@ -54,42 +42,47 @@ class _Joined:
     def __init__(self, product: Product, widths: list[int]) -> None:
         self._product = product
         self._widths = widths
-        self._waiting: list[Tensor] = []
-        self.members = 0
+        self._waiting: dict[int, tuple[Tensor, Tensor]] = {}
 
     def columns(self, member: int, hidden: Tensor) -> Tensor:
-        if member == 0:
+        if member not in self._waiting or self._waiting[member][0] is not hidden:
             output = self._product(hidden.reshape(-1, hidden.shape[-1]))
-            self._waiting = list(torch.split(output.view(*hidden.shape[:-1], -1), self._widths, -1))
-        return self._waiting.pop(0)
+            parts = output.view(*hidden.shape[:-1], -1).split_with_sizes(self._widths, -1)
+            self._waiting = {index: (hidden, part) for index, part in enumerate(parts)}
+        return self._waiting.pop(member)[1]
 
 
 class _Share(nn.Module):
-    def __init__(self, joined: _Joined, bias: nn.Parameter | None) -> None:
+    def __init__(self, joined: _Joined, member: int, bias: nn.Parameter | None) -> None:
         super().__init__()
         self.bias = bias
         self._joined = joined
-        self._member = joined.members
-        joined.members += 1
+        self._member = member
 
     def forward(self, hidden: Tensor) -> Tensor:
         output = self._joined.columns(self._member, hidden)
         return output if self.bias is None else output + self.bias
 
 
-def to_int8(weight: Tensor, inputs: Tensor) -> Stored:
-    """Round `weight`, after evening out its columns against typical `inputs`."""
-    balance = (_column_sizes(weight) / _column_sizes(nn.functional.normalize(inputs))).sqrt()
-    rounded, scales = torch.empty_like(weight, dtype=torch.int8), torch.empty(len(weight))
+def column_squares(matrix: Tensor) -> Tensor:
+    parts = torch.split(matrix, _ROWS_IN_CACHE)
+    return torch.stack([part.square().sum(dim=0) for part in parts]).sum(dim=0)
+
+
+def balance_of(weight_squares: Tensor, inputs: Tensor) -> Tensor:
+    """Factors that even out a weight's columns against typical `inputs`."""
+    input_squares = column_squares(nn.functional.normalize(inputs))
+    return (_column_sizes(weight_squares) / _column_sizes(input_squares)).sqrt()
+
+
+def to_int8(weight: Tensor, balance: Tensor, rounded: Tensor, scales: Tensor) -> None:
+    """Fills `rounded` and `scales`."""
     for first in range(0, len(weight), _ROWS_IN_CACHE):
         part = slice(first, first + _ROWS_IN_CACHE)
         rounded[part], scales[part] = quantize(_rotate(weight[part] / balance))
-    return {"weight": rounded, "scales": scales, "balance": balance}
 
 
-def build_product(stored: Stored, kernel: Kernel) -> Product:
-    if "scales" not in stored:
-        return pack_precise(stored["weight"])
+def build_product(stored: Rounded, kernel: Kernel) -> Product:
     multiply = kernel.pack(stored["weight"], stored["scales"])
     balance = stored["balance"].clone()
 
@@ -100,9 +93,7 @@ def build_product(stored: Stored, kernel: Kernel) -> Product:
     return product
 
 
-def _column_sizes(matrix: Tensor) -> Tensor:
-    parts = torch.split(matrix, _ROWS_IN_CACHE)
-    squares = torch.stack([part.square().sum(dim=0) for part in parts]).sum(dim=0) / len(matrix)
+def _column_sizes(squares: Tensor) -> Tensor:
     # A column that was quiet in a short text may not be in the next, so none counts as tiny.
     return (squares + 0.25 * squares.median() + 1e-20).sqrt()
 

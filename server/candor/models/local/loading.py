@@ -1,8 +1,11 @@
 """From a model's folder to an engine on the best device here."""
 
-from collections.abc import Callable
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, Literal, cast
 
 import psutil
 import torch
@@ -12,35 +15,43 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, PreTra
 from candor.core.errors import CancelledError, ModelError
 from candor.core.settings import Settings
 from candor.core.watch import Watch
+from candor.models.local.checkpoint import Checkpoint
 from candor.models.local.conversion import convert
+from candor.models.local.conversion_texts import CHECKING
 from candor.models.local.converted import (
+    DamagedError,
     conversion_path,
     ensure_conversion,
-    is_whole,
     load_conversion,
+    remove_conversion,
 )
+from candor.models.local.decoder import Decoder
 from candor.models.local.engine import Engine
+from candor.models.local.fast_path import has_fast_path
 from candor.models.local.kernels import fastest_kernel
+from candor.models.local.memory import ShortOfMemoryError, free_memory, held_memory, needed_memory
 from candor.models.local.stock_decoder import StockDecoder
 from candor.models.local.text import Text
-from candor.models.local.tree_decoder import TreeDecoder, has_fast_path
+from candor.models.local.tree_decoder import TreeDecoder
 from candor.models.local.wording import brief, gigabytes
 
+Device = Literal["cuda", "mps", "cpu"]
+
 _SAFELY: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
-# Memory for each parameter, with its share of the cache and of working space.
-_BYTES_AS_INT8 = 1.5
-_BYTES_TO_CONVERT = 3.5
-_BYTES_BESIDE_WEIGHTS = 0.5
 _FREE_ROWS_ON_GPU = 32
 
 
-def load_engine(
-    folder: Path, settings: Settings, watch: Watch, on_converted: Callable[[], None] = lambda: None
-) -> Engine:
+class GpuError(ModelError):
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"The GPU cannot run the model: {cause}. Set device to auto or cpu.")
+        self.cause = cause
+
+
+def load_engine(folder: Path, settings: Settings, watch: Watch) -> Engine:
     transformers.logging.disable_progress_bar()
-    torch.set_num_threads(settings.threads or default_threads())
+    set_threads(settings)
     try:
-        return _load(folder, settings, watch, on_converted)
+        return _load(folder, settings, watch)
     except (CancelledError, ModelError):
         raise
     except Exception as error:  # A bad folder surfaces as nearly any kind of error.
@@ -50,7 +61,11 @@ def load_engine(
         ) from error
 
 
-def default_threads() -> int:
+def set_threads(settings: Settings) -> None:
+    torch.set_num_threads(settings.threads or _default_threads())
+
+
+def _default_threads() -> int:
     """One for each core that we may use, less one for the editor where there are many."""
     process = psutil.Process()
     cores = psutil.cpu_count(logical=False) or 1
@@ -59,44 +74,89 @@ def default_threads() -> int:
     return cores - 1 if cores > 4 else cores
 
 
-def _load(
-    folder: Path, settings: Settings, watch: Watch, on_converted: Callable[[], None]
-) -> Engine:
+def _load(folder: Path, settings: Settings, watch: Watch) -> Engine:
     config = AutoConfig.from_pretrained(folder, **_SAFELY)
     with torch.device("meta"):
         skeleton = AutoModelForCausalLM.from_config(config, trust_remote_code=False)
     limits = config.get_text_config()
-    longest = getattr(limits, "max_position_embeddings", None) or settings.context_tokens
-    context = min(settings.context_tokens, longest)
     ends = getattr(limits, "eos_token_id", None) or []
     tokenizer = AutoTokenizer.from_pretrained(folder, **_SAFELY)
     text = Text(tokenizer, [ends] if isinstance(ends, int) else ends)
-    device = _choose_device(settings.device)
-    fast = has_fast_path(config)
-    as_int8 = fast and device.type == "cpu"
-    path = conversion_path(folder)
+    device = torch.device(choose_device(settings.device))
+    decoder = (
+        _in_int8(folder, skeleton, text, watch) or _in_float32(folder, skeleton, text, watch)
+        if device.type == "cpu"
+        else _on_gpu(folder, skeleton, text, device, watch)
+    )
+    longest = getattr(limits, "max_position_embeddings", None)
+    return Engine(decoder, text, settings.context_tokens, longest)
 
-    if as_int8 and not is_whole(path) and (best := fastest_kernel()):
-        _check_memory(skeleton, _BYTES_TO_CONVERT, device)
-        ensure_conversion(
-            path, best, lambda: convert(_pretrained(folder, "auto"), text, best, watch), watch
-        )
-        on_converted()
-    if as_int8 and is_whole(path):
-        _check_memory(skeleton, _BYTES_AS_INT8, device)
-        kernel = load_conversion(skeleton, path)
-        return Engine(TreeDecoder(skeleton.eval(), context, kernel.free_rows), text, context)
 
-    dtype = _float_type(device)
-    _check_memory(skeleton, dtype.itemsize + _BYTES_BESIDE_WEIGHTS, device)
+def _in_int8(folder: Path, skeleton: PreTrainedModel, text: Text, watch: Watch) -> Decoder | None:
+    """None where the processor or the model does not allow it."""
+    checkpoint, path = Checkpoint(folder, skeleton), conversion_path(folder)
+    if not checkpoint.is_convertible:
+        return None
+    _check_memory(needed_memory(skeleton.num_parameters(), 1))
+    if path.exists():
+        try:
+            return _converted(checkpoint, path, watch)
+        except DamagedError:
+            logging.getLogger(__name__).warning("The converted model is damaged; converting anew.")
+            remove_conversion(path, watch)
+    # Rounding would hide a small difference, so the check reads the exact weights.
+    unrounded = checkpoint.model(checkpoint.weights())
+    kernel = fastest_kernel()
+    if not (kernel and has_fast_path(unrounded, text.encode(*CHECKING), watch)):
+        return None
+    fill = partial(convert, checkpoint, text, kernel, watch=watch)
+    ensure_conversion(path, checkpoint.linear_size, kernel, fill, watch)
+    watch.report("Loading the converted model")
+    return _converted(checkpoint, path, watch)
+
+
+def _converted(checkpoint: Checkpoint, path: Path, watch: Watch) -> Decoder:
+    model, kernel = load_conversion(checkpoint, path, watch)
+    return TreeDecoder(model, kernel.free_rows)
+
+
+def _in_float32(folder: Path, skeleton: PreTrainedModel, text: Text, watch: Watch) -> Decoder:
+    _check_memory(needed_memory(skeleton.num_parameters(), torch.float32.itemsize))
+    return _decoder(_pretrained(folder, torch.float32), text, 0, watch)
+
+
+def _on_gpu(
+    folder: Path, skeleton: PreTrainedModel, text: Text, device: torch.device, watch: Watch
+) -> Decoder:
+    is_cuda = device.type == "cuda"
+    with _blaming_gpu():
+        dtype = torch.bfloat16 if is_cuda and torch.cuda.is_bf16_supported(False) else torch.float16
+        # MPS shares the machine's memory.
+        free = torch.cuda.mem_get_info()[0] if is_cuda else _free_here()
+    if (needed := needed_memory(skeleton.num_parameters(), dtype.itemsize)) > free:
+        raise GpuError(f"it needs about {gigabytes(needed)}, and {gigabytes(free)} is free")
     model = _pretrained(folder, dtype)
-    torch.nn.Module.to(model, device)
-    free_rows = 0 if device.type == "cpu" else _FREE_ROWS_ON_GPU
-    decoder = TreeDecoder(model, context, free_rows) if fast else StockDecoder(model)
-    return Engine(decoder, text, context)
+    with _blaming_gpu():
+        torch.nn.Module.to(model, device)
+        return _decoder(model, text, _FREE_ROWS_ON_GPU, watch)
 
 
-def _pretrained(folder: Path, dtype: torch.dtype | str) -> PreTrainedModel:
+@contextmanager
+def _blaming_gpu() -> Iterator[None]:
+    try:
+        yield
+    except CancelledError:
+        raise
+    except Exception as error:  # Drivers and back ends fail with errors of many kinds.
+        raise GpuError(brief(error)) from error
+
+
+def _decoder(model: PreTrainedModel, text: Text, free_rows: int, watch: Watch) -> Decoder:
+    is_fast = has_fast_path(model, text.encode(*CHECKING), watch)
+    return TreeDecoder(model, free_rows) if is_fast else StockDecoder(model)
+
+
+def _pretrained(folder: Path, dtype: torch.dtype) -> PreTrainedModel:
     loaded = AutoModelForCausalLM.from_pretrained(
         folder, dtype=dtype, use_safetensors=True, output_loading_info=True, **_SAFELY
     )
@@ -107,29 +167,24 @@ def _pretrained(folder: Path, dtype: torch.dtype | str) -> PreTrainedModel:
     return model
 
 
-def _choose_device(wanted: str) -> torch.device:
-    present = {"cuda": torch.cuda.is_available(), "mps": torch.mps.is_available(), "cpu": True}
+def choose_device(wanted: Device | Literal["auto"]) -> Device:
+    present: dict[Device, Callable[[], bool]] = {
+        "cuda": torch.cuda.is_available,
+        "mps": torch.mps.is_available,
+        "cpu": lambda: True,
+    }
     if wanted == "auto":
-        return torch.device(next(name for name in present if present[name]))
-    if not present[wanted]:
+        return next(name for name in present if present[name]())
+    if not present[wanted]():
         raise ModelError(f"PyTorch finds no {wanted} device here. Set device to auto or cpu.")
-    return torch.device(wanted)
+    return wanted
 
 
-def _float_type(device: torch.device) -> torch.dtype:
-    if device.type == "cpu":
-        return torch.float32
-    native_bfloat16 = device.type == "cuda" and torch.cuda.is_bf16_supported(False)
-    return torch.bfloat16 if native_bfloat16 else torch.float16
+def _free_here() -> int:
+    """What this process holds is part of the need, or left by an earlier model for reuse."""
+    return free_memory() + held_memory(psutil.Process())
 
 
-def _check_memory(skeleton: PreTrainedModel, bytes_each: float, device: torch.device) -> None:
-    needed = skeleton.num_parameters() * bytes_each
-    on_gpu = device.type == "cuda"
-    free = torch.cuda.mem_get_info()[0] if on_gpu else psutil.virtual_memory().available
-    if needed > free:
-        other = "set device to cpu" if on_gpu else "set an endpoint"
-        raise ModelError(
-            f"The model needs about {gigabytes(needed)} of {'GPU ' * on_gpu}memory, and "
-            f"{gigabytes(free)} is free. Close other programs, choose a smaller model, or {other}."
-        )
+def _check_memory(needed: float) -> None:
+    if needed > (free := _free_here()):
+        raise ShortOfMemoryError("The model", needed, free)

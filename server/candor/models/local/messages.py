@@ -1,18 +1,25 @@
-"""What passes between Candor and its model process. Each travels pickled, with a job's number."""
+"""What passes, pickled, between Candor and the model process. A connection holds one request."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
-from candor.core.errors import ModelError
 from candor.core.sampling import Batch, Sample
+from candor.core.settings import Settings
+
+# The process says something at least this often, whatever it is doing.
+PULSE_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
-class Describe:
-    pass
+class Request:
+    name: str
+    folder: Path
+    settings: Settings
+    batch: Batch
 
 
 @dataclass(frozen=True)
-class Cancel:
+class Pulse:
     pass
 
 
@@ -22,18 +29,15 @@ class Progress:
 
 
 @dataclass(frozen=True)
-class Found:
-    name: str
-    description: str = ""
+class Notice:
+    """Unlike progress, it is worth reading later."""
+
+    message: str
 
 
 @dataclass(frozen=True)
-class Done:
-    pass
+class End:
+    failure: str = ""
 
 
-# The process exits with this status when it wants a fresh one to take over its requests.
-RESTART_STATUS = 75
-
-Request = Batch | Describe
-Reply = Sample | Progress | Found | Done | ModelError
+Reply = Sample | Pulse | Progress | Notice | End

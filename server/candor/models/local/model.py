@@ -1,26 +1,35 @@
-"""A model that runs on this machine, in a process that exists only while it is in use."""
+"""A model that runs on this machine, in a process that all of the user's requests share."""
 
+import logging
 import threading
-from collections.abc import Generator
-from contextlib import closing
+import time
+from collections.abc import Callable, Generator
+from concurrent.futures import Future, wait
 from dataclasses import replace
+from typing import TypeVar
 
+from candor.core.errors import ModelError
 from candor.core.sampling import Batch, Sample
 from candor.core.settings import Settings
-from candor.core.watch import Watch
-from candor.models.local.messages import Describe, Found, Progress, Reply, Request
-from candor.models.local.process import ModelProcess, RestartError
-from candor.models.local.source import anchored, cached_model
+from candor.core.watch import POLL_SECONDS, Watch
+from candor.models.local import auto
+from candor.models.local.address import own_address
+from candor.models.local.messages import Request
+from candor.models.local.process import ask
+from candor.models.local.source import Source, anchored, cached_model, find_on_disk
+
+Result = TypeVar("Result")
+
+# Time for a cancelled download to remove its partial file.
+_GRACE_SECONDS = 0.5
 
 
 class LocalModel:
     def __init__(self, settings: Settings) -> None:
         self._settings = replace(settings, model=anchored(settings.model), api_key="")
         self._name = None if settings.model == "auto" else settings.model
-        self._lock = threading.RLock()
-        self._process: ModelProcess | None = None
-        self._users = 0
-        self._idle_timer: threading.Timer | None = None
+        # Free memory changes, but the rounds of one request must come from one model.
+        self._is_settled_until = 0.0
 
     @property
     def name(self) -> str:
@@ -28,58 +37,68 @@ class LocalModel:
         return self._name or self._settings.model
 
     def draw(self, batch: Batch, watch: Watch) -> Generator[Sample, None, None]:
-        with closing(self._ask(batch, watch)) as replies:
-            yield from (reply for reply in replies if isinstance(reply, Sample))
+        watch.check()
+        address, source = own_address(), self._source(watch)
+        self._settle(source.name)
+        try:
+            yield from ask(
+                address, Request(source.name, source.folder, self._settings, batch), watch
+            )
+        except ModelError:
+            self._is_settled_until = 0.0
+            raise
 
     def describe(self, watch: Watch) -> str:
-        replies = self._ask(Describe(), watch)
-        return "".join(reply.description for reply in replies if isinstance(reply, Found))
+        from candor.models.local import hub  # Slow to import; start-up does without.
+
+        process = own_address().process()
+        name, line = _apart(lambda _: hub.describe(self._settings.model), watch)
+        if self._settings.model == "auto":
+            self._name = name
+        return f"{line}. The model process is running, as {process.pid}" if process else line
 
     def close(self) -> None:
-        with self._lock:
-            if self._idle_timer:
-                self._idle_timer.cancel()
-            if self._process:
-                self._process.stop()
-            self._process = None
+        """A draw has its own connection, and the process stays for others until it is idle."""
 
-    def _ask(self, request: Request, watch: Watch) -> Generator[Reply, None, None]:
-        watch.check()
-        process = self._acquire()
+    def _settle(self, name: str) -> None:
+        if self._settings.model == "auto":
+            self._name = name
+            self._is_settled_until = time.time() + 60 * self._settings.idle_minutes
+
+    def _source(self, watch: Watch) -> Source:
+        model = self.name if time.time() < self._is_settled_until else self._settings.model
+        if source := find_on_disk(model):
+            if model == "auto" and source.name != auto.BEST.name:
+                _explain(source.name)
+            return source
+        from candor.models.local import hub
+
+        return _apart(lambda own: hub.obtain(model, own), watch)
+
+
+def _explain(name: str) -> None:
+    """Of a better model that the user has, always; of one that could be had, once."""
+    best = auto.BEST.name
+    if find_on_disk(best) or (best in auto.fitting() and auto.is_first_mention()):
+        logging.getLogger(__name__).warning("Using %s: %s.", name, auto.reason(name, True))
+
+
+def _apart(work: Callable[[Watch], Result], watch: Watch) -> Result:
+    """On a thread that can be left behind, since the hub's client cannot be interrupted."""
+    result: Future[Result] = Future()
+    own = Watch(watch.report)
+
+    def run() -> None:
         try:
-            with closing(process.ask(request, watch)) as replies:
-                shown = None
-                for reply in replies:
-                    if isinstance(reply, Progress) and reply != shown:
-                        shown = reply
-                        watch.report(reply.message)
-                    elif isinstance(reply, Found) and self._settings.model == "auto":
-                        self._name = reply.name
-                    yield reply
-        except RestartError:
-            yield from self._ask(request, watch)
-        finally:
-            self._release()
+            result.set_result(work(own))
+        except BaseException as error:
+            result.set_exception(error)
 
-    def _acquire(self) -> ModelProcess:
-        with self._lock:
-            if self._process is None or not self._process.alive:
-                self.close()
-                self._process = ModelProcess(self._settings)
-            self._users += 1
-            return self._process
-
-    def _release(self) -> None:
-        with self._lock:
-            self._users -= 1
-            if self._idle_timer:
-                self._idle_timer.cancel()
-            if self._process:
-                self._idle_timer = threading.Timer(60 * self._settings.idle_minutes, self._unload)
-                self._idle_timer.daemon = True
-                self._idle_timer.start()
-
-    def _unload(self) -> None:
-        with self._lock:
-            if self._users == 0:
-                self.close()
+    threading.Thread(target=run, daemon=True).start()
+    try:
+        while not wait([result], POLL_SECONDS).done:
+            watch.check()
+    finally:
+        own.cancel()
+        wait([result], _GRACE_SECONDS)
+    return result.result()

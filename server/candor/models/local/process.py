@@ -1,26 +1,31 @@
-"""Our end of the model process."""
+"""Our end of the model process, which is started if none is running."""
 
+import logging
 import os
-import pickle
+import site
 import subprocess
 import sys
 import tempfile
 import threading
 from collections.abc import Generator
 from contextlib import suppress
-from itertools import count
-from queue import Empty, SimpleQueue
-from typing import IO, cast
+from multiprocessing import AuthenticationError
+from multiprocessing.connection import Client, Connection, answer_challenge, deliver_challenge
+from pathlib import Path
+from typing import IO
 
+import psutil
+
+import candor
 from candor.core.errors import ModelError
-from candor.core.settings import API_KEY_VARIABLE, Settings
+from candor.core.sampling import Sample
+from candor.core.settings import API_KEY_VARIABLE
 from candor.core.watch import POLL_SECONDS, Watch
-from candor.models.local.messages import RESTART_STATUS, Cancel, Done, Reply, Request
+from candor.models.local.address import SERVER_MODULE, Address
+from candor.models.local.messages import End, Notice, Progress, Request
 
 ENVIRONMENT = {
-    "HF_HUB_DISABLE_TELEMETRY": "1",
-    # Plain HTTP reports progress from our own thread, so a download can be cancelled.
-    "HF_HUB_DISABLE_XET": "1",
+    "HF_HUB_OFFLINE": "1",
     "TRANSFORMERS_VERBOSITY": "error",
     "PYTHONWARNINGS": "ignore",
     # A thread that spins while its partner has lost its core to the sandbox or the editor makes
@@ -29,93 +34,112 @@ ENVIRONMENT = {
     # NumPy's idle threads would spin beside PyTorch's.
     "OPENBLAS_NUM_THREADS": "1",
 }
-_EXIT_SECONDS = 3
+_SECRETS = (API_KEY_VARIABLE, "HF_TOKEN")
+_PATIENCE_SECONDS = 60.0
+# Polls between starts, while another process holds the address and does not listen.
+_POLLS_A_START = 10
 
 
-class RestartError(Exception):
-    """The process ended, by choice or while idle, before it drew anything. Ask a new one."""
-
-
-class ModelProcess:
-    """Safe to share between threads. Requests are served in the order that they arrive."""
-
-    def __init__(self, settings: Settings) -> None:
-        self._log = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as the process
-        inherited = {name: value for name, value in os.environ.items() if name != API_KEY_VARIABLE}
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "candor.models.local.worker"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self._log,
-            # Not the workspace, which a relative entry of PYTHONPATH would put on the path.
-            cwd=sys.prefix,
-            env=inherited | ENVIRONMENT,
-        )
-        self._requests = cast(IO[bytes], self._process.stdin)
-        self._sending = threading.Lock()
-        self._numbers = count()
-        self._inboxes: dict[int, SimpleQueue[Reply]] = {}
-        self._failure: str | None = None
-        self._send(settings)
-        self._reader = threading.Thread(target=self._read, daemon=True)
-        self._reader.start()
-
-    @property
-    def alive(self) -> bool:
-        return self._process.poll() is None
-
-    def ask(self, request: Request, watch: Watch) -> Generator[Reply, None, None]:
-        job = next(self._numbers)
-        inbox = self._inboxes[job] = SimpleQueue()
+def ask(address: Address, request: Request, watch: Watch) -> Generator[Sample, None, None]:
+    """Hanging up cancels the request."""
+    with _connect(address, watch) as connection:
         try:
-            # Pickled apart, since reading it may import modules and the listener must not wait.
-            self._send((job, pickle.dumps(request)))
-            # A process that was already dying when it was asked says nothing of this request.
-            may_restart = job > 0
-            while not isinstance(reply := self._receive(inbox, watch, may_restart), Done):
-                may_restart = False
-                if isinstance(reply, ModelError):
-                    raise reply
-                yield reply
-        finally:
-            del self._inboxes[job]
-            self._send((job, Cancel()))
-
-    def stop(self) -> None:
-        with self._sending, suppress(OSError):
-            self._requests.close()
-        self._reader.join(_EXIT_SECONDS)
-        self._process.kill()
-        self._process.wait()
-
-    def _receive(self, inbox: SimpleQueue[Reply], watch: Watch, may_restart: bool) -> Reply:
-        while True:
-            watch.check()
-            with suppress(Empty):
-                return inbox.get(timeout=POLL_SECONDS)
-            if self._failure and inbox.empty():
-                restart = may_restart or self._process.returncode == RESTART_STATUS
-                raise RestartError if restart else ModelError(self._failure)
-
-    def _send(self, message: object) -> None:
-        # If the process has ended, the reader says why.
-        with self._sending, suppress(OSError, ValueError):
-            self._requests.write(pickle.dumps(message))
-            self._requests.flush()
-
-    def _read(self) -> None:
-        replies = cast(IO[bytes], self._process.stdout)
-        with replies, suppress(EOFError, pickle.UnpicklingError):
+            connection.send(request)
             while True:
-                job, reply = pickle.load(replies)
-                if inbox := self._inboxes.get(job):
-                    inbox.put(reply)
-        status = self._process.wait()
-        with self._log:
-            self._log.seek(0)
-            last_lines = self._log.read().decode(errors="replace").strip().splitlines()[-1:]
-        cause = last_lines[0] if last_lines and status > 0 else f"status {status}"
-        self._failure = (
-            f"The model's process ended ({cause}). Try again; if memory is short, close other "
-            "programs or choose a smaller model."
-        )
+                _await(connection, address, watch)
+                match connection.recv():
+                    case Sample() as sample:
+                        yield sample
+                    case Progress(message):
+                        watch.report(message)
+                    case Notice(message):
+                        logging.getLogger(__name__).warning(message)
+                    case End(""):
+                        return
+                    case End(failure):
+                        raise ModelError(failure)
+        except (EOFError, OSError) as error:
+            raise ModelError(
+                "The model's process ended before it had answered. Try again; if memory is short, "
+                "close other programs or choose a smaller model."
+            ) from error
+
+
+def _connect(address: Address, watch: Watch) -> Connection:
+    started: subprocess.Popen[bytes] | None = None
+    with tempfile.TemporaryFile(dir=address.record.parent) as log:
+        for poll in range(_polls()):
+            # There may be no process, or one that is starting, leaving or dead.
+            with suppress(OSError, EOFError, ValueError, KeyError, AuthenticationError):
+                return _greet(address, watch)
+            if started and started.returncode:
+                raise _start_failure(log, started.returncode)
+            if poll % _POLLS_A_START == 0 and not (started and started.returncode is None):
+                started = _start(address, log)
+            watch.sleep(POLL_SECONDS)
+    _end(address)
+    raise ModelError(f"The model's process does not listen at {address.socket}. Try again.")
+
+
+def _greet(address: Address, watch: Watch) -> Connection:
+    secret, connection = address.secret(), Client(address.socket)
+    try:
+        _await(connection, address, watch)
+        answer_challenge(connection, secret)
+        deliver_challenge(connection, secret)
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
+def _await(connection: Connection, address: Address, watch: Watch) -> None:
+    for _ in range(_polls()):
+        watch.check()
+        if connection.poll(POLL_SECONDS):
+            return
+    _end(address)
+    raise ModelError("The model's process stopped answering, so Candor ended it. Try again.")
+
+
+def _polls() -> int:
+    """Patience is counted, not timed, so that a laptop's sleep does not use it up."""
+    return round(_PATIENCE_SECONDS / POLL_SECONDS)
+
+
+def _end(address: Address) -> None:
+    with suppress(psutil.Error):
+        if process := address.process():
+            process.kill()
+
+
+def _start(address: Address, log: IO[bytes]) -> "subprocess.Popen[bytes]":
+    process = subprocess.Popen(
+        [sys.executable, "-P", "-m", SERVER_MODULE, str(address.record)],
+        # It outlives us, so it must hold neither our pipes nor our terminal.
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=log,
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        # Not the workspace, which a relative entry of PYTHONPATH would put on the path.
+        cwd=sys.prefix,
+        env=_environment(),
+    )
+    threading.Thread(target=process.wait, daemon=True).start()
+    return process
+
+
+def _environment() -> dict[str, str]:
+    inherited = {name: value for name, value in os.environ.items() if name not in _SECRETS}
+    # The address stands for this copy of Candor, however it came to be on our path.
+    root = str(Path(candor.__file__).parents[1])
+    if root not in (*site.getsitepackages(), site.getusersitepackages()):
+        inherited["PYTHONPATH"] = os.pathsep.join(filter(None, (root, os.getenv("PYTHONPATH"))))
+    return inherited | ENVIRONMENT
+
+
+def _start_failure(log: IO[bytes], status: int) -> ModelError:
+    log.seek(0)
+    lines = log.read().decode(errors="replace").strip().splitlines() or [f"status {status}"]
+    return ModelError(f"The model's process cannot start: {lines[-1]}")

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from candor.core.settings import Settings
+from candor.models.local import auto
 
-# The better coder first; the other is for where the hub will not serve it.
-AUTO = ("Qwen/Qwen2.5-Coder-1.5B-Instruct", "HuggingFaceTB/SmolLM2-1.7B-Instruct")
 WEIGHTS = "model.safetensors"
 WEIGHTS_INDEX = "model.safetensors.index.json"
 _VOCABULARIES = ("tokenizer.json", "tokenizer.model", "vocab.json")
@@ -32,23 +31,22 @@ def anchored(model: str) -> str:
     return model if is_hub_name(model) else os.path.abspath(os.path.expanduser(model))
 
 
-def hub_names(model: str) -> tuple[str, ...]:
-    return AUTO if model == "auto" else (model,)
-
-
 def find_on_disk(model: str) -> Source | None:
     if not is_hub_name(model):
         folder = Path(anchored(model))
         return Source(model, folder) if _is_complete(folder) else None
+    if model == "auto":
+        # If none seems to fit, loading will tell: there may be a GPU.
+        names = auto.fitting() or [known.name for known in reversed(auto.AUTO)]
+        return next(filter(None, map(find_on_disk, names)), None)
     from huggingface_hub import try_to_load_from_cache  # Slow to import; start-up does without.
 
-    for name in hub_names(model):
-        try:
-            config = try_to_load_from_cache(name, "config.json")
-        except ValueError:
-            return None
-        if isinstance(config, str) and _is_complete(Path(config).parent):
-            return Source(name, Path(config).parent)
+    try:
+        config = try_to_load_from_cache(model, "config.json")
+    except ValueError:
+        return None
+    if isinstance(config, str) and _is_complete(Path(config).parent):
+        return Source(model, Path(config).parent)
     return None
 
 
@@ -58,10 +56,15 @@ def cached_model(settings: Settings) -> str | None:
     return source.name if source else None
 
 
-def _is_complete(folder: Path) -> bool:
+def weight_files(folder: Path) -> list[Path]:
     try:
-        weights = set(json.loads((folder / WEIGHTS_INDEX).read_bytes())["weight_map"].values())
+        names = set(json.loads((folder / WEIGHTS_INDEX).read_bytes())["weight_map"].values())
     except (OSError, ValueError, KeyError):
-        weights = {WEIGHTS}
+        names = {WEIGHTS}
+    return [folder / name for name in sorted(names)]
+
+
+def _is_complete(folder: Path) -> bool:
     has_vocabulary = any(os.path.isfile(folder / name) for name in _VOCABULARIES)
-    return has_vocabulary and all(os.path.isfile(folder / n) for n in ("config.json", *weights))
+    needed = (folder / "config.json", *weight_files(folder))
+    return has_vocabulary and all(map(os.path.isfile, needed))

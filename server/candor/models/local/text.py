@@ -1,8 +1,10 @@
 """Between text and tokens: the chat template, and healing of the place where a prompt ends."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from transformers import PreTrainedTokenizerBase
 
@@ -13,6 +15,9 @@ Ids = tuple[int, ...]
 UNFINISHED_CHARACTER = "\ufffd"
 _PLACEHOLDER = "\ue000"
 _MOST_HEALED = 4
+# Some templates tell the model today's date, which would change a seed's samples every night.
+_TODAY = datetime(2025, 7, 8)
+_CLOCK = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
 
 
 @dataclass(frozen=True)
@@ -34,8 +39,15 @@ class Text:
         self._before = self._after = ""
         if tokenizer.chat_template:
             turn = [{"role": "user", "content": _PLACEHOLDER}]
+            template = _CLOCK.sub(
+                lambda call: repr(_TODAY.strftime(call[2])), tokenizer.get_chat_template()
+            )
             rendered = tokenizer.apply_chat_template(
-                turn, tokenize=False, add_generation_prompt=True, enable_thinking=False
+                turn,
+                chat_template=template,
+                tokenize=False,
+                add_generation_prompt=True,
+                enable_thinking=False,
             )
             self._before, _, self._after = str(rendered).partition(_PLACEHOLDER)
         added = tokenizer.added_tokens_decoder

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
-from transformers import AttentionInterface, PreTrainedConfig, PreTrainedModel
+from transformers import AttentionInterface, PreTrainedModel
 
 from candor.core.watch import Watch
 from candor.models.local.decoder import CHUNK
@@ -25,11 +25,6 @@ _LEAST_ROOM = 1024
 # Each token is scored against the whole pool, so a larger one would cost more than it saves.
 _MOST_SLOTS = 8192
 _ROOT = -1
-
-
-def has_fast_path(config: PreTrainedConfig) -> bool:
-    sliding = "sliding_attention" in (getattr(config, "layer_types", None) or ())
-    return config.model_type in ("llama", "qwen2", "qwen3") and not sliding
 
 
 @dataclass(frozen=True)
@@ -71,20 +66,19 @@ AttentionInterface.register(_ATTENTION, _attend)
 
 class TreeDecoder:
     def __init__(
-        self, model: PreTrainedModel, context: int, free_rows: int, pool_bytes: int = POOL_BYTES
+        self, model: PreTrainedModel, free_rows: int, pool_bytes: int = POOL_BYTES
     ) -> None:
         model.set_attn_implementation(_ATTENTION)
         self._model = model
         self.free_rows = free_rows
-        config = model.config
-        like = model.get_parameter("model.norm.weight")
-        features = getattr(config, "head_dim", config.hidden_size // config.num_attention_heads)
-        shape = (config.num_hidden_layers, 2, config.num_key_value_heads)
+        config, heads = model.config, model.config.num_attention_heads
+        like = model.get_input_embeddings()(torch.tensor([0], device=model.device))
+        features = getattr(config, "head_dim", None) or config.hidden_size // heads
+        shape = (config.num_hidden_layers, 2, getattr(config, "num_key_value_heads", heads))
         slot_bytes = int(np.prod(shape)) * features * like.element_size()
         self._budget = min(pool_bytes // slot_bytes, _MOST_SLOTS)
-        # Only the slots that get written take memory. The surplus is for drafts.
-        capacity = max(self._budget, context + _LEAST_ROOM) + free_rows
-        self._pool = like.new_empty((*shape, capacity, features))
+        # On a CPU, only the slots that get written take memory. The surplus is for drafts.
+        self._pool = like.new_empty((*shape, self._budget + free_rows, features))
         self._chunks: list[Ids] = []
         self._prompt_length = 0
         # From a token's parent slot and id to its own slot.
@@ -96,6 +90,8 @@ class TreeDecoder:
         while self._chunks != list(chunks[: len(self._chunks)]):
             self._prompt_length -= len(self._chunks.pop())
         self._tree = {}
+        # Growing now copies less than growing later.
+        self._make_room(sum(map(len, chunks)) + _LEAST_ROOM + self.free_rows)
         for chunk in chunks[len(self._chunks) :]:
             watch.check()
             slots = list(range(self._prompt_length, self._prompt_length + len(chunk)))
@@ -131,15 +127,14 @@ class TreeDecoder:
                 if is_new or len(lineage) == len(path):
                     pending[slot] = (token, lineage.copy())
             ends.append(slot)
-        tokens = list(pending.values())
-        states = []
+        slots, tokens, wanted = list(pending), list(pending.values()), set(ends)
+        found: dict[int, Tensor] = {}
         for first in range(0, len(tokens), CHUNK):
             watch.check()
-            states.append(self._run(tokens[first : first + CHUNK]))
-        places = {slot: place for place, slot in enumerate(pending)}
-        last_states = torch.cat(states)[[places[slot] for slot in ends]]
-        logits: Tensor = self._model.get_submodule("lm_head")(last_states)
-        return logits
+            places = [n for n, slot in enumerate(slots[first : first + CHUNK]) if slot in wanted]
+            logits = self._run(tokens[first : first + CHUNK], places)
+            found.update(zip((slots[first + place] for place in places), logits, strict=True))
+        return torch.stack([found[slot] for slot in ends])
 
     def _forget_all_but(self, paths: Sequence[Ids]) -> None:
         kept = {}
@@ -151,9 +146,21 @@ class TreeDecoder:
                 slot = kept[edge] = self._tree[edge]
         self._tree = kept
 
-    def _run(self, tokens: Sequence[tuple[int, list[int]]]) -> Tensor:
-        """Each token comes with the slots from the prompt's end down to its own."""
+    def _make_room(self, slots: int) -> None:
+        earlier, capacity = self._pool, self._pool.shape[3]
+        if slots > capacity:
+            shape = (*earlier.shape[:3], slots + _LEAST_ROOM, earlier.shape[4])
+            self._pool = earlier.new_empty(shape)
+            written = max(self._tree.values(), default=self._prompt_length - 1) + 1
+            kept = min(written, capacity)
+            self._pool[..., :kept, :] = earlier[..., :kept, :]
+
+    def _run(
+        self, tokens: Sequence[tuple[int, list[int]]], places: Sequence[int] = ()
+    ) -> Sequence[Tensor]:
+        """Logits at `places`. Each token has the slots from the prompt's end down to its own."""
         used = 1 + max(max(lineage) for _, lineage in tokens)
+        self._make_room(used)
         mask = np.full((len(tokens), used), -np.inf, dtype=np.float32)
         mask[:, : self._prompt_length] = 0
         for row, (_, lineage) in zip(mask, tokens, strict=True):
@@ -164,8 +171,11 @@ class TreeDecoder:
         ]
         ids, positions, slots = torch.tensor(columns, device=self._pool.device).T.contiguous()
         step = _Step(self._pool, slots, torch.from_numpy(mask).to(self._pool))
-        output = self._model.base_model(
-            input_ids=ids[None], position_ids=positions[None], use_cache=False, tree_step=step
-        )
-        states: Tensor = output.last_hidden_state[0]
-        return states
+        inputs = {"input_ids": ids[None], "position_ids": positions[None], "tree_step": step}
+        if not places:
+            self._model.base_model(**inputs, use_cache=False)
+            return ()
+        # The model's own last step, since some scale or cap their logits there.
+        kept = torch.tensor(places, device=self._pool.device)
+        logits: Tensor = self._model(**inputs, use_cache=False, logits_to_keep=kept).logits[0]
+        return logits.unbind()
