@@ -2,9 +2,11 @@
 
 import hashlib
 import json
+import math
 import shutil
 import zlib
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -131,17 +133,22 @@ def _writing(path: Path) -> Iterator[None]:
 def load_conversion(
     checkpoint: Checkpoint, path: Path, watch: Watch
 ) -> tuple[PreTrainedModel, Kernel]:
-    products: dict[str, Product] = {}
     with _reading():
         notes = json.loads((path / _NOTES).read_bytes())
         kernel, files = Kernel(**notes["kernel"]), _Files(path, notes["checksums"])
-    for group, weight in checkpoint.weights().items():
+    weights = checkpoint.weights()
+
+    def pack(group: str) -> Product:
         watch.check()
-        if group in files.checksums:
-            with _reading():
-                products[group] = build_product(files.read(group), kernel)
-        else:
-            products[group] = pack_precise(weight.whole())
+        if group not in files.checksums:
+            return pack_precise(weights[group].whole())
+        with _reading():
+            return build_product(files.read(group), kernel)
+
+    # Packing holds a layer twice, so the largest go while most memory is still free.
+    groups = sorted(weights, key=lambda group: -math.prod(weights[group].shape))
+    with ThreadPoolExecutor(min(4, torch.get_num_threads())) as pool:
+        products = dict(zip(groups, pool.map(pack, groups), strict=True))
     return checkpoint.model(products), kernel
 
 

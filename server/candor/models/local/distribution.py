@@ -19,6 +19,8 @@ class Distribution:
         weights = np.exp(self._shifted)
         total = weights.sum()
         self._log_total = float(np.log(total))
+        # By temperature: the tokens that may be drawn, and their cumulative weights.
+        self._nuclei: dict[float, tuple[NDArray[np.intp], NDArray[np.float64]]] = {}
         self.entropy = self._log_total - float((weights * self._shifted).sum() / total)
 
     def choose(self, temperature: float, uniform: float) -> tuple[int, float]:
@@ -33,6 +35,12 @@ class Distribution:
         return Distribution(logits, self._allowed)
 
     def _sample(self, temperature: float, uniform: float) -> int:
+        if temperature not in self._nuclei:
+            self._nuclei[temperature] = self._nucleus(temperature)
+        places, sums = self._nuclei[temperature]
+        return int(places[np.searchsorted(sums, uniform * sums[-1])])
+
+    def _nucleus(self, temperature: float) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
         weights = np.exp(np.maximum(self._shifted / temperature, -60))
         wanted = TOP_P * weights.sum()
         places = np.flatnonzero(weights > _LIKELY)
@@ -40,5 +48,4 @@ class Distribution:
             places = np.arange(len(weights))
         places = places[np.argsort(-weights[places], kind="stable")]
         sums = weights[places].cumsum(dtype=np.float64)
-        nucleus = sums[: np.searchsorted(sums, wanted) + 1]
-        return int(places[np.searchsorted(nucleus, uniform * nucleus[-1])])
+        return places, sums[: np.searchsorted(sums, wanted) + 1]

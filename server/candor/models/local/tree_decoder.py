@@ -32,6 +32,7 @@ class _Step:
     # Layer, keys or values, head, slot, feature.
     pool: Tensor
     slots: Tensor
+    # The tokens' rows, once for each head that shares a key.
     mask: Tensor
 
 
@@ -51,14 +52,14 @@ def _attend(
     values.index_copy_(1, tree_step.slots, value[0])
     used = tree_step.mask.shape[1]
     output = nn.functional.scaled_dot_product_attention(
-        query,
+        # As one long query, those heads read their keys once.
+        query.reshape(1, len(keys), -1, query.shape[-1]),
         keys[None, :, :used],
         values[None, :, :used],
         attn_mask=tree_step.mask,
         scale=scaling,
-        enable_gqa=True,
     )
-    return output.transpose(1, 2), None
+    return output.reshape(query.shape).transpose(1, 2), None
 
 
 AttentionInterface.register(_ATTENTION, _attend)
@@ -75,6 +76,7 @@ class TreeDecoder:
         like = model.get_input_embeddings()(torch.tensor([0], device=model.device))
         features = getattr(config, "head_dim", None) or config.hidden_size // heads
         shape = (config.num_hidden_layers, 2, getattr(config, "num_key_value_heads", heads))
+        self._heads_a_key = heads // shape[2]
         slot_bytes = int(np.prod(shape)) * features * like.element_size()
         self._budget = min(pool_bytes // slot_bytes, _MOST_SLOTS)
         # On a CPU, only the slots that get written take memory. The surplus is for drafts.
@@ -170,7 +172,8 @@ class TreeDecoder:
             for token, lineage in tokens
         ]
         ids, positions, slots = torch.tensor(columns, device=self._pool.device).T.contiguous()
-        step = _Step(self._pool, slots, torch.from_numpy(mask).to(self._pool))
+        masks = torch.from_numpy(np.tile(mask, (self._heads_a_key, 1)))
+        step = _Step(self._pool, slots, masks.to(self._pool))
         inputs = {"input_ids": ids[None], "position_ids": positions[None], "tree_step": step}
         if not places:
             self._model.base_model(**inputs, use_cache=False)
