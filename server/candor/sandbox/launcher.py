@@ -96,7 +96,8 @@ def _run_confined(scratch: str, program: bytes, readable: list[str], command: li
 def _supervise(child: int, lifeline: int) -> None:
     waiting = select.poll()
     waiting.register(lifeline, select.POLLIN)
-    waiting.register(os.pidfd_open(child), select.POLLIN)
+    # Builds of Python against an old kernel, such as conda-forge's, lack os.pidfd_open.
+    waiting.register(_checked("pidfd_open", _libc.syscall(434, child, 0)), select.POLLIN)
     waiting.poll()
     os.kill(child, _SIGKILL)
     try:
