@@ -44,7 +44,7 @@ class Archive:
     def name(self) -> str:
         return self._model.name
 
-    def draw(self, batch: Batch, watch: Watch) -> Generator[Sample, None, None]:
+    def draw(self, batch: Batch, watch: Watch) -> Generator[Sample]:
         """Draws every row, then yields the shortest first, as they would have finished."""
         keys = {branch.kind: key_of(batch, branch.kind) for branch in batch.branches}
         missing = tuple(b for b in batch.branches if keys[b.kind] not in self._entries)

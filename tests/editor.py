@@ -76,7 +76,7 @@ class Editor:
             elif not line.strip():
                 try:
                     self._handle(json.loads(self.process.stdout.read(length)))
-                except (ValueError, BrokenPipeError):
+                except ValueError, BrokenPipeError:
                     return
 
     def _handle(self, message):

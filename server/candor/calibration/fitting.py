@@ -70,4 +70,6 @@ def fit(readings: Sequence[Weighted], prior: Ensemble, stiffness: float) -> Ense
     best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=[(-np.inf, np.inf), *bounds])
     intercept, *fitted = (round(float(value), 3) for value in best.x)
     centres = (round(term.centre, 3) for term in terms.values())
-    return Ensemble(intercept, dict(zip(terms, map(Term, fitted, centres), strict=True)))
+    return Ensemble(
+        intercept, dict(zip(terms, map(Term, fitted, centres, strict=False), strict=True))
+    )

@@ -68,7 +68,7 @@ class OwnFunction:
         """Its inputs come from another seed than the pipeline's."""
         drawn = Drawn(language_of(self.source.path).open(self.source, self.target))
         if body := drawn.function.as_written():
-            drawn.votes[body] = 1
+            drawn.own = drawn.vote(body)
         with Trial(drawn, replace(settings, seed=settings.seed + 1), watch, True) as trial:
             trial.run_inputs()
             if trial.obstacle or not body or not (evidence := trial.evidence()).survivors.total:

@@ -27,7 +27,7 @@ from candor.sandbox.selftest import choose_walls, native_walls
 def calibrate(arguments: argparse.Namespace, settings: Settings) -> int:
     if settings.model == "none":
         raise InputError("The setting model is none, so there is nothing to calibrate.")
-    with progress("calibrate", quiet=True) as watch:
+    with progress("calibrate", quiet=True, may_ask=True) as watch:
         cases, what = _cases(arguments)
         cases = random.Random(0).sample(cases, len(cases))[: arguments.limit]
         require_enough(len(cases), "to calibrate on")

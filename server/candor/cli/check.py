@@ -45,7 +45,7 @@ def check(arguments: argparse.Namespace, settings: Settings) -> int:
         find_interpreter(settings.interpreter)
     items = [Review(f.source, f.target, given, projects[path]) for path, f in functions]
     found: list[tuple[Finding, Path, int]] = []
-    with progress("check", quiet=True) as watch:
+    with progress("check", quiet=True, may_ask=not (arguments.json or arguments.sarif)) as watch:
         findings = spread(check_one, items, settings, arguments.cluster, watch)
         for finding, (path, function) in zip(findings, functions, strict=True):
             line = function.source.text.count("\n", 0, function.target.name_span.start) + 1

@@ -101,6 +101,8 @@ def print_report(report: Report, path: str) -> None:
     for example, why in report.unusable:
         what = f"{path}:{example.line}: unusable example," if example.line else "Unusable test"
         line(f"{what} {shorten(example.text)}: {why}")
+    for example, output in report.misspelled:
+        line(f"{path}:{example.line}: for doctest to pass it, spell its result {shorten(output)}")
     if report.code and report.verdict in ("suggest", "unverified"):
         console.print()
         code = _printable(report.code)

@@ -33,7 +33,10 @@ def improve(arguments: argparse.Namespace, settings: Settings) -> int:
         raise InputError("--minimize goes with --objective: with --tests, more passes are better.")
     else:
         objective = Objective(arguments.tests.resolve())
-    with closing(open_model(settings)) as model, progress(target.name, quiet=True) as watch:
+    with (
+        closing(open_model(settings)) as model,
+        progress(target.name, quiet=True, may_ask=not arguments.json) as watch,
+    ):
         result = search(function, objective, arguments.evaluations, settings, model, watch)
     if arguments.json:
         attempts = {"attempts": list(map(asdict, result.attempts))} if arguments.trace else {}

@@ -109,7 +109,7 @@ def main() -> NoReturn:
     except CandorError as error:
         print(f"candor: {error}", file=sys.stderr)
         status = error.exit_status
-    except (KeyboardInterrupt, CancelledError):
+    except KeyboardInterrupt, CancelledError:
         status = _INTERRUPTED
     except BrokenPipeError:
         os._exit(_INTERRUPTED)

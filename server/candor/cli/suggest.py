@@ -13,7 +13,7 @@ from candor.core.attempt import trace_lines
 from candor.core.errors import InputError
 from candor.core.report import Report
 from candor.core.settings import Settings
-from candor.core.target import Source, Target
+from candor.core.target import Example, Source, Target
 from candor.core.text import Edit
 from candor.jobs.files import SourceFile
 from candor.jobs.stubs import Attempted, Changes, Stubs, Written
@@ -100,7 +100,9 @@ class SuggestCommand:
         saved, function = self._saved.text, written.function
         target = next(t for t in self._language.targets(saved) if t.key == written.key)
         moved = line_of(function.source.text, function.target) - line_of(saved, target)
-        unusable = (
-            (replace(e, line=e.line and e.line - moved), why) for e, why in written.report.unusable
-        )
-        return replace(written.report, unusable=tuple(unusable))
+
+        def back(notes: Sequence[tuple[Example, str]]) -> tuple[tuple[Example, str], ...]:
+            return tuple((replace(e, line=e.line and e.line - moved), note) for e, note in notes)
+
+        report = written.report
+        return replace(report, unusable=back(report.unusable), misspelled=back(report.misspelled))

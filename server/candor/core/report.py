@@ -22,6 +22,7 @@ Cause = Literal[
     "weak-evidence",
     "too-risky",
     "not-deterministic",
+    "side-effect",
     "not-run",
 ]
 
@@ -123,6 +124,10 @@ class Report:
     alternatives: tuple[Alternative, ...] = ()
     failed_example: Example | None = None
     unusable: tuple[tuple[Example, str], ...] = ()
+    # Doctests that are met by value alone, each with the output that `doctest` would accept.
+    misspelled: tuple[tuple[Example, str], ...] = ()
+    # What the best candidate tried to do outside the sandbox.
+    effects: tuple[str, ...] = ()
     model: str = ""
     # Kept so that an answered question can be decided without sampling again.
     samples: tuple[Sample, ...] = field(default=(), repr=False)
@@ -155,6 +160,11 @@ class Report:
                 {"line": example.line, "example": example.text, "reason": why}
                 for example, why in self.unusable
             ],
+            "misspelled_examples": [
+                {"line": example.line, "example": example.text, "output": output}
+                for example, output in self.misspelled
+            ],
+            "effects": list(self.effects),
             "model": self.model,
             "seconds": {stage: round(spent, 3) for stage, spent in self.seconds.items()},
         }

@@ -46,5 +46,5 @@ class Revision:
         """Empty if it was not there, or if a partial clone lacks it."""
         try:
             return git(self.root, "cat-file", "blob", self.blobs[path])
-        except (KeyError, GitError):
+        except KeyError, GitError:
             return b""

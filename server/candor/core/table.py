@@ -20,6 +20,14 @@ class Change(NamedTuple):
     before: Value
 
 
+class Effect(NamedTuple):
+    """Something that the function tried to do, and the sandbox refused."""
+
+    kind: str  # delete, write, process or network
+    # Begins with a verb.
+    detail: str
+
+
 @dataclass(frozen=True, slots=True)
 class Outcome:
     """`blocked` means that the sandbox or the project stopped it: no fault of the candidate's."""
@@ -34,8 +42,13 @@ class Outcome:
     printed: str = ""
     changed: tuple[Change, ...] = ()
     reached: bool = True
-    # The value as the language's own prompt would echo it. Only for the user's examples.
+    # The value or error as the language's own prompt would show it, where that is hard to tell.
     echo: str = ""
+    # `unprintable`: no value could print the expected output, so `expected` stands for it.
+    doctest: Literal["", "passed", "failed", "unprintable"] = ""
+    effects: tuple[Effect, ...] = ()
+    # What the sandbox refused to any code during the call, which may be why it failed.
+    hindrance: str = ""
     # The probe's expected value, if it has one that could be evaluated, and whether a custom
     # equality of that value accepts the result.
     expected: tuple[Value] | None = None
@@ -44,8 +57,8 @@ class Outcome:
     # failed at a statement that does not seem to depend on the function.
     calls: tuple[tuple[tuple[str, str], ...], ...] = ()
     unrelated: bool = False
-    # Whether the user's postconditions could be checked on it, and the contract that it broke.
-    checked: bool = False
+    # The user's postconditions that could be checked on it, and the contract that it broke.
+    checked: tuple[str, ...] = ()
     breach: str = ""
     # For each of the probe's conditions: negative if it failed, or else a bit for each of the
     # `spoiled` results that it rejected.
@@ -63,7 +76,7 @@ class Outcome:
             return None
         return self.value, self.printed, *((change.place, change.after) for change in self.changed)
 
-    def agrees(self, other: "Outcome") -> bool:
+    def agrees(self, other: Outcome) -> bool:
         """Exceptions of any class agree: which one to raise is rarely part of the intent."""
         if self is other or self.kind != "returned":
             return self.kind == other.kind
@@ -102,7 +115,7 @@ class Runner(Protocol):
     ) -> list[Outcome] | Unloadable:
         """Outcomes in order, from a clean state, ending early at the last of `strikes`.
 
-        `again` varies what chance decides, to expose code that is not deterministic.
+        `again` varies chance, the clock, the time zone and the locale.
         """
 
 

@@ -26,6 +26,14 @@ class Source:
     revision: int = field(default=0, compare=False)
 
 
+class Doctest(NamedTuple):
+    """What Python's `doctest` holds a step to."""
+
+    output: str
+    exception: str | None
+    flags: tuple[str, ...]
+
+
 class Probe(NamedTuple):
     """Source code that exercises the function; the value of its last expression is observed."""
 
@@ -37,6 +45,7 @@ class Probe(NamedTuple):
     is_test: bool = False
     # Expressions to try on the call's arguments and result.
     conditions: tuple[str, ...] = ()
+    doctest: Doctest | None = None
 
     @property
     def in_session(self) -> bool:

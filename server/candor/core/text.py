@@ -94,6 +94,14 @@ def shorten(text: str, limit: int = 120) -> str:
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
+def contrasted(a: str, b: str, limit: int = 120) -> tuple[str, str]:
+    """Both shortened, in such a way that their first difference can be seen."""
+    start = shared_length(a, b)
+    if a != b and len(shorten(a[:start], 10 * limit)) > limit - 20:
+        a, b = (f"…{text[max(0, start - limit // 6) :]}" for text in (a, b))
+    return shorten(a, limit), shorten(b, limit)
+
+
 def escape_hidden(text: str) -> str:
     return HIDDEN.sub(lambda found: ascii(found[0])[1:-1], text)
 

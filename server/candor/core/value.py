@@ -1,27 +1,28 @@
 """Values as the guest reports them, compared by what they hold."""
 
 import math
-from typing import Any, NamedTuple, TypeAlias
+from fractions import Fraction
+from typing import Any, NamedTuple
 
 RELATIVE_TOLERANCE = 1e-9
-ABSOLUTE_TOLERANCE = 1e-12
 
 
 class Node(NamedTuple):
     """Anything but a plain scalar. The children of sets and mappings come sorted.
 
     Tags: list, tuple, set, map (of pairs), pair, iterator, object (of pairs), text (known by
-    its label alone), number (an exact number and its float), opaque (cannot be compared).
+    its label alone), number (a numerator and a denominator), generator (a list of its items, and
+    what it returned), opaque (cannot be compared).
     """
 
     tag: str
     label: str
-    children: tuple["Value", ...]
+    children: tuple[Value, ...]
 
 
-Value: TypeAlias = Node | bool | int | float | str | None
+type Value = Node | bool | int | float | str | None
 
-_SIZES = {"pair": 2, "number": 1}
+_SIZES = {"pair": 2, "number": 2, "generator": 2}
 
 
 def read_value(data: Any) -> Value:
@@ -32,37 +33,33 @@ def read_value(data: Any) -> Value:
     node = Node(str(tag), str(label), tuple(map(read_value, children)))
     if len(node.children) != _SIZES.get(tag, len(node.children)):
         raise ValueError(tag)
+    if tag == "number" and not (all(type(part) is int for part in children) and children[1]):
+        raise ValueError(tag)
     return node
 
 
 def same(a: Value, b: Value) -> bool:
-    if a == b:
+    """Only two floats may differ, and only by rounding."""
+    if _exact(a) == _exact(b):
         return True
     if isinstance(a, Node) and isinstance(b, Node):
         if a.tag != b.tag or len(a.children) != len(b.children):
             return False
-        # A named tuple equals a plain one, and Decimal("1.0") equals Decimal("1").
-        labelled = a.tag not in ("list", "tuple", "set", "map", "number")
-        return (a.label == b.label or not labelled) and all(map(same, a.children, b.children))
-    a, b = _as_number(a), _as_number(b)
-    if not (isinstance(a, int | float) and isinstance(b, int | float)):
+        # A named tuple equals a plain one.
+        labelled = a.tag not in ("list", "tuple", "set", "map")
+        return (a.label == b.label or not labelled) and all(
+            map(same, a.children, b.children, strict=False)
+        )
+    if not (isinstance(a, float) and isinstance(b, float)):
         return False
-    if a == b or (a != a and b != b):
-        return True
-    if isinstance(a, int) and isinstance(b, int):
-        return False
-    try:
-        return math.isclose(a, b, rel_tol=RELATIVE_TOLERANCE, abs_tol=ABSOLUTE_TOLERANCE)
-    except OverflowError:
-        return False
+    return (a != a and b != b) or math.isclose(a, b, rel_tol=RELATIVE_TOLERANCE)
 
 
 def same_kind(a: Value, b: Value) -> bool:
     def kind(value: Value) -> object:
-        value = _as_number(value)
-        return (
-            value.tag if isinstance(value, Node) else float if type(value) is int else type(value)
-        )
+        if type(_exact(value)) in (int, Fraction):
+            return float
+        return value.tag if isinstance(value, Node) else type(value)
 
     return kind(a) == kind(b)
 
@@ -82,5 +79,7 @@ def pairs_of(value: Value, tag: str) -> list[tuple[Value, ...]]:
     return [pair.children for pair in pairs if isinstance(pair, Node) and pair.tag == "pair"]
 
 
-def _as_number(value: Value) -> Value:
-    return value.children[0] if isinstance(value, Node) and value.tag == "number" else value
+def _exact(value: Value) -> object:
+    if isinstance(value, Node) and value.tag == "number":
+        return Fraction(*value.children)  # type: ignore[arg-type]
+    return value

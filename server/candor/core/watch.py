@@ -27,7 +27,7 @@ class Watch:
         """Waits for the user's yes or no. Where nobody can be asked, it is no."""
         return self._on_question(question)
 
-    def muted(self) -> "Watch":
+    def muted(self) -> Watch:
         """Cancelled with this one, but its progress goes nowhere."""
         other = Watch(on_question=self._on_question)
         other._cancelled = self._cancelled

@@ -29,6 +29,10 @@ class Drawn:
     # Postconditions that the user wants no more of.
     unwanted: Collection[str] = ()
     is_given: bool = False
+    # Given entries that are one program repeated count once. A model's repeats are evidence.
+    merges_copies: bool = False
+    # The body in the file, when that is on trial. Its effects are its author's choice.
+    own: Candidate | None = None
     samples: list[Sample] = field(default_factory=list)
     votes: Counter[Candidate] = field(default_factory=Counter)
     rejected: list[Rejected] = field(default_factory=list)
@@ -38,6 +42,7 @@ class Drawn:
     lexical: dict[Candidate, float | None] = field(default_factory=dict)
     readings: dict[Sample, Candidate | Rejected] = field(default_factory=dict)
     _trees: dict[Candidate, tuple[str, ...]] = field(default_factory=dict)
+    _originals: dict[str, Candidate] = field(default_factory=dict)
 
     def add(self, sample: Sample) -> None:
         self.samples.append(sample)
@@ -65,9 +70,16 @@ class Drawn:
         if isinstance(candidate, Rejected):
             self.rejected.append(candidate)
         else:
-            self.votes[candidate] += 1
+            self.readings[sample] = candidate = self.vote(candidate)
             left_out = self.function.comments(sample.text)
             self.lexical.setdefault(candidate, lexical_uncertainty(sample.tokens, left_out))
+
+    def vote(self, candidate: Candidate) -> Candidate:
+        """Returns the candidate that the vote went to."""
+        if self.merges_copies:
+            candidate = self._originals.setdefault(self.function.fingerprint(candidate), candidate)
+        self.votes[candidate] = 1 if self.merges_copies else self.votes[candidate] + 1
+        return candidate
 
     def _add_tests(self, sample: Sample) -> None:
         """A copy of the user's example, or of another test, is no new evidence."""
@@ -111,8 +123,8 @@ class Evidence:
     drawn: Drawn
     table: Table
     inputs: list[Probe]
-    # Candidates that failed an example when run a second time.
-    unsteady: frozenset[Candidate] = frozenset()
+    # Candidates that are out since a second run differed, and how it did.
+    unsteady: Mapping[Candidate, str] = field(default_factory=dict)
     # For survivors: the model's credible postconditions, and where each is broken.
     conditions: Mapping[Candidate, Breaks] = field(default_factory=dict)
 
@@ -122,7 +134,10 @@ class Evidence:
         function = self.drawn.function
         rows = {c: self.table.rows[c] for c in self.drawn.votes if c not in self.table.unloadable}
         passable = {e for row in rows.values() for e in check_examples(function, row).passed}
-        return {c: check_examples(function, row, passable) for c, row in rows.items()}
+        results = {c: check_examples(function, row, passable) for c, row in rows.items()}
+        if self.drawn.own in results:
+            results[self.drawn.own].unwanted_effect = None
+        return results
 
     @cached_property
     def everyone(self) -> Behaviours:
@@ -216,6 +231,7 @@ class Evidence:
         held = not all(self.conditions.get(candidate, {}).values())
         return (
             len(self.examples[candidate].passed),
+            not any(outcome.effects for outcome in row),
             -sum(bool(outcome.breach) for outcome in row),
             any(outcome.kind == "returned" for outcome in row),
             len(self.prose_met(candidate)),

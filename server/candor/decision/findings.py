@@ -1,7 +1,9 @@
 """The rule for code that exists already. docs/checking.md states it for users."""
 
+import re
 from collections.abc import Collection, Iterator
 
+from candor.core.behaviour import Group
 from candor.core.finding import Finding, not_run
 from candor.core.report import Option, Question
 from candor.core.target import Candidate, Probe
@@ -10,12 +12,15 @@ from candor.core.value import same
 from candor.decision import reasons
 from candor.decision.evidence import Evidence
 from candor.decision.verdict import obstacle_to
-from candor.intent.questions import describe
+from candor.intent.questions import alternatives, describe
 
 # Of the other candidates that pass the guards, this share must be of one mind.
 _CONSENSUS = 0.8
 _FEWEST_SAMPLED = 4
 _FEWEST_GIVEN = 2
+_SLIP = re.compile(
+    r"(?:Attribute|Type|Name|UnboundLocal|ZeroDivision|Recursion|Reference|Range)Error\b"
+)
 
 
 def by_guards(evidence: Evidence, own: Candidate) -> Finding | None:
@@ -35,7 +40,30 @@ def by_guards(evidence: Evidence, own: Candidate) -> Finding | None:
         return Finding(name, "refuted", reason, results.breach[0].source)
     if obstacle := obstacle_to(evidence, own):
         return not_run(name, obstacle[0])
-    return None
+    return None if results.passed else _never_returns(evidence, own)
+
+
+def _never_returns(evidence: Evidence, own: Candidate) -> Finding | None:
+    """A suspect only where our inputs cannot be to blame."""
+    function = evidence.drawn.function
+    row = {p: o for p, o in evidence.table.rows[own].items() if o.reached and not p.is_test}
+    if not row or any(outcome.kind in ("returned", "blocked") for outcome in row.values()):
+        return None
+    probe, outcome = next(iter(row.items()))
+    has_no_exit = not re.search(r"\b(?:return|yield)\b", own.body)
+    is_stuck = all(o.kind == "timeout" for o in row.values())
+    is_slip = all(
+        not o.deliberate and _SLIP.match(o.message) and "NoneType" not in o.message
+        for o in row.values()
+    )
+    seen = f"{shorten(probe.one_line)} {reasons.told(outcome, function)}"
+    said = f"returns on none of {count(len(row), 'input')}: {seen}"
+    is_free = "." not in function.target.name or len({o.message for o in row.values()}) == 1
+    if (function.is_typed and is_free and (is_stuck or is_slip)) or (
+        has_no_exit and (function.promises_value or is_stuck)
+    ):
+        return Finding(function.target.name, "suspect", f"It {said}.", probe.source)
+    return not_run(function.target.name, f"it {said}; add an example that calls it")
 
 
 def suspicions(evidence: Evidence, own: Candidate, given: bool) -> Iterator[tuple[Probe, Finding]]:
@@ -51,11 +79,18 @@ def suspicions(evidence: Evidence, own: Candidate, given: bool) -> Iterator[tupl
     ):
         needed = max(needed, others)
     probes = (probe for probe in survivors.telling if probe in row and row[probe].reached)
-    for probe in sorted(probes, key=lambda p: (row[p].kind != "returned", len(p.source))):
-        ours, group = row[probe], survivors.groups(probe)[0]
-        theirs = group.outcome
-        if not group.is_telling or group.votes < needed or theirs.agrees(ours):
+    against = {probe: _against(evidence, own, probe) for probe in probes}
+    # The others need not be of one mind if it is unlike all of them nearly everywhere.
+    lonely = [
+        p for p, groups in against.items() if sum(g.votes for g in groups) >= max(needed, others)
+    ]
+    is_odd = len(lonely) >= _CONSENSUS * len(against) and (given or not survivors.results(own))
+    for probe in sorted(against, key=lambda p: (row[p].kind != "returned", len(p.source))):
+        groups = against[probe]
+        if not groups or not (groups[0].votes >= needed or (is_odd and probe in lonely)):
             continue
+        ours, group = row[probe], groups[0]
+        theirs = group.outcome
         # It may know better which inputs are valid, and which effects are wanted.
         is_same_result = (
             ours.kind == "returned" and ours.value is not None and same(ours.value, theirs.value)
@@ -63,9 +98,10 @@ def suspicions(evidence: Evidence, own: Candidate, given: bool) -> Iterator[tupl
         if not (ours.deliberate or ours.kind == "blocked" or is_same_result):
             call = shorten(probe.one_line, 300)
             reason = (
-                f"On {call} it {reasons.told(ours, function, [theirs])}, while each of "
-                f"{group.votes} independent candidates {reasons.told(theirs, function, [ours])}."
-            )
+                f"On {call} it {reasons.told(ours, function, [theirs])}, while "
+                f"{'each of ' * (group.votes > 1)}{count(group.votes, 'independent candidate')} "
+                f"{reasons.told(theirs, function, [ours])}."
+            ) + " No candidate agrees with it." * (group.votes < needed)
             options = (
                 Option(describe(theirs, function, [ours]), theirs, group.votes),
                 Option(describe(ours, function, [theirs]), ours, 1),
@@ -76,21 +112,39 @@ def suspicions(evidence: Evidence, own: Candidate, given: bool) -> Iterator[tupl
             yield probe, Finding(function.target.name, "suspect", reason, probe.source, question)
 
 
-def consistent(evidence: Evidence, own: Candidate, proved: Collection[str]) -> Finding:
-    """Says how little that may mean."""
-    checks, name = evidence.checks(own), evidence.drawn.function.target.name
-    parts = [reasons.yours(checks, evidence.examples[own].passed)]
+def _against(evidence: Evidence, own: Candidate, probe: Probe) -> list[Group]:
+    """The groups that give a real result there, and another than its own."""
+    ours = evidence.table.rows[own][probe]
+    groups = evidence.survivors.groups(probe)
+    return [group for group in groups if group.is_telling and not group.outcome.agrees(ours)]
+
+
+def unrefuted(evidence: Evidence, own: Candidate, proved: Collection[str]) -> Finding:
+    """`consistent` if anything judged its results. The reason says how little that may mean."""
+    function, results = evidence.drawn.function, evidence.examples[own]
+    checks, name = evidence.checks(own), function.target.name
+    parts = [reasons.yours(checks, results.passed)]
     parts.append(f"it ran on {count(checks.inputs, 'input')}")
     if proved:
         parts.append(f"{count(len(proved), 'postcondition')} proved on every path")
-    others = checks.passing - 1
+    others, alike = checks.passing - 1, max(0, checks.agreeing - 1)
     if others > 0:
-        parts.append(
-            f"{max(0, checks.agreeing - 1)} of {count(others, 'other candidate')} behave alike"
-        )
+        parts.append(f"{alike} of {count(others, 'other candidate')} behave alike")
     else:
         parts.append("there was no other candidate to compare it with")
-    reason = "; ".join(filter(None, parts)).capitalize() + "."
-    for example, why in evidence.examples[own].unusable:
-        reason += f" Could not use {shorten(example.text)}: {why}."
-    return Finding(name, "consistent", reason)
+    said = "; ".join(filter(None, parts)) + "."
+
+    rivals = alternatives(evidence.survivors, own, function) if checks.passing > 1 else []
+    for rival in rivals[:1]:
+        said += f" On {shorten(rival.call)}, its outcome is {rival.best_outcome}"
+        said += f" and another's is {rival.outcome}."
+    said += reasons.limits(function, evidence.table.rows[own])
+    for example, why in results.unusable:
+        said += f" Could not use {shorten(example.text)}: {why}."
+    for example, output in results.misspelled:
+        said += f" For doctest to pass line {example.line}, spell its result {shorten(output)}."
+    call = rivals[0].call if rivals else None
+    if checks.is_anchored or alike or proved:
+        return Finding(name, "consistent", said[0].upper() + said[1:], call)
+    reason = f"There is no evidence: it passed no example, test, contract or comparison; {said}"
+    return Finding(name, "unverified", reason, call, cause="no-evidence")

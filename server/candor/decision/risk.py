@@ -24,7 +24,7 @@ class Judge:
     could_calibrate: bool = False
 
     @classmethod
-    def of(cls, function: Function, settings: Settings, model: str, is_usual: bool) -> "Judge":
+    def of(cls, function: Function, settings: Settings, model: str, is_usual: bool) -> Judge:
         """`model` is empty for given candidates. Answers and trying harder are not usual."""
         profile, is_own = find_profile(model, function.language, function.source.path)
         # Tasks from a file are free-standing functions, and say little about methods.

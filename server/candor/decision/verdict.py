@@ -12,12 +12,14 @@ from candor.core.value import is_opaque
 from candor.decision import reasons
 from candor.decision.evidence import Drawn, Evidence
 from candor.intent.contradictions import contradictions
+from candor.intent.examples import effects_in
 from candor.intent.questions import alternatives, best_question, open_question, prose_question
 from candor.languages.base import Function
 
 # If more of the survivors than this part from the best on one input, it is the user's to say.
 MOST_DISSENT = 0.2
 _EXAMPLES_TO_STAND_ALONE = 4
+_MOST_EFFECTS = 4
 _ADD_EXAMPLE = "Add an example to the docstring: a call and its result."
 _SAY_MORE = "Say more in the docstring, split the function, or use a larger model."
 
@@ -70,7 +72,8 @@ def decide(evidence: Evidence, policy: Policy) -> Report:
         return replace(_nothing_usable(drawn, told), best=best)
     unusable = tuple(evidence.examples[best].unusable)
     if obstacle := obstacle_to(evidence, best):
-        return replace(unverified(drawn, *obstacle), unusable=unusable)
+        tried = _effects(evidence, obstacle[1])
+        return replace(unverified(drawn, *obstacle), unusable=unusable, effects=tried)
     base = Report(
         function=drawn.function.target.name,
         verdict="abstain",
@@ -79,12 +82,19 @@ def decide(evidence: Evidence, policy: Policy) -> Report:
         best=best,
         uncertainty=drawn.uncertainty(best, evidence.functional(best)),
         checks=evidence.checks(best),
+        misspelled=tuple(evidence.examples[best].misspelled),
+        effects=_effects(evidence, best),
         unusable=unusable,
     )
     if not evidence.survivors.total:
         return _failed_guards(evidence, base, best)
     rivals = tuple(alternatives(evidence.survivors, best, drawn.function))
     return _weighed(evidence, replace(base, alternatives=rivals), best, policy)
+
+
+def _effects(evidence: Evidence, candidate: Candidate) -> tuple[str, ...]:
+    details = (effect.detail for _, effect in effects_in(evidence.table.rows[candidate]))
+    return tuple(dict.fromkeys(details))[:_MOST_EFFECTS]
 
 
 def _nothing_usable(drawn: Drawn, faults: list[str]) -> Report:
@@ -101,10 +111,17 @@ def _nothing_usable(drawn: Drawn, faults: list[str]) -> Report:
 def obstacle_to(evidence: Evidence, best: Candidate) -> tuple[str, Candidate] | None:
     """Why the code could not really be run, if that is what stands in the way."""
     if not evidence.survivors.total:
-        waiting = (
-            (r.blocked, c) for c, r in evidence.examples.items() if not (r.failed or r.breach)
-        )
-        return next(((why, candidate) for why, candidate in waiting if why), None)
+        for candidate, results in evidence.examples.items():
+            why, outcomes = results.blocked, list(evidence.table.rows[candidate].values())
+            if results.unwanted_effect:
+                # Whatever the docstring says, code that always needs the network cannot be judged.
+                needs_network = results.unwanted_effect[1].kind == "network" and not any(
+                    outcome.result for outcome in outcomes
+                )
+                why = next(o.message for o in outcomes if o.effects) if needs_network else ""
+            if why and not (results.failed or results.breach):
+                return why, candidate
+        return None
     if evidence.examples[best].passed or evidence.survivors.telling:
         return None
     outcomes = list(evidence.table.rows[best].values())
@@ -124,18 +141,18 @@ def _failed_guards(evidence: Evidence, report: Report, best: Candidate) -> Repor
         reason = f"No candidate meets your contract {reasons.breach(*results.breach, function)}."
         remedy = f"If that input is not valid, add a `pre:` line. {_SAY_MORE}"
         return replace(report, cause="contract-failed", reason=reason, remedy=remedy)
+    if results.unwanted_effect and not results.failed:
+        tried = reasons.effect(*results.unwanted_effect)
+        reason = f"The best attempt {tried}, which nothing in the docstring calls for."
+        remedy = "If it should, say so in the docstring."
+        return replace(report, cause="side-effect", reason=reason, remedy=remedy)
     failures = Counter[Example]()
     for candidate, results in evidence.examples.items():
         failures.update(
             dict.fromkeys((e for e, _ in results.failed), evidence.drawn.votes[candidate])
         )
     if not evidence.examples[best].failed:
-        return replace(
-            report,
-            cause="not-deterministic",
-            reason="The best candidate passed your examples once, and failed them when run again.",
-            remedy="Make the examples independent of chance, the clock and the order of sets.",
-        )
+        return not_deterministic(report, evidence.unsteady.get(best, "it cannot be relied on"))
     example, outcome = max(evidence.examples[best].failed, key=lambda pair: failures[pair[0]])
     report = replace(
         report, cause="example-failed", reason=reasons.failure(example, outcome, function)
@@ -145,6 +162,19 @@ def _failed_guards(evidence: Evidence, report: Report, best: Candidate) -> Repor
     everyone = failures[example] == evidence.everyone.total
     remedy = f"Check that example. {_SAY_MORE}" if everyone else _SAY_MORE
     return replace(report, remedy=remedy, failed_example=example)
+
+
+def not_deterministic(report: Report, difference: str) -> Report:
+    return replace(
+        report,
+        verdict="abstain",
+        cause="not-deterministic",
+        reason="The best candidate differs when run again under another clock, time zone, locale "
+        f"and random seed: {difference}.",
+        remedy="Pass the clock, the zone or the random generator in as an argument, or say in the "
+        "docstring what order the result has.",
+        question=None,
+    )
 
 
 def _weighed(evidence: Evidence, report: Report, best: Candidate, policy: Policy) -> Report:
@@ -177,6 +207,7 @@ def _weighed(evidence: Evidence, report: Report, best: Candidate, policy: Policy
         return abstain(reason=doubt)
     # The remedy and the question are for the case that the risk turns out too high.
     reason = reasons.backing(checks, evidence.examples[best].passed)
+    reason += reasons.limits(function, evidence.table.rows[best])
     return abstain(verdict="suggest", cause="suggested", reason=reason)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
-from candor.core.table import Outcome
+from candor.core.table import Effect, Outcome
 from candor.core.target import Contract, Example, Probe
 from candor.core.text import shorten
 from candor.languages.base import Function
@@ -22,17 +22,21 @@ class ExampleResults:
     blocked: str = ""
     # The shortest call on which it broke a contract.
     breach: tuple[Probe, Outcome] | None = None
+    # The shortest call on which it tried something that nothing calls for.
+    unwanted_effect: tuple[Probe, Effect] | None = None
+    # Passed by value alone, each with the output that `doctest` would accept.
+    misspelled: list[tuple[Example, str]] = field(default_factory=list)
 
     @property
     def is_clean(self) -> bool:
-        return not (self.failed or self.blocked or self.breach)
+        return not (self.failed or self.blocked or self.breach or self.unwanted_effect)
 
 
 def check_examples(
     function: Function, row: Mapping[Probe, Outcome], passable: Collection[Example] = ()
 ) -> ExampleResults:
     """A test that another candidate passes is `passable`, so failing it is this one's fault."""
-    results, has_run = ExampleResults(), False
+    results, has_run, was_refused = ExampleResults(), False, False
     for example in function.examples:
         outcome = row.get(example.probe)
         if outcome is None:
@@ -40,17 +44,29 @@ def check_examples(
         # Each of the project's tests starts afresh.
         has_run = outcome.reached or (has_run and example.form != "test")
         met = function.meets(example, outcome)
-        if outcome.kind == "blocked" and outcome.reached and not outcome.unrelated:
-            results.blocked = results.blocked or outcome.message
+        refusal = outcome.message if outcome.kind == "blocked" else outcome.hindrance
+        refusal *= not met
+        if refusal and example.form == "test" and example not in passable:
+            results.unusable.append((example, shorten(refusal, 200)))
+        elif refusal and outcome.reached and not outcome.unrelated:
+            results.blocked, was_refused = results.blocked or refusal, True
+        elif refusal:
+            results.unusable.append((example, shorten(refusal, 200)))
+            was_refused = True
+        elif not met and was_refused and not function.stands_alone(example.probe):
+            results.unusable.append((example, "it rests on a step that could not be run"))
         elif outcome.unrelated and outcome.reached and example not in passable:
             results.unusable.append((example, f"it fails elsewhere: {shorten(outcome.message)}"))
         elif met:
             if has_run and example.form != "runs":
                 results.passed.append(example)
+                if outcome.doctest == "unprintable" and example.want == example.probe.expected:
+                    results.misspelled += [(example, outcome.echo)] * bool(outcome.echo)
         elif met is None and example.form != "broken":
             results.unusable.append((example, f"its result, {example.want}, cannot be evaluated"))
         elif met is None or not has_run or _failed_on_the_way(function, example, outcome):
-            why = shorten(outcome.message) or "it does not call the function"
+            why = example.want if example.form == "broken" else ""
+            why = why or shorten(outcome.message) or "it does not call the function"
             results.unusable.append((example, why))
         else:
             results.failed.append((example, outcome))
@@ -60,7 +76,15 @@ def check_examples(
     results.breach = min(
         breaches, key=lambda b: (not b[0].in_session, len(b[0].source)), default=None
     )
+    unwanted = (pair for pair in effects_in(row) if not function.calls_for(pair[1].kind))
+    results.unwanted_effect = next(unwanted, None)
     return results
+
+
+def effects_in(row: Mapping[Probe, Outcome]) -> list[tuple[Probe, Effect]]:
+    """On the shortest calls first."""
+    found = [(probe, effect) for probe, outcome in row.items() for effect in outcome.effects]
+    return sorted(found, key=lambda pair: (pair[0].is_test, len(pair[0].source)))
 
 
 def contracts_met(function: Function, row: Mapping[Probe, Outcome]) -> dict[Contract, int]:
@@ -70,7 +94,9 @@ def contracts_met(function: Function, row: Mapping[Probe, Outcome]) -> dict[Cont
             {
                 p.source
                 for p, o in row.items()
-                if o.result and not o.breach and (o.checked or contract.is_decorator)
+                if o.result
+                and not o.breach
+                and (contract.expression in o.checked or contract.is_decorator)
             }
         )
         for contract in function.contracts

@@ -213,7 +213,9 @@ def _is_own(entry: os.DirEntry[str]) -> bool:
     return entry.name != "node_modules" and not os.path.exists(f"{entry.path}/pyvenv.cfg")
 
 
-def _closure(starts: Iterable[_Item], step: Callable[[_Item], Iterable[_Item]]) -> set[_Item]:
+def _closure[Item: Hashable](
+    starts: Iterable[_Item], step: Callable[[_Item], Iterable[_Item]]
+) -> set[_Item]:
     found = set(starts)
     pending = list(found)
     while pending:

@@ -21,7 +21,7 @@ def export_tests(
     drawn, own, name = Drawn(function), function.as_written(), function.target.name
     if function.source.path is None or function.source.preamble or own is None:
         raise InputError(f"Tests cannot import {name}. Save it in a file, without syntax errors.")
-    drawn.votes[own] = 1
+    drawn.own = drawn.vote(own)
     with Trial(drawn, settings, watch, trusted) as trial:
         trial.run_inputs()
         if trial.obstacle:

@@ -21,7 +21,7 @@ class SourceFile:
     encoding: str
 
     @classmethod
-    def read(cls, path: Path, language: Language) -> "SourceFile":
+    def read(cls, path: Path, language: Language) -> SourceFile:
         if os.path.exists(path) and not os.path.isfile(path):
             raise InputError(f"{path} is not a regular file. Give a source file.")
         data = read_bytes(path)
@@ -41,7 +41,7 @@ class SourceFile:
     def text(self) -> str:
         return with_lf(self.data.decode(self.encoding))
 
-    def edited(self, edits: Sequence[Edit]) -> "SourceFile":
+    def edited(self, edits: Sequence[Edit]) -> SourceFile:
         original = self.data.decode(self.encoding)
         try:
             if original.encode(self.encoding) != self.data:
@@ -54,7 +54,7 @@ class SourceFile:
             ) from error
         return SourceFile(self.path, data, self.encoding)
 
-    def replace_with(self, new: "SourceFile") -> None:
+    def replace_with(self, new: SourceFile) -> None:
         """Wholly or not at all, and only if the file is still as it was read."""
         if read_bytes(self.path) != self.data:
             raise InputError(f"{self.path} changed meanwhile, so it was left alone. Run again.")

@@ -89,9 +89,6 @@ def _guard(
     function: Function, start: Candidate, settings: Settings, watch: Watch
 ) -> Iterator[Callable[[Candidate], str]]:
     """The user's examples, contracts and other tests outrank any score."""
-    if not (function.examples or function.contracts):
-        yield lambda _: ""
-        return
     drawn = Drawn(function)
     quiet = watch.muted()
     with Trial(drawn, settings, quiet, trusted=True) as trial:
@@ -102,6 +99,7 @@ def _guard(
             (trial.run_inputs if function.contracts else trial.run_examples)()
             if trial.obstacle:
                 return ""
+            trial.imports(candidate)
             evidence = trial.evidence()
             before, now = evidence.examples.get(start), evidence.examples.get(candidate)
             # What the start fails already is no reason to refuse a step forward.
@@ -110,6 +108,7 @@ def _guard(
                 and now
                 and set(before.passed) <= set(now.passed)
                 and (before.breach or not now.breach)
+                and (before.unwanted_effect or not now.unwanted_effect)
             )
             return "" if is_no_worse else fault_of(candidate, evidence)
 

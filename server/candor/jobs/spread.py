@@ -22,7 +22,7 @@ _models: dict[Settings, Model] = {}
 _opening = threading.Lock()
 
 
-def spread(
+def spread[Item, Result](
     work: Callable[[Item, Settings, Model, Watch], Result],
     items: Sequence[Item],
     settings: Settings,
@@ -38,7 +38,7 @@ def spread(
             yield work(item, settings, model, watch)
 
 
-def _on_cluster(
+def _on_cluster[Result](
     work: Callable[..., Result],
     items: Sequence[Any],
     settings: Settings,

@@ -54,7 +54,7 @@ class Stubs:
         while pending := set(self._steps.pending):
             try:
                 self._write(next(key for key in self._order if key in pending))
-            except (CandorError, KeyboardInterrupt):
+            except CandorError, KeyboardInterrupt:
                 # No caller will send these back now, and they took minutes to find.
                 yield from self._held
                 raise

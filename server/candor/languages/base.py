@@ -32,6 +32,9 @@ class Bench(Runner, Protocol):
     ) -> list[Probe]:
         """`scouts` may be run to find valid ones. Raises `CannotRunError` if none can be built."""
 
+    def import_fault(self, candidate: Candidate) -> str:
+        """What newly fails when the module is imported as it would be saved, if anything."""
+
     def calls_seen(self, outcome: Outcome) -> list[Example]:
         """The calls that one of the project's tests made."""
 
@@ -57,7 +60,7 @@ class Arena(Protocol):
     """Scores candidates against an objective that they cannot see."""
 
     @property
-    def function(self) -> "Function":
+    def function(self) -> Function:
         """In a source without the objective."""
 
     def evaluate(self, candidate: Candidate, traced: bool = False) -> Evaluation:
@@ -112,6 +115,16 @@ class Function(Protocol):
 
     @property
     def is_draft(self) -> bool: ...
+
+    @property
+    def is_typed(self) -> bool: ...
+
+    def calls_for(self, effect: str) -> bool: ...
+
+    def fingerprint(self, candidate: Candidate) -> str:
+        """Equal for copies of one program, whatever their layout, comments and own names."""
+
+    def respell_example(self, example: Example, output: str) -> list[Edit]: ...
 
     def context(self, budget: int, may_show: Callable[[Path], bool]) -> str:
         """At most about `budget` bytes of the code that belongs before `head`."""
@@ -202,7 +215,7 @@ class Function(Protocol):
 
     def test_file(self, bodies: Mapping[str, str]) -> tuple[Path, str]: ...
 
-    def also_guarded_by(self, examples: Sequence[Example]) -> "Function":
+    def also_guarded_by(self, examples: Sequence[Example]) -> Function:
         """The same, held to those examples of a caller as well."""
 
 

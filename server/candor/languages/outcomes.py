@@ -3,17 +3,20 @@
 import json
 from functools import lru_cache
 
-from candor.core.table import Change, Outcome
+from candor.core.table import Change, Effect, Outcome
 from candor.core.target import Example
 from candor.core.value import Node, read_value, same
 
 _MOST_SPOILED = 16
 _KINDS = ("returned", "raised", "timeout", "crashed", "blocked")
+_DOCTEST_WORDS = ("passed", "failed", "unprintable")
 _GARBLED = Outcome("crashed", message="wrote over its own report")
 
 
 def meets(example: Example, outcome: Outcome) -> bool | None:
     """None when the example does not say what it expects in a way that can be evaluated."""
+    if example.probe.doctest and outcome.doctest != "unprintable":
+        return outcome.doctest == "passed"
     if example.form == "raises":
         return outcome.kind == "raised" and example.want.rpartition(".")[2] in outcome.exception
     if example.form == "broken":
@@ -59,11 +62,14 @@ def _decode(line: str) -> Outcome:
             ),
             unrelated=bool(report.get("unrelated")),
             accepted=bool(report.get("accepted")),
-            checked=bool(report.get("checked")),
+            doctest=report["doctest"] if report.get("doctest") in _DOCTEST_WORDS else "",
+            effects=tuple(Effect(str(kind), str(what)) for kind, what in report.get("effects", ())),
+            hindrance=str(report.get("hindrance", "")),
+            checked=tuple(map(str, report.get("checked", ()))),
             breach=str(report.get("breach", "")),
             scores=tuple(map(int, report.get("scores", ()))),
             spoiled=min(int(report.get("spoiled", 0)), _MOST_SPOILED),
         )
-    except (LookupError, ValueError, TypeError, AttributeError, RecursionError, OverflowError):
+    except LookupError, ValueError, TypeError, AttributeError, RecursionError, OverflowError:
         return _GARBLED
     return outcome if outcome.kind in _KINDS else _GARBLED

@@ -83,6 +83,9 @@ class Actions:
         for example in filter(None, [report.failed_example, *unusable]):
             title = f"Ignore the example {shorten(example.probe.source, 50)}"
             yield action(title, "ignoreExample", step=example.probe.step)
+        for index, (example, output) in enumerate(report.misspelled):
+            title = f"Respell {shorten(example.want, 40)} as {shorten(output, 40)}"
+            yield action(title, "respellExample", index=index)
         if report.attempts:
             yield action("Show the attempts", "showAttempts")
         yield action("Dismiss", "dismiss")

@@ -160,7 +160,7 @@ class Progress:
             self._token = str(uuid4())
             try:
                 await asyncio.wait_for(progress.create_async(self._token), _REPLY_SECONDS)
-            except (JsonRpcException, TimeoutError):
+            except JsonRpcException, TimeoutError:
                 return
         progress.begin(self._token, types.WorkDoneProgressBegin(title, cancellable=True))
         progress.tokens[self._token].add_done_callback(lambda _: on_cancel())

@@ -146,6 +146,11 @@ class Commands:
             if example.probe.step == arguments["step"] and (now := current_example(view, example)):
                 await self._decide_again(view, view.function.skip_example(now))
 
+    async def respell_example(self, view: View, arguments: Arguments) -> None:
+        example, output = _open(view).report.misspelled[arguments["index"]]
+        if now := current_example(view, example):
+            await self._decide_again(view, view.function.respell_example(now, output))
+
     async def refine(self, view: View, arguments: Arguments) -> None:
         if sentence := str(arguments.get("text", "")).strip():
             await self._decide_again(view, view.function.add_sentence(sentence), earlier=())
@@ -271,6 +276,7 @@ HANDLERS: dict[str, Callable[[Commands, View, Arguments], Awaitable[None]]] = {
     "showAttempts": Commands.show_attempts,
     "skip": Commands.skip,
     "ignoreExample": Commands.ignore_example,
+    "respellExample": Commands.respell_example,
     "refine": Commands.refine,
     "tryHarder": Commands.try_harder,
     "showBest": Commands.show_best,

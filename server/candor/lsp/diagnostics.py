@@ -52,6 +52,12 @@ def diagnostics_of(view: View) -> Iterator[types.Diagnostic]:
             where = types.Location(document.uri, document.range(document.line_span(failed.line)))
             main.related_information = [types.DiagnosticRelatedInformation(where, "The example")]
         yield main
+    for example, output in report.misspelled:
+        if now := current_example(view, example):
+            message = f"No value prints like this, so doctest fails it. Spell it {shorten(output)}."
+            yield diagnostic(
+                document.line_span(now.line), "misspelled-example", message, levels.Information
+            )
     for example, why in report.unusable:
         if example.form == "test":
             message = f"The test {shorten(example.text)} could not be used: {why}."

@@ -83,12 +83,8 @@ class Documents(Workspace):
     watched: tuple[Path, ...] = ()
     revision = 0
 
-    def files_changed(self, events: Iterable[types.FileEvent]) -> None:
-        """Folders come and go with no word of the files in them."""
-        self.revision += any(
-            event.type != types.FileChangeType.Changed or "test" in event.uri.rpartition("/")[2]
-            for event in events
-        )
+    def files_changed(self) -> None:
+        self.revision += 1
 
     @cached_property
     def _snapshots(self) -> dict[str, Document]:

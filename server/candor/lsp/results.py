@@ -54,7 +54,7 @@ class Subject:
     body: str | None = None
 
     @classmethod
-    def of(cls, function: Function, cursor: int | None) -> "Subject":
+    def of(cls, function: Function, cursor: int | None) -> Subject:
         text, body = function.source.text, function.target.body
         draft = None if cursor is None else (text[body.start : cursor], text[cursor : body.end])
         is_whole = cursor is None and function.target.state == "written"
@@ -94,7 +94,7 @@ class Result:
     is_usual: bool = True
 
     @classmethod
-    def of(cls, report: Report, function: Function, subject: Subject) -> "Result":
+    def of(cls, report: Report, function: Function, subject: Subject) -> Result:
         final = body_with(function, function.body_edits(report.best)) if report.best else ""
         return cls(report, subject, function.dependencies(report.best), final)
 
@@ -145,7 +145,7 @@ class Note:
     dependencies: frozenset[str]
 
     @classmethod
-    def of(cls, outcome: Finding | Improvement, function: Function) -> "Note":
+    def of(cls, outcome: Finding | Improvement, function: Function) -> Note:
         own = Candidate(body_of(function))
         return cls(outcome, Subject.of(function, None), function.dependencies(own))
 

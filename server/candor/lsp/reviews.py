@@ -24,7 +24,7 @@ Arguments = dict[str, Any]
 _EVALUATIONS = 30
 
 
-async def check(commands: "Commands", view: View, _: Arguments) -> None:
+async def check(commands: Commands, view: View, _: Arguments) -> None:
     function, trusted = _written(view).function, commands.session.client.is_trusted
 
     def work(settings: Settings, model: Model, watch: Watch) -> Finding:
@@ -37,7 +37,7 @@ async def check(commands: "Commands", view: View, _: Arguments) -> None:
         commands.session.client.tell(f"{finding.function} is {finding.verdict}. {finding.reason}")
 
 
-async def fix(commands: "Commands", view: View, arguments: Arguments) -> None:
+async def fix(commands: Commands, view: View, arguments: Arguments) -> None:
     """For a suspect, `option` says who is right: 0 for the other candidates, 1 for the function."""
     finding, option = view.finding, arguments.get("option", 0)
     if finding is None:
@@ -53,7 +53,7 @@ async def fix(commands: "Commands", view: View, arguments: Arguments) -> None:
         await commands.finish(view.place, commands.session.start(view, inputs=inputs))
 
 
-async def improve(commands: "Commands", view: View, arguments: Arguments) -> None:
+async def improve(commands: Commands, view: View, arguments: Arguments) -> None:
     function, path, client = view.function, view.function.source.path, commands.session.client
     if path is None or not client.is_trusted:
         raise InputError("Improving runs your code. Save the file, in a workspace that you trust.")
@@ -84,7 +84,7 @@ def _objective(named: str, path: Path) -> Objective:
     return read_objective(named, folder) if "::" in named else Objective((folder / file).resolve())
 
 
-async def export(commands: "Commands", view: View, _: Arguments) -> None:
+async def export(commands: Commands, view: View, _: Arguments) -> None:
     function, client = _written(view).function, commands.session.client
 
     def work(settings: Settings, _: Model, watch: Watch) -> tuple[Path, int]:
@@ -105,7 +105,7 @@ def _written(view: View) -> View:
 
 
 async def _outcome(
-    commands: "Commands",
+    commands: Commands,
     view: View,
     work: Callable[[Settings, Model, Watch], object],
     needs_model: bool = True,
@@ -119,7 +119,7 @@ async def _outcome(
     return job.outcome
 
 
-HANDLERS: dict[str, Callable[["Commands", View, Arguments], Awaitable[None]]] = {
+HANDLERS: dict[str, Callable[[Commands, View, Arguments], Awaitable[None]]] = {
     "check": check,
     "fix": fix,
     "improve": improve,

@@ -29,7 +29,7 @@ _CLIENT_POLL_SECONDS = 1
 
 
 class _Protocol(LanguageServerProtocol):
-    _server: "Server"
+    _server: Server
     _documents: Documents | None = None
 
     @property
@@ -127,8 +127,8 @@ class Server(LanguageServer):
         self.session.failure = self.session.model_name = ""
         self.publisher.publish()
 
-    def _files_changed(self, params: types.DidChangeWatchedFilesParams) -> None:
-        self.session.documents.files_changed(params.changes)
+    def _files_changed(self, _: types.DidChangeWatchedFilesParams) -> None:
+        self.session.documents.files_changed()
         self.session.invalidate()
 
     def _folders_changed(self, params: types.DidChangeWorkspaceFoldersParams) -> None:

@@ -35,7 +35,7 @@ log = logging.getLogger(__name__)
 class Job:
     subject: Subject
     watch: Watch = field(init=False)
-    task: "asyncio.Task[None]" = field(init=False)
+    task: asyncio.Task[None] = field(init=False)
     message: str = "waiting"
     needs_model: bool = True
     outcome: object = None
@@ -197,7 +197,7 @@ class Session:
         self.on_change()
         return job
 
-    def spawn(self, work: Coroutine[Any, Any, None]) -> "asyncio.Task[None]":
+    def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.ensure_future(work)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)

@@ -47,10 +47,10 @@ def start(
     folder: Path,
     environment: Mapping[str, str],
     errors: IO[bytes],
-) -> tuple["subprocess.Popen[bytes]", Callable[[], None]]:
+) -> tuple[subprocess.Popen[bytes], Callable[[], None]]:
     """Returns a supervisor whose streams are the command's, and what tells it to end."""
 
-    def launch(arguments: list[str], pass_fds: Sequence[int] = ()) -> "subprocess.Popen[bytes]":
+    def launch(arguments: list[str], pass_fds: Sequence[int] = ()) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
             arguments,
             stdin=subprocess.PIPE,

@@ -3,12 +3,15 @@
 from dataclasses import replace
 
 from candor.core.report import Report
+from candor.core.target import Candidate
 from candor.decision.evidence import Evidence
 from candor.decision.risk import Judge
-from candor.decision.verdict import MOST_DISSENT, Policy, decide, unverified
+from candor.decision.verdict import MOST_DISSENT, Policy, decide, not_deterministic, unverified
 from candor.intent.postconditions import best_postconditions, refuted_postconditions
 from candor.intent.questions import prose_question
 from candor.workflow.trial import Trial
+
+_MOST_TWINS = 8
 
 
 def conclude(trial: Trial, policy: Policy, judge: Judge | None) -> Report:
@@ -17,14 +20,14 @@ def conclude(trial: Trial, policy: Policy, judge: Judge | None) -> Report:
     while not trial.obstacle:
         evidence = trial.evidence()
         report = decide(evidence, policy)
-        if (
-            report.verdict in ("suggest", "ask")
-            and report.best
-            and not trial.is_steady(report.best)
-        ):
-            if report.best in trial.evidence().unsteady:
+        best = report.best if report.verdict in ("suggest", "ask") else None
+        if best and (difference := trial.difference_on_rerun(best)):
+            if best in trial.unsteady or _has_steady_twin(trial, evidence, best):
+                trial.unsteady[best] = difference
                 continue
-            report = _not_deterministic(report)
+            report = not_deterministic(report, difference)
+        if best and report.verdict == "suggest" and not trial.imports(best):
+            continue
         if report.verdict == "ask" and report.question and not (is_shrunk or report.question.prose):
             is_shrunk = True
             if trial.shrink(report.question.probe):
@@ -32,6 +35,12 @@ def conclude(trial: Trial, policy: Policy, judge: Judge | None) -> Report:
         report = judge.weigh(report, evidence) if judge else report
         return _offered(report, trial, evidence, policy) if report.verdict == "suggest" else report
     return unverified(trial.drawn, trial.obstacle)
+
+
+def _has_steady_twin(trial: Trial, evidence: Evidence, best: Candidate) -> bool:
+    survivors = evidence.survivors
+    twins = [c for c in survivors.votes if c != best and not survivors.parting(best, c)]
+    return not all(map(trial.difference_on_rerun, twins[:_MOST_TWINS]))
 
 
 def is_settled(evidence: Evidence, unseen: int) -> bool:
@@ -62,16 +71,3 @@ def _offered(report: Report, trial: Trial, evidence: Evidence, policy: Policy) -
     unconfirmed = (e for e in evidence.prose_met(best) if e.probe.source not in policy.skipped)
     questions = (prose_question(evidence.survivors, e, drawn.function) for e in unconfirmed)
     return replace(report, postconditions=tuple(shown), question=next(questions, None), remedy="")
-
-
-def _not_deterministic(report: Report) -> Report:
-    return replace(
-        report,
-        verdict="abstain",
-        cause="not-deterministic",
-        reason="The best candidate gives different results when run again, so runs cannot be "
-        "compared.",
-        remedy="Pass the clock or the random generator in as an argument, or say in the "
-        "docstring what order the result has.",
-        question=None,
-    )

@@ -37,8 +37,10 @@ def fault_of(candidate: Candidate, evidence: Evidence) -> str:
         return f"{reasons.mismatch(example, outcome, function, 'it')}."
     if results.breach:
         return f"It breaks the contract {reasons.breach(*results.breach, function, 'it')}."
+    if results.unwanted_effect:
+        return f"It {reasons.effect(*results.unwanted_effect)}, which nothing calls for."
     if results.blocked:
         return f"It could not be run: {results.blocked}."
     if candidate in evidence.unsteady:
-        return "It fails an example when run again."
+        return f"It depends on chance, the clock or the time zone: {evidence.unsteady[candidate]}."
     return "" if candidate in evidence.survivors.votes else "It hangs or crashes on some inputs."

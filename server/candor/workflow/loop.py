@@ -61,7 +61,7 @@ class Request:
     def is_first(self) -> bool:
         return self.is_usual and (not self.earlier or self.proof == "only")
 
-    def after(self, report: Report) -> "Request":
+    def after(self, report: Report) -> Request:
         return replace(
             self, earlier=report.samples, first_round=report.rounds, attempts=report.attempts
         )
@@ -70,7 +70,9 @@ class Request:
 class Workflow:
     def __init__(self, request: Request, model: Model, watch: Watch) -> None:
         self._request, self._model, self._watch = request, model, watch
-        self._drawn = Drawn(request.function, request.skipped, request.given)
+        # A calibration hands over a model's recorded samples, whose repeats are real.
+        merges_copies = request.given and not request.observer
+        self._drawn = Drawn(request.function, request.skipped, request.given, merges_copies)
         self._policy = Policy(request.skipped, request.given, not request.is_first)
         self._steps, self._recovery = Steps(_NEEDS), Recovery(request.settings)
         self._attempts = list(request.attempts)

@@ -15,10 +15,12 @@ from candor.workflow.trial import Trial
 
 def review(request: Request, model: Model, watch: Watch) -> Finding:
     function, settings = request.function, request.settings
-    drawn, own = Drawn(function), function.as_written()
+    own = function.as_written()
     if own is None:
         return not_run(function.target.name, "it has a syntax error")
-    drawn.votes[own] = 1
+    drawn = Drawn(function, merges_copies=request.given, own=own)
+    drawn.vote(own)
+
     with Trial(drawn, settings, watch, request.trusted) as trial:
         trial.run_inputs()
         if trial.obstacle:
@@ -38,7 +40,7 @@ def review(request: Request, model: Model, watch: Watch) -> Finding:
         if trial.search(own, promised):
             finding = findings.by_guards(trial.evidence(), own)
             finding = finding or _suspicion(trial, own, request.given)
-        return finding or findings.consistent(trial.evidence(), own, trial.proved.get(own, ()))
+        return finding or findings.unrefuted(trial.evidence(), own, trial.proved.get(own, ()))
 
 
 def _suspicion(
@@ -46,7 +48,8 @@ def _suspicion(
 ) -> Finding | None:
     evidence = trial.evidence()
     for probe, finding in findings.suspicions(evidence, own, given):
-        if trial.repeats(evidence.survivors.groups(probe)[0].candidates[0], probe):
+        rival = next(g for g in evidence.survivors.groups(probe) if own not in g.candidates)
+        if trial.repeats(rival.candidates[0], probe):
             is_shrunk = may_shrink and trial.shrink(probe)
             return (_suspicion(trial, own, given, False) if is_shrunk else None) or finding
     return None

@@ -65,7 +65,7 @@ class Search:
         self.attempts: list[Attempt] = []
         self.round = 0
 
-    def run(self, model: Model, evaluations: int, describe: Callable[["Search"], str]) -> None:
+    def run(self, model: Model, evaluations: int, describe: Callable[[Search], str]) -> None:
         while len(self.curve) < evaluations and not self.best.evaluation.is_perfect:
             self._watch.report(describe(self))
             batch = self.ask(min(PROPOSALS, evaluations - len(self.curve)))

@@ -1,12 +1,12 @@
 """The finite state of a workflow: which steps' guards hold (Thompson, arXiv 2512.20660)."""
 
 from collections.abc import Collection, Hashable, Mapping
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 Step = TypeVar("Step", bound=Hashable)
 
 
-class Steps(Generic[Step]):
+class Steps[Step: Hashable]:
     """A step can be sent back only once, so every walk through the states ends."""
 
     def __init__(self, needs: Mapping[Step, Collection[Step]]) -> None:

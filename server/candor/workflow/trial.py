@@ -7,8 +7,9 @@ from candor.core.errors import CannotRunError
 from candor.core.settings import Settings
 from candor.core.table import STRIKES, Table, Unloadable
 from candor.core.target import Candidate, Probe
-from candor.core.text import count
+from candor.core.text import count, shorten
 from candor.core.watch import Watch
+from candor.decision import reasons
 from candor.decision.evidence import Drawn, Evidence
 from candor.intent.examples import check_examples
 from candor.intent.postconditions import Breaks, credible_conditions
@@ -35,8 +36,9 @@ class Trial(AbstractContextManager["Trial"]):
         self._function = drawn.function
         self._given_inputs = list(filter(self._function.stands_alone, inputs))
         self._inputs: list[Probe] | None = None
-        self._unsteady: set[Candidate] = set()
-        self._confirmed: dict[Candidate, bool] = {}
+        self.unsteady: dict[Candidate, str] = {}
+        self._differences: dict[Candidate, str] = {}
+        self._imported: set[Candidate] = set()
         self._conditions: dict[Candidate, Breaks] = {}
         self._studied: object = None
         self.proved: dict[Candidate, frozenset[str]] = {}
@@ -113,7 +115,7 @@ class Trial(AbstractContextManager["Trial"]):
 
     def evidence(self) -> Evidence:
         assert self._table
-        unsteady, inputs = frozenset(self._unsteady), list(self._inputs or ())
+        unsteady, inputs = dict(self.unsteady), list(self._inputs or ())
         return Evidence(self.drawn, self._table, inputs, unsteady, dict(self._conditions))
 
     def _add_inputs(self, probes: Iterable[Probe]) -> bool:
@@ -170,23 +172,43 @@ class Trial(AbstractContextManager["Trial"]):
             self._table.rows[candidate][probe]
         )
 
-    def is_steady(self, candidate: Candidate) -> bool:
-        """Runs it once more. If it then fails an example, it is no longer a survivor."""
+    def imports(self, candidate: Candidate) -> bool:
+        """Whether the module still imports with it. If not, it is no longer a survivor."""
         assert self._table
-        if candidate not in self._confirmed:
-            row = {p: o for p, o in self._table.rows[candidate].items() if not o.strikes}
-            self._confirmed[candidate] = True
-            for in_session in (True, False):
-                probes = [probe for probe in row if probe.in_session == in_session]
-                outcomes = self._table.runner.run(candidate, probes, strikes=STRIKES, again=True)
-                if isinstance(outcomes, Unloadable):
-                    self._unsteady.add(candidate)
-                    break
-                second = dict(zip(probes, outcomes, strict=False))
-                if check_examples(self._function, second).failed:
-                    self._unsteady.add(candidate)
-                if not in_session and any(
-                    not (o.strikes or o.agrees(row[p])) for p, o in second.items()
-                ):
-                    self._confirmed[candidate] = False
-        return self._confirmed[candidate] and candidate not in self._unsteady
+        assert self._bench
+        if candidate not in self._imported:
+            self._imported.add(candidate)
+            if fault := self._bench.import_fault(candidate):
+                why = f"breaks the import of its module: {shorten(fault, 300)}"
+                self._table.unloadable[candidate] = Unloadable(why)
+        return candidate not in self._table.unloadable
+
+    def difference_on_rerun(self, candidate: Candidate) -> str:
+        """Empty if there is none. If it now fails an example, it is no longer a survivor."""
+        if candidate not in self._differences:
+            self._differences[candidate] = self._rerun(candidate)
+        return self._differences[candidate]
+
+    def _rerun(self, candidate: Candidate) -> str:
+        assert self._table
+        function, row = self._function, self._table.rows[candidate]
+        for in_session in (True, False):
+            probes = [
+                p
+                for p, o in row.items()
+                if p.in_session == in_session and not (p.is_test or o.strikes)
+            ]
+            outcomes = self._table.runner.run(candidate, probes, strikes=STRIKES, again=True)
+            if isinstance(outcomes, Unloadable):
+                return self.unsteady.setdefault(candidate, f"it {outcomes.reason}")
+            second = dict(zip(probes, outcomes, strict=False))
+            for example, outcome in check_examples(function, second).failed:
+                failure = reasons.mismatch(example, outcome, function, "it then")
+                return self.unsteady.setdefault(candidate, failure)
+            for probe, later in second.items():
+                if not (in_session or later.strikes or later.agrees(first := row[probe])):
+                    return (
+                        f"{shorten(probe.one_line)} {reasons.told(first, function, [later])}, "
+                        f"and then {reasons.told(later, function, [first])}"
+                    )
+        return ""

@@ -13,6 +13,7 @@ from candor.core.target import Candidate, Example, Probe
 from candor.core.text import shorten
 from candor.core.watch import Watch
 from candor.languages import variants
+from candor.languages.elsewhere import surroundings
 from candor.languages.javascript.examples import calls_in
 from candor.languages.javascript.inputs import distant_variant, generate_calls, values_of, varied
 from candor.languages.javascript.program import Program
@@ -24,8 +25,6 @@ from candor.sandbox.selftest import choose_walls
 
 _GUEST = Path(__file__).with_name("guest") / "main.mjs"
 _LOADING_SECONDS, _EXAMPLE_SECONDS, _INPUT_SECONDS = 20, 4, 1
-# A second run is far from here and now. Turkish differs in case, order, numbers and dates.
-_ELSEWHERE = {"TZ": "Pacific/Pago_Pago", "LANG": "tr_TR.UTF-8", "LC_ALL": "tr_TR.UTF-8"}
 _CLOCK_SHIFT_MILLISECONDS = (400 * 24 + 13) * 3_600_000
 
 
@@ -40,7 +39,7 @@ class JavaScriptBench:
             # Its own permissions are a sandbox, even where the system's will not let it start.
             self._walls = "none"
             require_deno("none", watch)
-        self._spare = start_deno(self._walls, _GUEST, [], watch)
+        self._spare = start_deno(self._walls, _GUEST, [], watch, variables=surroundings(False))
 
     def run(
         self, candidate: Candidate, probes: Sequence[Probe], *, strikes: int, again: bool = False
@@ -48,7 +47,7 @@ class JavaScriptBench:
         outcomes: list[Outcome] = []
         while True:
             pending = probes[len(outcomes) :]
-            variables = _ELSEWHERE if again else None
+            variables = surroundings(again)
             process = start_deno(self._walls, _GUEST, [], self._watch, variables=variables)
             if not again:
                 process, self._spare = self._spare, process
@@ -123,6 +122,10 @@ class JavaScriptBench:
     def distant(self, probes: Sequence[Probe]) -> list[Probe]:
         calls = variants.far_from([probe.source for probe in probes], distant_variant)
         return [Probe(call) for call in calls if self._domain.allows(values_of(call))]
+
+    def import_fault(self, candidate: Candidate) -> str:
+        """Every run has already imported the module as it would be saved."""
+        return ""
 
     def calls_seen(self, outcome: Outcome) -> list[Example]:
         return []

@@ -50,6 +50,13 @@ from candor.languages.outcomes import meets
 from candor.languages.variants import fresh_beginnings
 
 _NAMED = ("property_identifier", "number", "string")
+_LAYOUT = ("parenthesized_expression", "(", ")", ";", ",", '"', "'")
+_BINDS = {
+    "variable_declarator": ("name",),
+    "function_declaration": ("name", "parameters"),
+    "arrow_function": ("parameter", "parameters"),
+    "for_in_statement": ("left",),
+}
 
 
 class JavaScriptFunction:
@@ -88,7 +95,7 @@ class JavaScriptFunction:
     def examples(self) -> list[Example]:
         return self.stated_examples
 
-    def also_guarded_by(self, others: Sequence[Example]) -> "JavaScriptFunction":
+    def also_guarded_by(self, others: Sequence[Example]) -> JavaScriptFunction:
         other = JavaScriptFunction(self.source, self.target, self.language, self._dialect)
         other._borrowed = list(others)
         return other
@@ -109,6 +116,14 @@ class JavaScriptFunction:
         return bool(self._words.strip() or self._splicer.kept) or phrases.is_telling_name(
             self._header.name
         )
+
+    def calls_for(self, effect: str) -> bool:
+        return phrases.calls_for(effect, f"{self._header.name}\n{self._words}")
+
+    @property
+    def is_typed(self) -> bool:
+        types = [parameter.type for parameter in self._header.parameters]
+        return all(kind and words_in(kind).isdisjoint(("any", "unknown")) for kind in types)
 
     def context(self, budget: int, may_show: Callable[[Path], bool]) -> str:
         is_shown = self.source.path is None or may_show(self.source.path)
@@ -195,6 +210,18 @@ class JavaScriptFunction:
             for node in nodes
         ]
 
+    def fingerprint(self, candidate: Candidate) -> str:
+        tree, numbers = Tree(candidate.body, self._dialect), dict[str, str]()
+        nodes = [node for node in walk(tree.root) if node.type != "comment"]
+        binders = (node.child_by_field_name(f) for node in nodes for f in _BINDS.get(node.type, ()))
+        own = {name for node in binders if node for name in tree.bound_by(node)}
+        parts = []
+        for node in (n for n in nodes if n.type not in _LAYOUT):
+            text = node.type if node.child_count else tree.of(node)
+            is_own = node.type == "identifier" and text in own
+            parts.append(numbers.setdefault(text, f"#{len(numbers)}") if is_own else text)
+        return repr([*sorted(candidate.imports), *parts])
+
     def bare(self, candidate: Candidate) -> str:
         signature = self.target.signature.of(self.source.text).removesuffix("{")
         return f"{signature}{{\n{self._splicer.indented(candidate.body, self._splicer.unit)}\n}}"
@@ -274,4 +301,4 @@ class JavaScriptFunction:
     def _only_python(self, *_: object) -> NoReturn:
         raise InputError(f"That is not supported for {self.language}, only for Python.")
 
-    open_arena = test_bodies = test_file = _only_python
+    open_arena = respell_example = test_bodies = test_file = _only_python

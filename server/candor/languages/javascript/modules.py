@@ -121,5 +121,5 @@ def read_source(path: Path) -> str | None:
     try:
         is_readable = path.is_file() and path.stat().st_size < LARGEST_FILE
         return with_lf(path.read_text("utf-8-sig")) if is_readable else None
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None

@@ -13,6 +13,7 @@ from candor.languages.python.snippets import parse_expression, words_in
 
 _LONGEST_VALUE = 160
 _FACTS_WITHOUT_RIVALS = 3
+_LITERALS = (ast.Constant, ast.List, ast.Tuple, ast.UnaryOp, ast.USub, ast.Load)
 
 # An expression and its value.
 Facts = dict[str, Value]
@@ -23,41 +24,93 @@ def doctest_for(
 ) -> list[str]:
     *setup, call = probe.source.split("\n")
     if chosen.kind == "raised":
-        return [
-            *setup_lines(setup),
-            f">>> {call}",
-            "Traceback (most recent call last):",
-            chosen.message,
-        ]
+        return setup_lines(setup) + _raising(
+            awaited(call, header), chosen.message, any_message=True
+        )
     facts = telling_facts(chosen, rivals)
     wanted = {word for place in facts for word in _roots(place)}
     assignments, names, call = with_named_arguments(call, header, wanted, words_in(probe.source))
     lines = setup_lines([*setup, *assignments])
-    if chosen.printed and chosen.value is None:
-        printed = chosen.printed.rstrip("\n").split("\n")
-        lines += [f">>> {call}", *(line or "<BLANKLINE>" for line in printed)]
-    elif _is_plain(chosen.value):
-        is_silent = chosen.value is None and facts
-        lines += [f">>> {call}"] if is_silent else result_lines(call, show(chosen.value))
-    else:
-        is_lazy = isinstance(chosen.value, Node) and chosen.value.tag == "iterator"
-        lines.append(f">>> result = list({call})" if is_lazy else f">>> result = {call}")
+    lines += _call_lines(call, chosen, header, has_facts=bool(facts))
     parameters = {parameter.name for parameter in header.parameters} - {"result"}
     for place, value in facts.items():
         if (root := next(iter(_roots(place)), "")) in names:
             place = re.sub(rf"\b{root}\b", names[root], place, count=1)
         elif root in parameters:
             continue
-        lines += result_lines(place, show(value))
+        lines += _value_lines(place, value)
     return lines
 
 
-def result_lines(call: str, value: str) -> list[str]:
+def typed_lines(call: str, node: ast.expr, header: Header) -> list[str]:
+    """A value that the user typed. It stands as the output only if a prompt spells it so."""
+    parts = list(ast.walk(node))
+    is_literal = all(isinstance(part, _LITERALS) for part in parts)
+    may_be_float = "float" in header.returns and any(
+        type(getattr(part, "value", None)) is int for part in parts
+    )
+    return _result_lines(awaited(call, header), ast.unparse(node), is_literal and not may_be_float)
+
+
+def awaited(call: str, header: Header) -> str:
+    return f"asyncio.run({call.removeprefix('await ')})" if header.is_async else call
+
+
+def _raising(call: str, message: str, any_message: bool) -> list[str]:
+    directive = "  # doctest: +IGNORE_EXCEPTION_DETAIL" * any_message
+    return [f">>> {call}{directive}", "Traceback (most recent call last):", message.split("\n")[0]]
+
+
+def _call_lines(call: str, chosen: Outcome, header: Header, has_facts: bool) -> list[str]:
+    value, lines = chosen.value, list[str]()
+    tag = value.tag if isinstance(value, Node) else ""
+    if header.is_async and tag == "iterator":
+        lines.append(f">>> async def collect(): return [item async for item in {call}]")
+        call, value = "collect()", Node("list", "", value.children)  # type: ignore[union-attr]
+    call = awaited(call, header)
+    if isinstance(value, Node) and tag == "generator":
+        items, returned = value.children
+        drawn = f"[next(items) for _ in range({len(getattr(items, 'children', ()))})]"
+        ending = f"StopIteration: {returned if isinstance(returned, str) else show(returned)}"
+        last = _raising("next(items)", ending, any_message=False)
+        return [f">>> items = {call}", *_value_lines(drawn, items), *last]
+    if not _is_plain(value):
+        step = [f">>> result = list({call})" if tag == "iterator" else f">>> result = {call}"]
+    elif value is None and (has_facts or chosen.printed):
+        step = [f">>> {call}"]
+    elif chosen.echo and not _holds(value, "set", "iterator"):
+        step = [f">>> {call}", *_output(chosen.echo)]
+    else:
+        step = _value_lines(call, value)
+    # doctest turns the tabs of a docstring into spaces.
+    step[0] += "  # doctest: +NORMALIZE_WHITESPACE" * ("\t" in chosen.printed)
+    return [*lines, step[0], *_output(chosen.printed), *step[1:]]
+
+
+def _output(text: str) -> list[str]:
+    lines = text.removesuffix("\n").split("\n") if text else []
+    return [line if line.strip() else "<BLANKLINE>" for line in lines]
+
+
+def _value_lines(call: str, value: Value) -> list[str]:
+    if isinstance(value, Node) and value.tag == "iterator":
+        call, value = f"list({call})", Node("list", "", value.children)
+    is_member = isinstance(value, Node) and re.fullmatch(r"[^\W\d]\w*\.\w+", value.label)
+    return _result_lines(call, show(value), not (is_member or _holds(value, "set", "map", "named")))
+
+
+def _result_lines(call: str, value: str, is_printed_so: bool) -> list[str]:
     if value == "None":
         return [f">>> {call} is None", "True"]
-    if value.startswith("iter("):
-        return [f">>> list({call})", value.removeprefix("iter(")[:-1]]
-    return [f">>> {call}", value]
+    return [f">>> {call}", value] if is_printed_so else [f">>> {call} == {value}", "True"]
+
+
+def _holds(value: Value, *tags: str) -> bool:
+    """`named` stands for a subclass of list or tuple."""
+    if not isinstance(value, Node):
+        return False
+    tag = "named" if value.tag in ("list", "tuple") and value.label else value.tag
+    return tag in tags or any(_holds(child, *tags) for child in value.children)
 
 
 def telling_facts(chosen: Outcome, rivals: Sequence[Outcome]) -> Facts:
@@ -94,7 +147,7 @@ def _facts_of(outcome: Outcome, before: Facts) -> Facts:
     state = before | {change.place: change.after for change in outcome.changed}
     if not _is_plain(value := outcome.value):
         if isinstance(value, Node) and value.tag == "iterator":
-            value = value._replace(tag="list")
+            value = value._replace(tag="list", label="")
         state = {"result": value} | state
     return dict(fact for place, value in state.items() for fact in _facts(place, value))
 
@@ -179,7 +232,7 @@ def with_named_arguments(
         receiver.value = named(own, receiver.value)
     if isinstance(node, ast.Call):
         order = [own] if header.binding == "setter" else [p.name for p in header.passed]
-        node.args[: len(order)] = map(named, order, node.args)
+        node.args[: len(order)] = map(named, order, node.args, strict=False)
         for keyword in node.keywords:
             keyword.value = named(keyword.arg or "", keyword.value)
     return assignments, names, ast.unparse(node)

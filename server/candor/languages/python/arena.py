@@ -20,8 +20,10 @@ from candor.languages.python.modules import Modules
 from candor.languages.python.objectives import reached, tests_of, text_of, without_objective
 from candor.languages.python.outline import outline_of
 from candor.languages.python.program import module_entries
+from candor.languages.python.project_copy import ProjectCopy
 from candor.languages.python.runner import LOADING_SECONDS
 from candor.languages.python.snippets import words_in
+from candor.languages.python.suite_runner import TEST_CPU_SECONDS
 from candor.sandbox.process import ConfinedProcess, SilentError
 from candor.sandbox.seccomp import filter_for
 from candor.sandbox.selftest import native_walls
@@ -133,8 +135,19 @@ class PythonArena:
             "target": self.function.target.name,
             "state": sorted(name for s in used if not s.is_import for name in s.names),
         }
+        tests = self._judge.tests
+        theirs |= self._judge.suite_request() | {
+            "tests": {example.probe.source: TEST_CPU_SECONDS for example in tests.examples},
+            "seconds": TEST_CPU_SECONDS,
+            "is_observed": True,
+            "unwritten": theirs["unwritten"],
+        }
         if not objective.function:
-            self._judge.tests.copy_into(judge.scratch)
+            imported = tests.modules(editables)
+            theirs["modules"] = module_entries(imported) | theirs["modules"]
+            copy = ProjectCopy(tests, imported)
+            copy.write(judge.scratch, {})
+            theirs["options"] += [str(copy.place(f, judge.scratch)) for f in tests.test_files]
         for process, request in ((judge, theirs), (player, own | limits)):
             process.send(json.dumps(request | common).encode())
 
@@ -153,6 +166,9 @@ class PythonArena:
         )
         # The candidate wrote this part, and may have written anything.
         with suppress(LookupError, TypeError, ValueError, AttributeError):
+            for kind, detail in played["effects"]:
+                if not self.function.calls_for(kind):
+                    return Evaluation(None, failures=(f"it tries to {shorten(str(detail))}",))
             raised = tuple(map(str, played["raised"])) if score is None else ()
             return replace(
                 evaluation,

@@ -102,7 +102,7 @@ class PythonBench(PythonRunner):
             "rivals": [program.spliced(program.self_contained(rival)) for rival in rivals],
         }
         proved, calls = set(), []
-        for line in self._ask(0, best, [], 0, request)[0][2:]:
+        for line in self._ask(False, best, [], 0, request)[0][2:]:
             with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
                 if "proved" in (found := json.loads(line)):
                     proved.add(str(found["proved"]))
@@ -139,7 +139,7 @@ class PythonBench(PythonRunner):
             outcomes = self._attempt(candidate, calls).values()
             if len({outcome.result for outcome in outcomes} - {None}) >= ENOUGH_RESULTS:
                 return []
-        lore = Lore(self._program.source, self._program.tests.texts)
+        lore = Lore(self._program.source, [code for _, code in self._program.tests.shortest])
         for candidate in scouts:
             search = Search(partial(self._attempt, candidate), seed)
             scout = Scout(search, self.look_up, lore, [other.body for other in scouts], seed)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from textwrap import dedent
 
@@ -84,7 +83,7 @@ class Context:
         for order, file in enumerate(files, -len(files)):
             yield from self._top_level(file, order, near)
         yield from self._imported(near, may_show)
-        for order, (path, code) in enumerate(islice(self._tests.shown(), _MOST_TESTS)):
+        for order, (path, code) in enumerate(self._tests.shortest[:_MOST_TESTS]):
             if may_show(path):
                 yield _Piece((1 + order, 0), (0, len(self._source.text)), commented(dedent(code)))
 

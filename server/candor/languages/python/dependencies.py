@@ -66,7 +66,7 @@ def _outline_or_empty(text: str) -> Outline:
     """Another file's faults are not this one's."""
     try:
         _ = outline_of(text).statements, outline_of(text).targets
-    except (InputError, RecursionError):
+    except InputError, RecursionError:
         return outline_of("")
     return outline_of(text)
 

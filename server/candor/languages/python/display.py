@@ -11,6 +11,8 @@ def show(value: Value) -> str:
     tag, label, children = value
     if tag in ("text", "opaque", "number"):
         return label
+    if tag == "generator":
+        return f"{show(children[0])}, then returns {show(children[1])}"
     if tag == "pair":
         return f"{show(children[0])}: {show(children[1])}"
     parts = [_field(child) if tag == "object" else show(child) for child in children[:_SHOWN_ITEMS]]

@@ -1,13 +1,16 @@
 """Read a function's stated intent, and write the user's answers back into it."""
 
+import ast
+import inspect
 import re
 
 from candor.core.target import Example, Target
-from candor.core.text import HIDDEN, Edit, Span, escape_hidden, line_end, line_start
+from candor.core.text import HIDDEN, Edit, Span, escape_hidden, line_end
 from candor.languages.phrases import INVALID_MARK
 from candor.languages.python.escapes import spelled_out
-from candor.languages.python.examples import SKIP_MARK
+from candor.languages.python.examples import NumberedLines
 from candor.languages.python.outline import Outline
+from candor.languages.python.snippets import parse_expression
 from candor.languages.python.splice import Splicer, comments_above
 from candor.languages.python.syntax import comments_in
 
@@ -16,8 +19,8 @@ _CODE = re.compile(rf"(?:>>> |\.\.\. |pre: |post: |{re.escape(INVALID_MARK)})")
 _ESCAPE = re.compile(r"""\\\\|(?:\\"){3}|(?:\\'){3}""")
 
 
-def intent_lines(outline: Outline, target: Target, kept_comments: str) -> list[tuple[int, str]]:
-    """The numbered lines of the comments around the signature, then of the docstring."""
+def comment_lines(outline: Outline, target: Target, kept_comments: str) -> NumberedLines:
+    """The comments around the signature."""
     text = outline.text
     above = Span(comments_above(text, target.span.start), target.span.start)
     lines = []
@@ -26,6 +29,30 @@ def intent_lines(outline: Outline, target: Target, kept_comments: str) -> list[t
             words = re.sub(r"^#+ ?", "", comment.of(region.of(text)))
             lines.append((outline.line_number(region.start + comment.start), words))
         lines.append((0, ""))
+    return lines
+
+
+def docstring_value(outline: Outline, target: Target) -> NumberedLines:
+    """The docstring as Python reads it. Only the numbers of the `>>>` lines are meant."""
+    if target.docstring is None:
+        return []
+    literal, first = target.docstring.of(outline.text), outline.line_number(target.docstring.start)
+    node = parse_expression(f"({literal})")
+    if not (isinstance(node, ast.Constant) and isinstance(node.value, str)):
+        return []
+    # Escapes may add or join lines, so prompts are matched by their order.
+    rows = enumerate(literal.split("\n"), first)
+    numbers = iter([number for number, row in rows for _ in range(row.count(">>>"))])
+    lines = []
+    for line in inspect.cleandoc(node.value).split("\n"):
+        own = [next(numbers, first) for _ in range(line.count(">>>"))]
+        lines.append((own[0] if own else first, line))
+    return lines
+
+
+def intent_lines(outline: Outline, target: Target, kept_comments: str) -> NumberedLines:
+    """The comments around the signature, then the docstring as it was typed."""
+    text, lines = outline.text, comment_lines(outline, target, kept_comments)
     if target.docstring and (quoted := _QUOTED.fullmatch(target.docstring.of(text))):
         inside = quoted[3]
         if "r" not in quoted[1].lower():
@@ -35,7 +62,7 @@ def intent_lines(outline: Outline, target: Target, kept_comments: str) -> list[t
     return lines
 
 
-def invalid_inputs(lines: list[tuple[int, str]]) -> set[str]:
+def invalid_inputs(lines: NumberedLines) -> set[str]:
     marked = (line.partition(INVALID_MARK)[2].strip() for _, line in lines)
     return set(filter(None, marked))
 
@@ -66,11 +93,31 @@ class DocstringEditor:
         return self._insert(f"{prose}\n", [sentence], ending)
 
     def skip(self, example: Example) -> list[Edit]:
+        line = self._line(example.line)
+        has_directive = re.search(r"#\s*doctest:[^'\"]*$", line.of(self._outline.text))
+        return [
+            Edit(Span(line.end, line.end), ", +SKIP" if has_directive else "  # doctest: +SKIP")
+        ]
+
+    def respell(self, example: Example, output: str) -> list[Edit]:
+        first = example.line + example.probe.source.count("\n") + 1
+        start, end = self._line(first), self._line(first + example.want.count("\n"))
+        is_raw = "r" in self._prefix.lower() or not self._is_inside(start.start)
+        margin = re.match(r"[\s#]*", start.of(self._outline.text))
+        assert margin
+        new = (output if is_raw else self._escaped(output)).replace("\n", f"\n{margin[0]}")
+        return [Edit(Span(start.start + margin.end(), end.end), new)]
+
+    def _is_inside(self, offset: int) -> bool:
+        return bool(self._target.docstring and self._target.docstring.holds(offset))
+
+    def _line(self, number: int) -> Span:
+        """Without the quotes that close the docstring."""
         text, docstring = self._outline.text, self._target.docstring
-        at = line_end(text, self._outline.lines.offset(example.line - 1, 0))
-        if docstring and line_start(text, at) < docstring.end <= at:
-            at = docstring.end - (3 if text.endswith(self._quote, 0, docstring.end) else 1)
-        return [Edit(Span(at, at), f"  # {SKIP_MARK}")]
+        end = line_end(text, start := self._outline.lines.offset(number - 1, 0))
+        if docstring and start < docstring.end <= end:
+            end = docstring.end - (3 if text.endswith(self._quote, 0, docstring.end) else 1)
+        return Span(start, end)
 
     def _insert(self, before: str, lines: list[str], after: str) -> list[Edit]:
         parts = (part for line in lines if line for part in line.removesuffix("\n").split("\n"))

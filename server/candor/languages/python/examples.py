@@ -4,13 +4,15 @@ import ast
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 from candor.core.target import Example, Probe
 from candor.languages.python.header import Header
 from candor.languages.python.snippets import free_names, parse_expression, try_parse, words_in
 from candor.languages.python.syntax import STRING
 
-SKIP_MARK = "doctest: +SKIP"
+type NumberedLines = list[tuple[int, str]]
+
 _MOST_LINES = 40
 _LONGEST_LINE = 2000
 
@@ -23,7 +25,6 @@ _RAISES = re.compile(
     r"[ \t`]*(?:#\s*)?(?:(?:=?=>|-?->|➞|→)\s*(?:raises?\s+)?|(?:should |must )?raises?\s+)"
     r"(?:an? )?`*((?:\w+\.)*(?:[A-Z]\w*)?(?:Error|Exception|StopIteration))\b"
 )
-_EXCEPTION_LINE = re.compile(r"((?:\w+\.)*\w+)(?::.*)?", re.DOTALL)
 # Not any word will do: `4 or 5` and `5 random numbers` do not state a result of 4 or 5.
 _PROSE_FOLLOWS = re.compile(
     r"\s*(?:$|[#`;]|[.,](?:\s|$))"
@@ -33,28 +34,26 @@ _ARGUMENT_OF_SOMETHING = re.compile(r"(?:[(\[,=+*/%<.]|\S\s+-|\bnot)\s*$")
 _LEAD_IN = re.compile(r"^\s*(?:[-*•]\s+|\d+[.)]\s+)?`*|[`\s]+$")
 
 
-def read_examples(lines: list[tuple[int, str]], header: Header) -> list[Example]:
-    """`lines` are numbered lines of text; a skipped example is left out."""
-    found = list(_Reader(lines, header).examples())
-    has_values = any(example.form == "doctest" for example in found)
-    examples: list[Example] = []
-    for example in found:
-        # As in doctest, silence means None; but not where every call is shown without a result.
-        is_call = is_direct_call(parse_expression(example.probe.source), header.name)
-        if example.form == "runs" and is_call and has_values and not header.promises_value:
-            example = replace(example, form="doctest")
-        examples.append(example)
-    return examples
+def prompt_blocks(lines: NumberedLines) -> Iterator[range]:
+    """Where each `>>>` step stands, with its output."""
+    starts = [at for at, (_, line) in enumerate(lines) if line.lstrip().startswith(">>>")]
+    for start, limit in pairwise([*starts, len(lines)]):
+        blanks = (at for at in range(start, limit) if not lines[at][1].strip())
+        yield range(start, next(blanks, limit))
 
 
-def read_tests(text: str, header: Header) -> list[Example]:
-    """Each stands alone, so one that needs an earlier line's variables is left out."""
-    lines = list(enumerate(text.split("\n"), 1))
-    return [
-        example
-        for example in _Reader(lines, header).examples()
-        if example.probe.expected and header.spelled in words_in(example.probe.source)
-    ]
+def read_statements(lines: NumberedLines, header: Header) -> list[Example]:
+    """The assertions and arrows that stand outside doctests. A skipped one is left out."""
+    taken = {at for block in prompt_blocks(lines) for at in block}
+    others = [(number, "" if at in taken else line) for at, (number, line) in enumerate(lines)]
+    return list(_Reader(others, header).examples())
+
+
+def stated_at_prompt(source: str, header: Header) -> Example | None:
+    """`>>> f(2) == 4` and `>>> f(2) -> 4` state their result in the same line."""
+    reader = _Reader([], header)
+    is_arrow = "#" in source or try_parse(source) is None
+    return (next(reader.arrows(source), None) if is_arrow else None) or reader.assertion(source)
 
 
 def is_direct_call(node: ast.AST | None, name: str) -> bool:
@@ -100,7 +99,7 @@ def _is_literal(node: ast.expr | None) -> bool:
 
 
 class _Reader:
-    def __init__(self, lines: list[tuple[int, str]], header: Header) -> None:
+    def __init__(self, lines: NumberedLines, header: Header) -> None:
         self._numbers = [number for number, _ in lines]
         self._lines = [line for _, line in lines]
         self._header = header
@@ -110,10 +109,9 @@ class _Reader:
     def examples(self) -> Iterator[Example]:
         while self._at < len(self._lines):
             first = self._at
-            is_doctest = self._lines[first].lstrip().startswith(">>>")
-            found = [self._doctest()] if is_doctest else self._other()
-            if not any(SKIP_MARK in line for line in self._lines[first : self._at]):
-                yield from (replace(e, line=self._numbers[first]) for e in found if e)
+            found = self._next_examples()
+            if not any("doctest: +SKIP" in line for line in self._lines[first : self._at]):
+                yield from (replace(e, line=self._numbers[first]) for e in found)
 
     def _take(self) -> str:
         self._at += 1
@@ -135,59 +133,19 @@ class _Reader:
             self._at, whole = start, text
         return whole
 
-    def _doctest(self) -> Example | None:
-        margin, _, source = self._take().partition(">>>")
-        source = source.strip()
-        while self._next_is(r"\s*\.\.\.(?: |$)"):
-            source += "\n" + self._take().lstrip()[4:]
-        source = self._complete(source).rstrip()
-        wanted = []
-        while self._next_is(r"\s*(?!\s|>>>|$)"):
-            wanted.append(self._take().removeprefix(margin).rstrip())
-        want = "\n".join(wanted).strip()
-        tree = try_parse(source)
-        if tree is None or (not want and "#" in source):
-            if arrow := next(self._arrows(source), None):
-                return arrow
-            if tree is None:
-                return Example(Probe(source), source, "broken")
-        if not tree.body:
-            return None
-        if exception := self._exception(wanted):
-            return Example(Probe(source), source, "raises", exception)
-        if want in ("", "True") and (assertion := self._assertion(source)):
-            return assertion
-        if not want:
-            return Example(Probe(source), source, "runs")
-        # Prose may follow the result without a blank line between them.
-        only_prose_follows = not any(parse_expression(line) for line in wanted[1:])
-        spellings = [want, wanted[0]] if only_prose_follows else [want]
-        expected = next((text.strip() for text in spellings if parse_expression(text)), None)
-        return Example(Probe(source, expected), source, "doctest", want)
-
-    @staticmethod
-    def _exception(wanted: list[str]) -> str | None:
-        if not wanted:
-            return None
-        if wanted[0].lstrip().startswith("Traceback"):
-            endings = (_EXCEPTION_LINE.fullmatch(line) for line in wanted[1:])
-            return next((found[1] for found in endings if found), "Exception")
-        bare = _RAISES.match("-> " + wanted[0].strip())
-        return bare[1] if bare and "(" not in wanted[0].partition(":")[0] else None
-
-    def _other(self) -> list[Example | None]:
+    def _next_examples(self) -> list[Example]:
         line = self._take()
         if self._header.spelled not in line or len(line) > _LONGEST_LINE:
             return []
         text = _LEAD_IN.sub("", self._complete(line))
-        assertion = self._assertion(text)
+        assertion = self.assertion(text)
         if assertion and self._header.spelled in words_in(assertion.probe.source):
             return [] if self._is_formula(assertion.probe.source) else [assertion]
         if re.match(r"assert\b", text) and self._call.search(text) and not assertion:
             return [Example(Probe(text), text, "broken")]
-        return list(self._arrows(text))
+        return list(self.arrows(text))
 
-    def _assertion(self, text: str) -> Example | None:
+    def assertion(self, text: str) -> Example | None:
         tree = try_parse(text)
         statement = tree.body[0] if tree and len(tree.body) == 1 else None
         if isinstance(statement, ast.Assert):
@@ -208,7 +166,7 @@ class _Reader:
         source = ast.unparse(test) if is_boolean else f"bool({ast.unparse(test)})"
         return Example(Probe(source, "True"), text, "assertion", "True")
 
-    def _arrows(self, text: str) -> Iterator[Example]:
+    def arrows(self, text: str) -> Iterator[Example]:
         done = 0
         for start, end in self._calls(text):
             call = text[start:end]

@@ -1,6 +1,7 @@
 """Write a function's examples and contracts as pytest tests."""
 
 import ast
+import doctest
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -8,11 +9,12 @@ from textwrap import indent
 
 from candor.core.table import Outcome
 from candor.core.target import Contract, Example, Probe, Source
-from candor.core.value import Node, Value
+from candor.core.value import RELATIVE_TOLERANCE, Node, Value
 from candor.languages.python.answers import with_named_arguments
 from candor.languages.python.header import Header
 from candor.languages.python.known_names import PROBE_FALLBACKS
 from candor.languages.python.modules import Modules
+from candor.languages.python.pytest_settings import pytest_settings
 from candor.languages.python.snippets import (
     FOUR_SPACES,
     free_names,
@@ -49,7 +51,9 @@ def test_bodies(
 
 def _is_lazy(row: Mapping[Probe, Outcome], source: str) -> bool:
     values = (outcome.value for probe, outcome in row.items() if probe.source == source)
-    return any(isinstance(value, Node) and value.tag == "iterator" for value in values)
+    return any(
+        isinstance(value, Node) and value.tag in ("iterator", "generator") for value in values
+    )
 
 
 def _assertions(example: Example, outcome: Outcome) -> Iterator[str]:
@@ -58,7 +62,7 @@ def _assertions(example: Example, outcome: Outcome) -> Iterator[str]:
         yield f"with pytest.raises({example.want}):\n{indent(source, FOUR_SPACES)}"
     elif example.form == "runs":
         yield source
-    elif outcome.expected is not None and not outcome.printed and "..." not in example.want:
+    elif outcome.expected is not None or _is_literal_output(example, outcome):
         *setup, last = ast.parse(source).body
         yield from map(ast.unparse, setup)
         yield _equality(ast.unparse(last), expected or "", outcome)
@@ -66,19 +70,25 @@ def _assertions(example: Example, outcome: Outcome) -> Iterator[str]:
         yield "with contextlib.redirect_stdout(io.StringIO()) as shown:"
         is_echoed = outcome.echo and parse_expression(source)
         yield indent(f"print(repr({source}))" if is_echoed else source, FOUR_SPACES)
-        want = example.want + "\n" * bool(example.want)
-        flags = "doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE"
-        yield f"assert doctest.OutputChecker().check_output({want!r}, shown.getvalue(), {flags})"
+        held = example.probe.doctest
+        assert held
+        known = (f"doctest.{flag}" for flag in held.flags if hasattr(doctest, flag))
+        arguments = f"{held.output!r}, shown.getvalue(), {' | '.join(known) or 0}"
+        yield f"assert doctest.OutputChecker().check_output({arguments})"
+
+
+def _is_literal_output(example: Example, outcome: Outcome) -> bool:
+    tree = parse_expression(example.want)
+    return bool(tree and not free_names(ast.Expr(tree)) and outcome.echo == example.want)
 
 
 def _equality(call: str, expected: str, outcome: Outcome) -> str:
     """As lenient as Candor's own comparison had to be for this example, and no more."""
-    assert outcome.expected
-    value, wanted = outcome.value, outcome.expected[0]
+    value, (wanted,) = outcome.value, outcome.expected or (outcome.value,)
     if _tag(value) == "iterator" and _tag(wanted) == "list":
         call = f"list({call})"
     elif value != wanted and not outcome.accepted:
-        expected = f"pytest.approx({expected})"
+        expected = f"pytest.approx({expected}, rel={RELATIVE_TOLERANCE}, abs=0)"
     left, right = (parse_expression(f"({side})") for side in (call, expected))
     assert left
     assert right
@@ -113,7 +123,8 @@ def test_file(
     assert source.path
     modules, root = Modules(source), project_root(source.path)
     package = modules.name.partition(".")[0]
-    neighbours = tests_mentioning(package, root, source) if root else []
+    patterns = pytest_settings(source.path).file_patterns
+    neighbours = tests_mentioning(package, root, source, patterns) if root else []
     folder = neighbours[0].parent if neighbours else modules.top
     tests = [f"def {title}():\n{indent(body, FOUR_SPACES)}\n" for title, body in bodies.items()]
     trees = filter(None, map(try_parse, bodies.values()))

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from textwrap import indent
@@ -23,16 +24,17 @@ from candor.core.target import (
     Target,
     numbered,
 )
-from candor.core.text import Edit, edited_part, line_start
+from candor.core.text import Edit, apply_edits, edited_part, line_start
 from candor.core.watch import Watch
 from candor.languages import phrases
 from candor.languages.base import Arena, Bench, Lead
 from candor.languages.fences import CUT_OFF
+from candor.languages.outcomes import meets
 from candor.languages.python import answers, conditions, docstrings, exporting, replies
 from candor.languages.python.context import Context, commented
 from candor.languages.python.dependencies import dependencies
-from candor.languages.python.examples import is_direct_call, read_examples, read_tests
-from candor.languages.python.expectations import meets
+from candor.languages.python.doctests import read_doctests, read_doctests_by_value
+from candor.languages.python.examples import is_direct_call, read_statements
 from candor.languages.python.header import Header, read_header
 from candor.languages.python.inputs.shrinking import precondition_against
 from candor.languages.python.leads import Leads
@@ -42,6 +44,7 @@ from candor.languages.python.outline import Definition, outline_of
 from candor.languages.python.program import Program, earlier_cells
 from candor.languages.python.project_tests import ProjectTests
 from candor.languages.python.prose import prose_examples
+from candor.languages.python.pytest_settings import pytest_settings
 from candor.languages.python.snippets import (
     FOUR_SPACES,
     FUNCTIONS,
@@ -50,7 +53,9 @@ from candor.languages.python.snippets import (
     parse_expression,
     parse_indented,
     reindent,
+    renamed_dump,
     try_parse,
+    words_in,
 )
 from candor.languages.python.splice import Splicer, comments_above
 from candor.languages.python.syntax import comments_in
@@ -102,13 +107,24 @@ class PythonFunction:
 
     @cached_property
     def stated_examples(self) -> list[Example]:
-        examples = read_examples(self._intent, self._header)
+        examples = self._examples_of(self._definition, self._splicer.kept)
         if self._outer is not self._definition:
-            lines = docstrings.intent_lines(self._outline, self._outer.target, "")
-            examples += read_examples(lines, self._header_of(self._outer))
+            examples += self._examples_of(self._outer, "")
         return numbered(examples + self._borrowed)
 
-    def also_guarded_by(self, examples: Sequence[Example]) -> "PythonFunction":
+    def _examples_of(self, definition: Definition, kept_comments: str) -> list[Example]:
+        outline, target, header = self._outline, definition.target, self._header_of(definition)
+        typed = docstrings.intent_lines(outline, target, kept_comments)
+        examples = read_statements(typed, header)
+        if ">>>" in outline.text[comments_above(outline.text, target.span.start) : target.span.end]:
+            lines = docstrings.comment_lines(outline, target, kept_comments)
+            lines += docstrings.docstring_value(outline, target)
+            examples += read_doctests(
+                lines, header, pytest_settings(self.source.path).doctest_flags
+            )
+        return sorted(examples, key=lambda example: example.line)
+
+    def also_guarded_by(self, examples: Sequence[Example]) -> PythonFunction:
         other = PythonFunction(self.source, self.target)
         other._borrowed = [example for example in examples if example.form != "test"]
         return other
@@ -165,6 +181,15 @@ class PythonFunction:
     def may_change_arguments(self) -> bool:
         return bool(self._header.owner or phrases.speaks_of_change(self.head))
 
+    def calls_for(self, effect: str) -> bool:
+        prose = (line for _, line in self._intent if not line.lstrip().startswith((">>>", "...")))
+        return phrases.calls_for(effect, "\n".join([self._header.name, *prose]))
+
+    @property
+    def is_typed(self) -> bool:
+        hints = [parameter.annotation for parameter in self._header.passed]
+        return all(hint and words_in(hint).isdisjoint(("Any", "object")) for hint in hints)
+
     def context(self, budget: int, may_show: Callable[[Path], bool]) -> str:
         context = Context(self.source, self._outline, self._definition, self.head, self._tests)
         imports = "".join(f"{line}\n" for line in self._scope.signature_imports)
@@ -175,7 +200,7 @@ class PythonFunction:
 
     def loaded_texts(self) -> Mapping[Path, str]:
         modules = Modules(self.source).newly_needed("\n".join(self.source.preamble))
-        texts = {module.path: module.text for module in (modules | self._tests.modules).values()}
+        texts = {module.path: module.text for module in (modules | self._tests.modules()).values()}
         return texts | self._tests.files
 
     def bare(self, candidate: Candidate) -> str:
@@ -198,7 +223,7 @@ class PythonFunction:
             candidate = self._read_candidate(sample)
             if isinstance(candidate, Candidate):
                 self.structure(candidate)
-        except (SyntaxError, TokenError, RecursionError):
+        except SyntaxError, TokenError, RecursionError:
             return Rejected("is laid out or nested in a way that cannot be spliced")
         return candidate
 
@@ -220,8 +245,14 @@ class PythonFunction:
         return Candidate(reindent(body, "", FOUR_SPACES)) if is_whole else None
 
     def read_tests(self, sample: Sample) -> list[Example]:
-        blocks = (code for code, _ in replies.code_blocks(sample.whole_lines))
-        return [test for code in blocks for test in read_tests(code, self._header)]
+        tests: list[Example] = []
+        for code, _ in replies.code_blocks(sample.whole_lines):
+            lines = list(enumerate(code.split("\n"), 1))
+            found = [*read_statements(lines, self._header)]
+            found += read_doctests_by_value(lines, self._header)
+            tests += sorted(found, key=lambda test: test.line)
+        spelled = self._header.spelled
+        return [t for t in tests if t.probe.expected and spelled in words_in(t.probe.source)]
 
     def read_conditions(self, sample: Sample) -> list[str]:
         return conditions.read_conditions(sample.whole_lines, self._header)
@@ -236,6 +267,11 @@ class PythonFunction:
         )
         statements = function.body[bool(self.target.docstring) :] if function else []
         return [label for statement in statements for label in _labels(statement)]
+
+    def fingerprint(self, candidate: Candidate) -> str:
+        tree = parse_indented(self._spliced(self.self_contained(candidate)))
+        parameters = {parameter.name for parameter in self._header.parameters}
+        return renamed_dump(tree, parameters) if tree else repr(candidate)
 
     def body_edits(self, candidate: Candidate) -> list[Edit]:
         return self._splicer.body_edits(candidate.body)
@@ -294,7 +330,13 @@ class PythonFunction:
             self.contracts,
             self.body_edits,
             self.self_contained,
+            self._saved,
         )
+
+    def _saved(self, candidate: Candidate) -> Program:
+        text = apply_edits(self.source.text, self.edits(candidate))
+        target = outline_of(text).definitions[self.target.key].target
+        return PythonFunction(replace(self.source, text=text), target).program()
 
     def is_valid_input(self, probe: Probe) -> bool:
         return probe.one_line not in self._invalid_inputs
@@ -315,11 +357,11 @@ class PythonFunction:
         )
 
     def add_outcome(self, probe: Probe, outcome: Outcome, rivals: Sequence[Outcome]) -> list[Edit]:
-        return self._add_doctest(probe, answers.doctest_for(probe, outcome, rivals, self._header))
+        return self._add_doctest(answers.doctest_for(probe, outcome, rivals, self._header))
 
-    def _add_doctest(self, probe: Probe, lines: list[str]) -> list[Edit]:
+    def _add_doctest(self, lines: list[str]) -> list[Edit]:
         """With the imports that a probe may take for granted, and `doctest` does not."""
-        tree = try_parse(probe.source)
+        tree = try_parse("\n".join(line[4:] for line in lines if line[:4] in (">>> ", "... ")))
         imports = self._scope.imports_for(free_names(tree) if tree else set(), {})[0]
         return self._docstring.append(answers.setup_lines(list(imports)) + lines)
 
@@ -334,8 +376,8 @@ class PythonFunction:
                 "the name of an exception."
             )
         *setup, call = probe.source.split("\n")
-        lines = answers.result_lines(call, ast.unparse(node))
-        return self._add_doctest(probe, answers.setup_lines(setup) + lines)
+        lines = answers.typed_lines(call, node, self._header)
+        return self._add_doctest(answers.setup_lines(setup) + lines)
 
     def exclusion(self, probe: Probe) -> str:
         valid = [example.probe.source for example in self.stated_examples]
@@ -350,6 +392,9 @@ class PythonFunction:
 
     def skip_example(self, example: Example) -> list[Edit]:
         return self._docstring.skip(example)
+
+    def respell_example(self, example: Example, output: str) -> list[Edit]:
+        return self._docstring.respell(example, output)
 
     def test_bodies(
         self, examples: Sequence[Example], row: Mapping[Probe, Outcome]

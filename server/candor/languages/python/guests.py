@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from candor.core.watch import Watch
+from candor.languages.elsewhere import surroundings
 from candor.languages.python.interpreter import Interpreter
 from candor.languages.python.proofs import lent_paths
 from candor.sandbox.deno import start_deno
@@ -12,6 +13,7 @@ from candor.sandbox.pyodide import pyodide_folder
 from candor.sandbox.walls import Walls
 
 _GUEST = Path(__file__).with_name("guest")
+_ZONE_RULES = {"Pacific/Marquesas": "<-0930>9:30", "Pacific/Chatham": "<+1245>-12:45"}
 # The guest loads under a name of its own, so that no module of the user's can clash with it.
 _BOOTSTRAP = """
 import sys
@@ -24,22 +26,27 @@ __import__("_candor_guest." + sys.argv.pop(), fromlist="main").main()
 
 
 def start_native(
-    entry: str, walls: Walls, interpreter: Interpreter, watch: Watch, hash_seed: int = 0
+    entry: str, walls: Walls, interpreter: Interpreter, watch: Watch, again: bool = False
 ) -> ConfinedProcess:
     assert walls != "none"
     threads = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+    variables = surroundings(again) | dict.fromkeys(threads, "1") | interpreter.environment
+    if again:
+        # The system may have neither the zone's file nor the locale.
+        variables |= {"TZ": _ZONE_RULES[variables["TZ"]], "PYTHONUTF8": "1"}
     return ConfinedProcess(
         walls,
         [str(interpreter.executable), "-B", "-c", _BOOTSTRAP, entry, str(_GUEST)],
         [*interpreter.readable, _GUEST, *lent_paths()],
-        {"PYTHONHASHSEED": str(hash_seed), **dict.fromkeys(threads, "1")} | interpreter.environment,
+        variables | {"PYTHONHASHSEED": str(int(again))},
         watch,
     )
 
 
-def start_portable(watch: Watch, hash_seed: int) -> ConfinedProcess:
+def start_portable(watch: Watch, again: bool) -> ConfinedProcess:
     runtime = pyodide_folder(watch)
-    arguments = [str(runtime), runtime.as_uri(), str(hash_seed)]
-    process = start_deno("none", _GUEST / "portable.mjs", arguments, watch, runtime)
+    arguments = [str(runtime), runtime.as_uri(), str(int(again))]
+    script = _GUEST / "portable.mjs"
+    process = start_deno("none", script, arguments, watch, runtime, surroundings(again))
     process.send(json.dumps({p.name: p.read_text("utf-8") for p in _GUEST.glob("*.py")}).encode())
     return process

@@ -9,6 +9,7 @@ from candor.core.objective import Objective
 from candor.core.target import Source, Target
 from candor.core.text import Edit, apply_edits
 from candor.languages.python.outline import Statement, outline_of
+from candor.languages.python.pytest_settings import pytest_settings
 from candor.languages.python.snippets import words_in
 from candor.languages.python.suite_index import test_files_in
 from candor.languages.python.workspace import read_source
@@ -22,7 +23,8 @@ def text_of(path: Path, source: Source) -> str:
 
 
 def tests_of(objective: Objective) -> list[Path]:
-    return test_files_in(objective.path) if objective.path.is_dir() else [objective.path]
+    patterns = pytest_settings(objective.path / "conftest.py").file_patterns
+    return test_files_in(objective.path, patterns) if objective.path.is_dir() else [objective.path]
 
 
 def without_objective(

@@ -83,7 +83,7 @@ def signature_of(node: Node) -> Span:
 
 
 @lru_cache(maxsize=16)
-def outline_of(text: str) -> "Outline":
+def outline_of(text: str) -> Outline:
     return Outline(text)
 
 

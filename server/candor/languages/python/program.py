@@ -1,6 +1,7 @@
 """What the guest is sent: the function's module, and each candidate as it would be saved."""
 
 import ast
+import os
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -39,6 +40,8 @@ class Program:
     contracts: list[Contract]
     body_edits: Callable[[Candidate], list[Edit]]
     self_contained: Callable[[Candidate], Candidate]
+    # The same function, in the file as it would be saved with a candidate.
+    saved: Callable[[Candidate], Program]
 
     @cached_property
     def _own_pieces(self) -> list[tuple[int, str]]:
@@ -46,21 +49,25 @@ class Program:
 
     @cached_property
     def _script(self) -> Script:
-        """Other modules and tests may need any part of the file, so then nothing is left out."""
+        """Other modules may need any part of the file, so then nothing is left out."""
         path = self.source.path
         is_module = path and (path.with_name("__init__.py").exists() or is_installed(path))
-        return Script([] if is_module or self.tests.examples else self._own_pieces)
+        return Script([] if is_module else self._own_pieces)
 
     def needless(self, code: str) -> frozenset[int]:
         """The first lines of the top-level statements that need not run for `code`."""
         own = (self.outer.ancestors or [self.outer.node])[0]
         return self._script.needless({self.outline.name_of(own), *words_in(code)})
 
+    def needless_on_import(self) -> frozenset[int]:
+        """Fewer than `needless`: the statements that name the function stay."""
+        name = self.headers[-1].spelled
+        users = {line: text for line, text in self._own_pieces if name in words_in(text)}
+        return self.needless("\n".join(users.values())).difference(users)
+
     def load_request(self, modules: Modules, needless: frozenset[int]) -> dict[str, Any]:
         outline = self.outline
-        needed = module_entries(
-            self.tests.modules | modules.newly_needed("\n".join(self.source.preamble))
-        )
+        needed = module_entries(modules.newly_needed("\n".join(self.source.preamble)))
         # Line 0 marks what is not part of this file.
         before = [(0, text) for cell in earlier_cells(self.source) for _, text in _pieces(cell)]
         before += [(0, statement) for statement in self.signature_imports]
@@ -80,10 +87,9 @@ class Program:
             "line": outline.line_number(self.definition.node.start_byte),
             "unwritten": self._unwritten(),
             "annotations": sorted(annotations - {""}),
-            "tests": [example.probe.source for example in self.tests.examples],
-            "test_options": self.tests.options,
+            "folders": [str(folder) for folder in (self.tests.root, modules.top) if folder],
+            "variables": list(os.environ),
             "root": str(self.tests.root),
-            "spelled": self.headers[0].spelled,
             "callee": self.headers[0].callee,
             "contracts": [
                 [c.expression for c in self.contracts if c.kind == kind and not c.is_decorator]
@@ -92,6 +98,21 @@ class Program:
             "fallbacks": PROBE_FALLBACKS,
             "is_async": any(header.is_async for header in self.headers),
         }
+
+    def suite_request(self) -> dict[str, Any]:
+        line = self.outline.line_number(self.definition.node.start_byte)
+        return {
+            "real_root": str(self.tests.root),
+            "line": line,
+            "lines": [self.outline.line_number(offset) for offset in self.definition.target.span],
+            "unwritten": {at: why for at, why in self._unwritten().items() if at != line},
+            "options": self.tests.settings.options,
+            "spelled": self.headers[0].spelled,
+        }
+
+    @cached_property
+    def mended_text(self) -> str:
+        return _mended(self.outline)
 
     def candidate_request(
         self, candidate: Candidate, new_probes: Sequence[Probe], modules: Modules
@@ -136,14 +157,19 @@ def module_entries(modules: dict[str, Module]) -> dict[str, Any]:
     }
 
 
-def _pieces(outline: Outline) -> list[tuple[int, str]]:
-    """Top-level statements with their lines, mended so that they compile."""
+def _mended(outline: Outline) -> str:
+    """So that it compiles, with every line in its place."""
     mends = placeholders(outline.text, outline.broken)
     for definition in outline.definitions.values():
         if not code_in(field(definition.node, "body")):
             colon = definition.target.signature.end
             mends.append(Edit(Span(colon, colon), " pass"))
-    lines = apply_edits(outline.text, mends).split("\n")
+    return apply_edits(outline.text, mends)
+
+
+def _pieces(outline: Outline) -> list[tuple[int, str]]:
+    """Top-level statements with their lines."""
+    lines = _mended(outline).split("\n")
     rows = [[outline.line_number(offset) for offset in s.span] for s in outline.statements]
     spans: dict[int, int] = {}
     for first, last in rows:

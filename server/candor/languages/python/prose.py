@@ -71,7 +71,7 @@ def _values(text: str) -> Iterator[tuple[str, str]]:
 def _literal(text: str) -> str | None:
     try:
         return repr(ast.literal_eval(parse_expression(text) or ""))
-    except (ValueError, TypeError, SyntaxError, RecursionError):
+    except ValueError, TypeError, SyntaxError, RecursionError:
         return None
 
 

@@ -132,7 +132,7 @@ def _from_module(code: str, header: Header) -> Reply | Rejected:
             if not _is_prose(lines[row]) or not lines[row].strip():
                 return Rejected(f"is not valid Python ({error.msg})")
             lines[row] = ""
-        except (ValueError, RecursionError, MemoryError):
+        except ValueError, RecursionError, MemoryError:
             break
         else:
             return _extract(tree, lines, header)

@@ -3,7 +3,9 @@
 import json
 import re
 from collections.abc import Sequence
+from contextlib import closing
 from functools import partial
+from itertools import takewhile
 from typing import Any
 
 from candor.core.errors import CannotRunError, SandboxError
@@ -16,19 +18,18 @@ from candor.languages.python.guests import start_native, start_portable
 from candor.languages.python.interpreter import Interpreter
 from candor.languages.python.modules import Modules
 from candor.languages.python.program import Program
+from candor.languages.python.suite_runner import SuiteRunner
 from candor.sandbox.process import SilentError
 from candor.sandbox.seccomp import filter_for
 from candor.sandbox.walls import Walls
 
 EXAMPLE_CPU_SECONDS = 2.0
 INPUT_CPU_SECONDS = 0.25
-# All of the project's tests run at the first one's probe.
-SUITE_CPU_SECONDS = 10.0
 LOADING_SECONDS = 60
 
 # Those of SIGALRM, SIGXCPU and SIGPROF, on Linux and macOS alike.
 _TIMER_SIGNALS = (14, 24, 27)
-_DEPENDS_ON_HASHES = re.compile(r"\b(?:set|frozenset|hash)\b|\{")
+_NO_PYTEST = Outcome("blocked", message="the portable sandbox has no pytest", reached=False)
 
 
 class Worker:
@@ -40,18 +41,19 @@ class Worker:
         walls: Walls,
         interpreter: Interpreter,
         watch: Watch,
-        hash_seed: int,
+        again: bool,
         needless: frozenset[int],
     ) -> None:
         self._program, self._is_portable = program, walls == "none"
         self._modules = Modules(program.source, interpreter.editables)
         self._probes: dict[Probe, int] = {}
         self._shapes: dict[str, Any] | None = None
-        request = program.load_request(self._modules, needless) | {"filter": filter_for(walls)}
+        request = program.load_request(self._modules, needless)
+        request |= {"filter": filter_for(walls), "moves_clock": again}
         if self._is_portable:
-            self.process = start_portable(watch, hash_seed)
+            self.process = start_portable(watch, again)
         else:
-            self.process = start_native("worker", walls, interpreter, watch, hash_seed)
+            self.process = start_native("worker", walls, interpreter, watch, again)
         self.process.send(json.dumps(request).encode())
 
     def shapes(self) -> dict[str, Any]:
@@ -86,10 +88,7 @@ class Worker:
         self.shapes()  # The scratch folder is the loading module's until then.
         new = [probe for probe in dict.fromkeys(probes) if probe not in self._probes]
         self._probes |= {probe: index for index, probe in enumerate(new, len(self._probes))}
-        budgets = list(map(_cpu_seconds, probes))
-        if any(probe.is_test for probe in probes):
-            self.process.empty_scratch()
-            self._program.tests.copy_into(self.process.scratch)
+        budgets = [EXAMPLE_CPU_SECONDS if p.in_session else INPUT_CPU_SECONDS for p in probes]
         request = self._program.candidate_request(candidate, new, self._modules) | {
             "new_probes": new,
             "probes": [(self._probes[p], s) for p, s in zip(probes, budgets, strict=True)],
@@ -131,29 +130,66 @@ class PythonRunner:
     def __init__(
         self, program: Program, walls: Walls, interpreter: Interpreter, watch: Watch
     ) -> None:
-        self._start = partial(Worker, program, walls, interpreter, watch)
+        self._start = partial(Worker, walls=walls, interpreter=interpreter, watch=watch)
         self._program = program
         self._needless = program.needless("")
-        self._workers = {0: self._start(0, self._needless)}
+        # By whether it serves second runs.
+        self._workers: dict[bool, Worker] = {}
+        self._worker(False)
+        self._suite = None
+        if program.tests.examples and walls != "none":
+            start = partial(start_native, "testing", walls, interpreter, watch)
+            self._suite = SuiteRunner(program, interpreter, filter_for(walls), start)
 
     def shapes(self) -> dict[str, Any]:
-        return self._worker(0).shapes()
+        return self._worker(False).shapes()
 
     def look_up(self, topic: str, subject: object) -> Any:
         """Ask the guest's `Catalog`. None if it cannot tell."""
-        return self._worker(0).exchange({"look_up": [topic, subject]})["found"]
+        return self._worker(False).exchange({"look_up": [topic, subject]})["found"]
 
     def run(
         self, candidate: Candidate, probes: Sequence[Probe], *, strikes: int, again: bool = False
     ) -> list[Outcome] | Unloadable:
-        # The order of a set of strings is fixed for a process, so varying it takes another.
+        """The project's tests come last among the examples, and run in a process of their own."""
+        others = self._probe(candidate, [p for p in probes if not p.is_test], strikes, again)
+        if isinstance(others, Unloadable):
+            return others
+        tests = [probe.source for probe in probes if probe.is_test]
+        is_stopped = sum(outcome.strikes for outcome in others) >= strikes or any(
+            outcome.strikes and probe.in_session
+            for probe, outcome in zip((p for p in probes if not p.is_test), others, strict=False)
+        )
+        tested = [_NO_PYTEST] * len(tests)
+        if tests and self._suite:
+            tested = [] if is_stopped else self._suite.run(candidate, tests)
+        sources = iter(others), iter(tested)
+        ordered = (next(sources[probe.is_test], None) for probe in probes)
+        return list(filter(None, takewhile(bool, ordered)))
+
+    def import_fault(self, candidate: Candidate) -> str:
+        try:
+            failures = self._import_failures(self._program.saved(candidate))
+        except CannotRunError as error:
+            return str(error)
+        before = self._import_failures(self._program) if failures else {}
+        new = (why for key, (why, is_own) in failures.items() if is_own or key not in before)
+        return next(new, "")
+
+    def _import_failures(self, program: Program) -> dict[str, tuple[str, bool]]:
+        worker = self._start(program, again=False, needless=program.needless_on_import())
+        with closing(worker.process):
+            return dict(worker.shapes()["failures"])
+
+    def _probe(
+        self, candidate: Candidate, probes: Sequence[Probe], strikes: int, again: bool
+    ) -> list[Outcome] | Unloadable:
         code = "\n".join([candidate.body, *candidate.helpers])
-        hash_seed = int(again and bool(_DEPENDS_ON_HASHES.search(code)))
         self._load_for([code, *(f"{p.source} {p.expected}" for p in probes)])
         outcomes: list[Outcome] = []
         while True:
             pending = probes[len(outcomes) :]
-            lines, status = self._ask(hash_seed, candidate, pending, int(again))
+            lines, status = self._ask(again, candidate, pending, int(again))
             if not lines:
                 raise SandboxError(
                     "The sandbox could not confine a candidate. Try `candor doctor`."
@@ -173,13 +209,18 @@ class PythonRunner:
                 return outcomes
 
     def close(self) -> None:
+        self._close_workers()
+        if self._suite:
+            self._suite.close()
+
+    def _close_workers(self) -> None:
         while self._workers:
             self._workers.popitem()[1].process.close()
 
-    def _ask(self, hash_seed: int, *question: Any) -> tuple[list[str], int | None]:
-        lines, status = self._worker(hash_seed).ask(*question)
+    def _ask(self, again: bool, *question: Any) -> tuple[list[str], int | None]:
+        lines, status = self._worker(again).ask(*question)
         if status is None:
-            self._workers.pop(hash_seed).process.close()
+            self._workers.pop(again).process.close()
         return lines, status
 
     def _load_for(self, code: list[str]) -> None:
@@ -188,18 +229,12 @@ class PythonRunner:
             needless = self._needless & self._program.needless("\n".join(code))
             if needless != self._needless:
                 self._needless = needless
-                self.close()
+                self._close_workers()
 
-    def _worker(self, hash_seed: int) -> Worker:
-        if hash_seed not in self._workers:
-            self._workers[hash_seed] = self._start(hash_seed, self._needless)
-        return self._workers[hash_seed]
-
-
-def _cpu_seconds(probe: Probe) -> float:
-    if probe.is_test:
-        return SUITE_CPU_SECONDS
-    return EXAMPLE_CPU_SECONDS if probe.in_session else INPUT_CPU_SECONDS
+    def _worker(self, again: bool) -> Worker:
+        if again not in self._workers:
+            self._workers[again] = self._start(self._program, again=again, needless=self._needless)
+        return self._workers[again]
 
 
 def _ending(status: int | None) -> Outcome:
@@ -214,5 +249,5 @@ def _unloadable(lines: list[str], status: int | None) -> Unloadable:
         report = json.loads(lines[0])
         flags = (bool(report.get(name)) for name in ("blocked", "lacks_package"))
         return Unloadable(shorten(str(report["fault"]), 300), *flags)
-    except (LookupError, ValueError, TypeError, RecursionError):
+    except LookupError, ValueError, TypeError, RecursionError:
         return Unloadable(f"cannot be defined (it {_ending(status).message or 'timed out'})")

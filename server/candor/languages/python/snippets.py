@@ -21,7 +21,7 @@ warnings.filterwarnings("ignore", module="<unknown>")
 def try_parse(source: str) -> ast.Module | None:
     try:
         return ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    except SyntaxError, ValueError, RecursionError, MemoryError:
         return None
 
 
@@ -34,6 +34,30 @@ def parse_indented(source: str) -> ast.Module | None:
 def is_same_code(one: str, other: str) -> bool:
     first, second = parse_indented(one), parse_indented(other)
     return bool(first and second and ast.dump(first) == ast.dump(second))
+
+
+def renamed_dump(tree: ast.AST, kept: set[str]) -> str:
+    """The same for code that differs only in its own names, annotations and idle statements."""
+    own, numbers = bound_names(tree) - kept, dict[str, str]()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.alias):
+            own.discard(node.name.partition(".")[0])
+
+    class Plain(ast.NodeTransformer):
+        def visit(self, node: ast.AST) -> ast.AST | None:
+            is_idle = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+            if is_idle or isinstance(node, ast.Pass):
+                return None
+            if isinstance(node, ast.AnnAssign) and node.value:
+                node = ast.Assign([node.target], node.value)
+            for field in ("id", "arg", "name", "asname"):
+                if (name := getattr(node, field, None)) in own and not isinstance(
+                    node, ast.keyword
+                ):
+                    setattr(node, field, numbers.setdefault(name, f"#{len(numbers)}"))
+            return self.generic_visit(node)
+
+    return ast.dump(Plain().visit(tree) or tree)
 
 
 def parse_expression(source: str) -> ast.expr | None:

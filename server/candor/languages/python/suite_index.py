@@ -4,6 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from fnmatch import fnmatch
 from functools import lru_cache
 from pathlib import Path
 
@@ -13,35 +14,43 @@ from candor.languages.python.snippets import words_in
 from candor.languages.python.workspace import read_source
 
 MOST_FOLDERS = 50_000
-_TEST_FILE = re.compile(r"test_.*\.py|.*_test\.py")
 # Those that pytest passes over by default, and installed packages.
 _SKIPPED = re.compile(r"\..*|.*\.egg|build|dist|node_modules|venv|site-packages|__pycache__")
 
 
-def tests_mentioning(word: str, root: Path, source: Source) -> list[Path]:
+def tests_mentioning(
+    word: str, root: Path, source: Source, patterns: tuple[str, ...]
+) -> list[Path]:
     """While the editor watches `root` and reports no change, the disk is not looked at."""
-    index = _index_of(root)
+    index = _index_of(root, patterns)
     is_watched = any(map(root.is_relative_to, source.watched))
     if not is_watched or index.revision != source.revision:
         index.refresh()
         index.revision = source.revision if is_watched else None
-    unsaved = (p for p in source.unsaved if _TEST_FILE.fullmatch(p.name) and p.is_relative_to(root))
+    unsaved = (
+        p for p in source.unsaved if is_test_file(str(p), patterns) and p.is_relative_to(root)
+    )
     return sorted({*map(Path, index.files.get(word, ())), *unsaved})
 
 
-def test_files_in(folder: Path) -> list[Path]:
-    return sorted(Path(file) for file, _ in _test_files(folder))
+def test_files_in(folder: Path, patterns: tuple[str, ...]) -> list[Path]:
+    return sorted(Path(file) for file, _ in _test_files(folder, patterns))
+
+
+def is_test_file(path: str, patterns: tuple[str, ...]) -> bool:
+    name = os.path.basename(path)
+    return any(fnmatch(path, f"*/{p}") if "/" in p else fnmatch(name, p) for p in patterns)
 
 
 class _Index:
-    def __init__(self, root: Path) -> None:
-        self._root = root
+    def __init__(self, root: Path, patterns: tuple[str, ...]) -> None:
+        self._root, self._patterns = root, patterns
         self._known: dict[str, tuple[int, set[str]]] = {}
         self.files: dict[str, set[str]] = defaultdict(set)
         self.revision: int | None = None
 
     def refresh(self) -> None:
-        now = dict(_test_files(self._root))
+        now = dict(_test_files(self._root, self._patterns))
         for file in [f for f, (changed, _) in self._known.items() if now.get(f) != changed]:
             for word in self._known.pop(file)[1]:
                 self.files[word].remove(file)
@@ -54,7 +63,7 @@ class _Index:
 _index_of = lru_cache(maxsize=8)(_Index)
 
 
-def _test_files(root: Path) -> Iterator[tuple[str, int]]:
+def _test_files(root: Path, patterns: tuple[str, ...]) -> Iterator[tuple[str, int]]:
     """Each with the time of its last change."""
     pending = [str(root)]
     for _ in range(MOST_FOLDERS + 1):
@@ -62,7 +71,7 @@ def _test_files(root: Path) -> Iterator[tuple[str, int]]:
             return
         folder = pending.pop()
         try:
-            folders, files = _listing(folder, os.stat(folder).st_mtime_ns)
+            folders, files = _listing(folder, os.stat(folder).st_mtime_ns, patterns)
             pending += folders
             yield from ((file, os.stat(file).st_mtime_ns) for file in files)
         except OSError:
@@ -74,12 +83,12 @@ def _test_files(root: Path) -> Iterator[tuple[str, int]]:
 
 
 @lru_cache(maxsize=MOST_FOLDERS)
-def _listing(folder: str, _changed: int) -> tuple[list[str], list[str]]:
+def _listing(folder: str, _changed: int, patterns: tuple[str, ...]) -> tuple[list[str], list[str]]:
     entries = list(os.scandir(folder))
     if any(entry.name in ("pyvenv.cfg", "conda-meta") for entry in entries):
         return [], []
     folders = [e for e in entries if e.is_dir(follow_symlinks=False)]
     return (
         [entry.path for entry in folders if not _SKIPPED.fullmatch(entry.name)],
-        [entry.path for entry in entries if _TEST_FILE.fullmatch(entry.name) and entry.is_file()],
+        [entry.path for entry in entries if is_test_file(entry.path, patterns) and entry.is_file()],
     )

@@ -25,7 +25,7 @@ def read_source(path: Path) -> str | None:
         status = path.stat()
         is_readable = S_ISREG(status.st_mode) and status.st_size < LARGEST_FILE
         return _decoded(path, status.st_mtime_ns) if is_readable else None
-    except (OSError, SyntaxError, ValueError, LookupError):
+    except OSError, SyntaxError, ValueError, LookupError:
         return None
 
 

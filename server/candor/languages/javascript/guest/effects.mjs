@@ -1,6 +1,6 @@
 // Notes each attempt to write, delete, start or connect, even if the code catches the refusal.
 const MOST_NOTED = 8;
-const BY_ACCESS = { write: ["files", "write"], run: ["process", "start"], net: ["network", "connect to"] };
+const BY_ACCESS = { write: ["write", "write"], run: ["process", "start"], net: ["network", "connect to"] };
 
 let noted = new Map();
 
@@ -8,7 +8,7 @@ function note(access, target, verb = BY_ACCESS[access][1]) {
   target = String(target).slice(0, 200);
   const detail = `${verb} ${access === "net" ? target : `'${target}'`}`;
   const key = `${access} ${target}`;
-  if (noted.size < MOST_NOTED && !noted.has(key)) noted.set(key, { access, effect: [BY_ACCESS[access][0], detail] });
+  if (noted.size < MOST_NOTED && !noted.has(key)) noted.set(key, { access, effect: [verb === "delete" ? verb : BY_ACCESS[access][0], detail] });
 }
 
 /** Those since the last call. */

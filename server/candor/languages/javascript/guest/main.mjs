@@ -163,7 +163,7 @@ async function observe() {
     call.breach = broken && `post: ${broken}`;
     const caught = (condition) => others.reduce((bits, other, at) => bits | (!holds(condition, other) << at), 0);
     outcome.scores = probe.conditions.map((one) => (!canCheck(one) ? 0 : holds(one, result) ? caught(one) : -1));
-    Object.assign(outcome, { checked: Boolean(broken) || [...request.pre, ...request.post].every(canCheck), spoiled: others.length });
+    Object.assign(outcome, { checked: request.pre.every(canCheck) ? request.post.filter(canCheck) : [], spoiled: others.length });
   }
   outcome.breach = call?.breach;
   try {
@@ -194,7 +194,7 @@ async function withEffects(outcome) {
   if (!attempts.length) return outcome;
   return {
     kind: "blocked",
-    message: needing(`${attempts[0].access} access`),
+    message: needing(`to ${attempts[0].effect[1]}`),
     effects: attempts.map(({ effect }) => effect),
     reached: Boolean(call),
   };

@@ -15,18 +15,20 @@ import reprlib
 import signal
 import sys
 import traceback
+import warnings
 from types import ModuleType
 from typing import Any
 
 from .channel import Broken, Channel
 from .copies import Copies, class_name
+from .forks import confine_further, host_streams
 from .imports import Missing
 from .install import UndefinedName, install
 from .project import Project, Unavailable, describe
+from .refusals import Refusals
 from .suite import Suite
 from .tracing import Tracer
 from .values import finish
-from .worker import confine_further, host_streams
 
 _MOST_NOTES = 8
 
@@ -51,6 +53,7 @@ class Player:
         confine_further(bytes.fromhex(request["filter"]))
         signal.signal(signal.SIGPROF, self._too_slow)
         signal.setitimer(signal.ITIMER_PROF, request["seconds"], 0.01)
+        self._refusals = Refusals(self._project.own_codes.__contains__, [], ())
         install(self._project, request["candidate"])
         self._function, self._failures = self._project.function, list[str]()
         self._signature = inspect.signature(self._function)
@@ -88,14 +91,16 @@ class Player:
         while "ask" in (message := self._channel.receive()):
             self._channel.serve(message)
         trace = self._tracer.report() if self._is_traced else {}
-        return {"raised": self._failures[-1:], **trace}
+        return {"raised": self._failures[-1:], "effects": self._refusals.effects, **trace}
 
 
 class Judge:
     def __init__(self, channel: Channel, request: dict[str, Any]) -> None:
         self._channel, self._request = channel, request
         self._project = project = _load(channel, request)
-        self._suite = Suite(project, lambda: None)
+        self._reports: list[dict[str, Any]] = []
+        is_own = project.own_codes.__contains__
+        self._suite = Suite(request, is_own, project.explain, None, self._reports.append)
         self._callers: set[str] = set()
         self._state: dict[str, str] = {}
         self._breakage = ""
@@ -155,8 +160,13 @@ class Judge:
         return {"score": float(score), "violations": [str(note) for note in listed if note]}
 
     def _tested(self) -> dict[str, Any]:
-        reports = {test: self._suite.report(test) for test in self._request["tests"]}
-        failed = {t: r["message"] for t, r in reports.items() if r["kind"] != "returned"}
+        sys.path.insert(0, os.getcwd())
+        self._project.mirror(os.getcwd())
+        self._suite.run()
+        reports = (report for report in self._reports if "test" in report)
+        failed = {r["test"]: r["message"] for r in reports if r["kind"] != "returned"}
+        if trouble := self._reports[-1]["trouble"]:
+            failed.setdefault("pytest", trouble)
         if failed and not self._callers:
             raise Unavailable(next(iter(failed.values())))
         failures = [f"{test.rpartition('::')[2]}: {message}" for test, message in failed.items()]
@@ -165,6 +175,7 @@ class Judge:
 
 def main() -> None:
     channel = Channel(*host_streams())
+    warnings.simplefilter("ignore")
     request = channel.receive()
     try:
         side = (Judge if request["side"] == "judge" else Player)(channel, request)

@@ -1,4 +1,4 @@
-"""What a call does besides returning: to its arguments, to files, and to the world outside."""
+"""What a call does besides returning: to its arguments, and to files in its scratch folder."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ import contextlib
 import itertools
 import os
 import shutil
-import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,9 +14,6 @@ from .values import encode
 _MOST_FILES = 20
 _MOST_FILE_BYTES = 100_000
 _ABSENT = ["opaque", "absent", []]
-_INTERNET_FAMILIES = (-1, 2, 10)
-_LOOK_UPS = ("socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr")
-_SPAWNS = ("subprocess.Popen", "os.system", "os.posix_spawn")
 
 
 def _fields(encoded: Any) -> dict[str, Any] | None:
@@ -46,17 +42,11 @@ class Effects:
         self._watches_files = False
         self._arguments: dict[str, tuple[object, Any]] = {}
         self._files: dict[str, Any] = {}
-        self._is_listening = False
-        # What the probe tried to reach. Code that swallows the refusal has still not been tested.
-        self.refused = ""
 
     def begin(self, is_alone: bool) -> None:
         """A probe that stands alone gets an empty folder."""
-        self._arguments, self._files, self.refused = {}, {}, ""
+        self._arguments, self._files = {}, {}
         self._watches_files = is_alone
-        if not self._is_listening and not sys.modules.keys().isdisjoint(("socket", "subprocess")):
-            self._is_listening = True
-            sys.addaudithook(self._listen)
         if is_alone:
             os.chdir(self._scratch)
             for name in os.listdir():
@@ -97,9 +87,3 @@ class Effects:
             with contextlib.suppress(OSError), open(path, errors="backslashreplace") as file:
                 found[f"open({name!r}).read()"] = encode(file.read(_MOST_FILE_BYTES))
         return found
-
-    def _listen(self, event: str, details: tuple[Any, ...]) -> None:
-        if event in _LOOK_UPS or (event == "socket.__new__" and details[1] in _INTERNET_FAMILIES):
-            self.refused = "the network"
-        elif event in _SPAWNS:
-            self.refused = "another process"

@@ -9,9 +9,10 @@ import json
 import os
 import signal
 import time
+import warnings
 from types import CodeType
 
-from .worker import host_streams
+from .forks import host_streams
 
 
 def _attempt(module: str, test: CodeType, seconds: float, pipe: int) -> None:
@@ -25,6 +26,7 @@ def _attempt(module: str, test: CodeType, seconds: float, pipe: int) -> None:
 
 def main() -> None:
     requests, replies = host_streams()
+    warnings.simplefilter("ignore")
     text = json.loads(requests.readline())
     test = compile(text, "<test>", "exec")
     if "numpy" in text:

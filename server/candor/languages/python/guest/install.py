@@ -11,7 +11,15 @@ from types import CodeType
 from typing import Any
 
 from .imports import require_imports
-from .project import FUNCTIONS, Project, Unavailable, function_at, pin_class_cell, prepend
+from .project import (
+    ENTRY_HOOK,
+    FUNCTIONS,
+    Project,
+    Unavailable,
+    function_at,
+    pin_class_cell,
+    prepend,
+)
 
 # What a nested function may borrow from around it without the outer function being called.
 _CONSTANT_STATEMENTS = (*FUNCTIONS, ast.ClassDef, ast.Import, ast.ImportFrom, ast.Assign)
@@ -41,12 +49,14 @@ def install(project: Project, candidate: dict[str, Any]) -> dict[str, Any]:
     ast.increment_lineno(tree, request["outer_line"] - 2)
     outer, target = function_at(tree, request["outer_line"]), function_at(tree, request["line"])
     require_imports(project, [*ast.parse(candidate["prelude"]).body, *target.body], outer)
+    project.own_codes.update(nested_codes(prelude))
     exec(prelude, names)
-    prepend(target, "if __candor_armed__: __candor_enter__(__candor_locals__())")
+    prepend(target, ENTRY_HOOK)
     pin_class_cell(outer, request)
     codes = list(nested_codes(compiled(tree)))
     own = next(code for code in codes if _defines(code, target))
     _require_names(project, [*nested_codes(prelude), *nested_codes(own)])
+    project.own_codes.update(nested_codes(own))
     project.function.__code__ = next(code for code in codes if _defines(code, outer))
     if target is outer:
         return {}

@@ -6,7 +6,6 @@ import json
 import os
 import shutil
 import signal
-import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -28,7 +27,6 @@ class Guest:
         self._worker: Worker | None = None
         self._request: dict[str, Any] = {}
         self._is_late = False
-        warnings.simplefilter("ignore")
         vars(signal)["alarm"] = self._allow
 
     def prepare(self, line: str) -> bool:

@@ -7,22 +7,26 @@ import builtins
 import contextlib
 import dis
 import io
+import os
 import re
 import sys
 import traceback
-from collections.abc import Iterator
-from itertools import islice
+from enum import Enum
 from types import CodeType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from .conditions import Call, InvalidInput, is_from_contract_library
+from .conditions import Call, InvalidInput, Uncheckable, is_from_contract_library
 from .effects import Effects
 from .project import Project, describe, not_allowed
-from .suite import Suite
-from .values import MOST_YIELDED, encode, finish
+from .refusals import Refusals
+from .values import Drained, encode, finish, is_lazy
+
+if TYPE_CHECKING:
+    from .doctests import Expectation
 
 _MOST_PRINTED = 1 << 20
 _MOST_REPORTED = 10_000
+_LONGEST_ECHO = 400
 _PLAIN = (type(None), bool, int, float, complex, str, bytes, list, tuple, set, frozenset, dict)
 
 
@@ -31,6 +35,10 @@ class _Flood(BaseException):
 
 
 class _Output(io.StringIO):
+    @property
+    def text(self) -> str:
+        return "" if self.closed else self.getvalue()
+
     def write(self, text: str) -> int:
         if self.tell() + len(text) > _MOST_PRINTED:
             raise _Flood
@@ -74,13 +82,19 @@ class Probe:
         source: str,
         expected: str | None,
         step: int | None,
-        is_test: bool,
+        _is_test: bool,
         conditions: list[str],
+        doctest: list[Any] | None,
     ) -> None:
+        self.doctest: Expectation | None = None
+        if doctest:
+            from . import doctests  # Slow to import.
+
+            self.doctest = doctests.Expectation(*doctest)
+            self.doctest.is_met("")  # Its first use imports more.
         self.conditions = conditions
         # What the last expression calls or reads, unless it does so more than once.
         self.callee = ""
-        self.test = source if is_test else ""
         self.in_session = step is not None
         self.error: Exception | None = None
         self.setup = self.expression = self.expected = None
@@ -112,8 +126,7 @@ class Observer:
         self._names = names
         self._session: dict[str, Any] = {}
         self._armed: list[bool] = []
-        self._suite = Suite(project, self._arm)
-        self._probe = Probe("", None, None, False, [])
+        self._probe = Probe("", None, None, False, [], None)
         self._scope: dict[str, Any] = {}
         self._call: Call | None = None
         self._breach = ""
@@ -122,14 +135,18 @@ class Observer:
             __candor_armed__=self._armed, __candor_enter__=self._enter, __candor_locals__=locals
         )
 
+    def listen(self) -> None:
+        """Call it in the candidate's process, before any of its code runs."""
+        request, is_own = self._project.request, self._project.own_codes.__contains__
+        self._refusals = Refusals(is_own, request["folders"], request["variables"])
+        # For the user, what is written there would not be scratch.
+        os.environ["HOME"] = "/nonexistent"
+
     def _arm(self) -> None:
         self._armed[:] = [True]
 
     def _enter(self, arguments: dict[str, object]) -> None:
         self._armed.clear()
-        if self._probe.test:
-            self._suite.entered(arguments)
-            return
         request = self._project.request
         is_method = request["classes"] and request["callee"] != request["classes"][-1]
         if is_method and self._probe.callee == request["callee"] and _is_building():
@@ -141,33 +158,37 @@ class Observer:
         before, after = request["contracts"]
         if before or after or self._probe.conditions:
             keep_old = "old" in "".join(after + self._probe.conditions)
-            self._call = call = Call(self._scope, arguments, keep_old)
-            self._breach = next((f"pre: {text}" for text in before if not call.holds(text)), "")
+            call = Call(self._scope, arguments, keep_old)
+            # Unless the input is known to be valid, no postcondition applies.
+            with contextlib.suppress(Uncheckable):
+                self._breach = next((f"pre: {text}" for text in before if not call.holds(text)), "")
+                self._call = call
             # The user's own example goes on: it may be about what happens then.
             if self._breach and not self._probe.in_session:
                 raise InvalidInput
 
     def observe(self, probe: Probe, extra_names: dict[str, Any], seed: int) -> dict[str, Any]:
-        if "random" in sys.modules:
-            sys.modules["random"].seed(seed)
         names = self._session if probe.in_session else {}
         if not names:
+            # Once for all examples, since one of them may choose the seed.
+            if "random" in sys.modules:
+                sys.modules["random"].seed(seed)
             names.update(self._names)
             names.update(vars(self._project.module))
             names.update(extra_names)
         self._arm()
         self._probe, self._scope, self._call, self._breach = probe, names, None, ""
-        self._effects.begin(is_alone=not (probe.in_session or probe.test))
+        self._effects.begin(is_alone=not probe.in_session)
         output = sys.stdout = _Output()
         sys.stderr = _Output()
         try:
             report = self._evaluate(probe, names, output)
         except _Flood:
-            return {"kind": "crashed", "message": "printed without end"}
+            report = {"kind": "crashed", "message": "printed without end"}
         except InvalidInput:
-            return {"kind": "raised", "message": f"it breaks {self._breach}", "reached": False}
+            report = {"kind": "raised", "message": f"it breaks {self._breach}", "reached": False}
         except MemoryError:
-            return {"kind": "crashed", "message": "ran out of memory"}
+            report = {"kind": "crashed", "message": "ran out of memory"}
         except BaseException as error:
             blame = self._project.explain(error)
             report = {
@@ -181,46 +202,87 @@ class Observer:
             }
             if not self._armed and is_from_contract_library(error):
                 report["breach"] = " ".join(re.sub(r"File .*:\n", "", str(error)).split())[:300]
-        # A test may have put a mock in the way, and says itself whether it passed.
-        if self._effects.refused and not probe.test:
-            message = not_allowed(self._effects.refused)
-            return {"kind": "blocked", "message": message, "reached": not self._armed}
-        return report
+            if probe.doctest and probe.doctest.is_met(output.text, error):
+                report.update(kind="raised", message=describe(error), doctest="passed")
+            elif probe.doctest:
+                report["echo"] = traceback.format_exception_only(type(error), error)[-1][:1000]
+        effects, hindrance = self._refusals.effects, self._refusals.hindrance
+        self._refusals.clear()
+        if effects:
+            # Code that swallows the refusal has still not been tested.
+            message = not_allowed(f"to {effects[0][1]}")
+            reached = not self._armed
+            return {"kind": "blocked", "message": message, "reached": reached, "effects": effects}
+        if probe.doctest and probe.doctest.unknown_flags:
+            hindrance = f"doctest has no flag {probe.doctest.unknown_flags[0]} here"
+        return {**report, "hindrance": hindrance} if hindrance else report
 
     def _evaluate(self, probe: Probe, names: dict[str, Any], output: _Output) -> dict[str, Any]:
-        if probe.test:
-            return self._suite.report(probe.test)
         if probe.error:
             raise probe.error
         if probe.setup:
             finish(eval(probe.setup, names))
         is_direct = bool(self._armed) and probe.callee == self._project.request["callee"]
-        value = result = finish(eval(probe.expression, names)) if probe.expression else None
-        call = self._call if is_direct and not self._breach else None
-        if call and isinstance(value, Iterator):
-            value = iter(result := list(islice(value, MOST_YIELDED)))
-        report: dict[str, Any] = {"kind": "returned", "value": encode(value)}
+        value = eval(probe.expression, names) if probe.expression else None
+        if not (probe.doctest and probe.doctest.want.startswith("<coroutine")):
+            value = finish(value)
+        printed = output.text
+        if probe.doctest:
+            sys.__displayhook__(value)
+        shown = output.text
+        # A doctest's later steps may still draw from it.
+        result = Drained(value) if is_lazy(value) and not probe.doctest else value
+        report: dict[str, Any] = {"kind": "returned", "value": encode(result, not probe.doctest)}
         if self._armed:
             report["reached"] = False
-        if not output.closed and output.tell():
-            report["printed"] = output.getvalue()[:_MOST_REPORTED]
+        if printed := printed if probe.doctest else output.text:
+            report["printed"] = printed[:_MOST_REPORTED]
         if not self._armed and (changes := self._effects.changes()):
             report["changed"] = changes
-        if call:
-            report["checked"] = True
-            after = self._project.request["contracts"][1]
-            self._breach = next((f"post: {t}" for t in after if not call.holds(t, result)), "")
-            report.update(call.study(probe.conditions, result) if probe.conditions else {})
+        if self._call and is_direct and not self._breach and not is_lazy(result):
+            self._check_conditions(self._call, probe, result, report)
         if self._breach:
             report["breach"] = self._breach
-        if probe.in_session and value is not None:
-            names["_"] = value
+        if probe.doctest:
+            report["echo"] = shown[len(printed) :].removesuffix("\n")[:_MOST_REPORTED]
+            report["doctest"] = "passed" if probe.doctest.is_met(shown) else "failed"
+        elif result is value and (probe.in_session or not _is_literal(value)):
             with contextlib.suppress(Exception):
-                report["echo"] = repr(value)[:_MOST_REPORTED]
-        if probe.expected:
+                report["echo"] = repr(value)[:_LONGEST_ECHO]
+        if probe.expected and report.get("doctest") != "passed":
             with contextlib.suppress(Exception):
-                expected = finish(eval(probe.expected, names))
-                report["expected"] = [encode(expected)]
-                if not isinstance(expected, _PLAIN):
-                    report["accepted"] = expected.__eq__(value) is True
+                self._compare(probe, finish(eval(probe.expected, names)), value, report)
         return report
+
+    def _check_conditions(
+        self, call: Call, probe: Probe, result: object, report: dict[str, Any]
+    ) -> None:
+        report["checked"] = checked = []
+        for text in self._project.request["contracts"][1]:
+            with contextlib.suppress(Uncheckable):
+                if not call.holds(text, result):
+                    self._breach = self._breach or f"post: {text}"
+                checked.append(text)
+        with contextlib.suppress(Uncheckable):
+            report.update(call.study(probe.conditions, result) if probe.conditions else {})
+
+    @staticmethod
+    def _compare(probe: Probe, expected: Any, value: object, report: dict[str, Any]) -> None:
+        if probe.doctest:
+            if "printed" in report or probe.doctest.could_be_shown_by(expected):
+                return
+            report.update(doctest="unprintable", value=encode(value))
+        report["expected"] = [encode(expected)]
+        if not isinstance(expected, _PLAIN):
+            report["accepted"] = expected.__eq__(value) is True
+
+
+def _is_literal(value: Any, depth: int = 4) -> bool:
+    """Whether the host can spell it as a prompt would, or has no use for how a prompt does."""
+    kind = type(value)
+    if kind in (list, tuple, set, frozenset, dict):
+        parts = [*value, *value.values()] if kind is dict else list(value)
+        return depth > 0 and all(
+            type(part) in _PLAIN and _is_literal(part, depth - 1) for part in parts[:_LONGEST_ECHO]
+        )
+    return kind in _PLAIN or not (isinstance(value, (*_PLAIN, Enum)) or kind.__module__ == "numpy")

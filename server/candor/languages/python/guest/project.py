@@ -13,21 +13,22 @@ import re
 import signal
 import sys
 import traceback
-from types import FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 _STATEMENT_SECONDS = 3
 _NO_DATABASE = re.compile("no such table|unable to open|connect|not permitted", re.IGNORECASE)
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+ENTRY_HOOK = "if __candor_armed__: __candor_enter__(__candor_locals__())"
 
 
 class Unavailable(BaseException):
     """Something that the candidate needs is missing, through no fault of its own."""
 
 
-def describe(error: BaseException) -> str:
+def describe(error: BaseException, longest: int = 300) -> str:
     try:
-        message = str(error)[:300]
+        message = str(error)[:longest]
     except Exception:
         message = ""
     return f"{type(error).__name__}: {message}" if message else type(error).__name__
@@ -47,6 +48,34 @@ def prepend(function: Any, source: str) -> None:
     for node in ast.walk(statement):
         ast.copy_location(node, function)
     function.body.insert(ast.get_docstring(function) is not None, statement)
+
+
+def mark_unwritten(tree: ast.Module, reasons: dict[str, str]) -> None:
+    """Calling a stub or a broken function must not pass for the candidate's behaviour."""
+    for node in ast.walk(tree):
+        if isinstance(node, FUNCTIONS) and (reason := reasons.get(str(node.lineno))):
+            prepend(node, f"raise __candor_unavailable__({reason!r})")
+
+
+def explain(error: BaseException | None, failed_names: dict[str, str]) -> str:
+    """Why the sandbox or the project, and not the code that raised, is to blame; or ''."""
+    for _ in range(10):
+        if error is None:
+            break
+        if isinstance(error, Unavailable):
+            return str(error)
+        if isinstance(error, NameError):
+            name = str(error).split("'")[1:2]
+            return failed_names.get(name[0], "") if name else ""
+        if isinstance(error, OSError) and type(error).__name__ == "gaierror":
+            return not_allowed("the network")
+        if type(error).__name__ == "OperationalError" and _NO_DATABASE.search(describe(error)):
+            return not_allowed("your database")
+        if isinstance(error, PermissionError) and error.errno:
+            what = repr(error.filename) if error.filename else "the network or a process"
+            return not_allowed(what)
+        error = error.__cause__ or error.__context__
+    return ""
 
 
 def _too_slow(*_: object) -> None:
@@ -79,7 +108,11 @@ class Project:
         self.request = request
         self.modules: dict[str, Any] = request["modules"]
         self.failed_names: dict[str, str] = {}
+        # The top-level statements that failed by no fault of the sandbox, by module and text.
+        self.failures: dict[str, tuple[str, bool]] = {}
         self.assigned_later: set[str] = set()
+        # The code of the candidate in place, with its helpers.
+        self.own_codes: set[CodeType] = set()
         self.flags = 0
         self._copy = ""
         self._failure = "its definition was never reached"
@@ -158,15 +191,11 @@ class Project:
         return function
 
     def _prepare(self, tree: ast.Module) -> None:
-        for node in ast.walk(tree):
-            if not isinstance(node, FUNCTIONS):
-                continue
-            if reason := self.request["unwritten"].get(str(node.lineno)):
-                prepend(node, f"raise __candor_unavailable__({reason!r})")
-            if node.lineno == self.request["outer_line"]:
-                keep = ast.Name("__candor_keep__", ast.Load())
-                node.decorator_list.append(ast.copy_location(keep, node))
-                pin_class_cell(node, self.request)
+        mark_unwritten(tree, self.request["unwritten"])
+        if node := function_at(tree, self.request["outer_line"]):
+            keep = ast.Name("__candor_keep__", ast.Load())
+            node.decorator_list.append(ast.copy_location(keep, node))
+            pin_class_cell(node, self.request)
 
     def _execute(self, statement: ast.stmt, module: ModuleType, flags: int, first: bool) -> str:
         path = module.__file__ or "<unknown>"
@@ -180,9 +209,13 @@ class Project:
             tree = ast.Module([statement], [])
             exec(compile(tree, path, "exec", flags, dont_inherit=True), vars(module))
         except BaseException as error:
-            cause = self.explain(error) or describe(error)
+            blame = self.explain(error)
+            cause = blame or describe(error)
             failure = f"line {statement.lineno} of {os.path.basename(path)} failed ({cause})"
             self.failed_names.update(dict.fromkeys(_bound_names(statement), failure))
+            if not blame:
+                key = f"{module.__name__}: {ast.unparse(statement)}"
+                self.failures[key] = failure, self.raised_inside(error)
             return failure
         finally:
             signal.alarm(0)
@@ -190,27 +223,11 @@ class Project:
 
     def raised_inside(self, error: BaseException) -> bool:
         frames = traceback.walk_tb(error.__traceback__)
-        return any(frame.f_code is self.function.__code__ for frame, _ in frames)
+        own = self._function and self._function.__code__
+        return any(frame.f_code is own for frame, _ in frames)
 
-    def explain(self, error: BaseException | None) -> str:
-        """Why the sandbox or the project, and not the code that raised, is to blame; or ''."""
-        for _ in range(10):
-            if error is None:
-                break
-            if isinstance(error, Unavailable):
-                return str(error)
-            if isinstance(error, NameError):
-                name = str(error).split("'")[1:2]
-                return self.failed_names.get(name[0], "") if name else ""
-            if isinstance(error, OSError) and type(error).__name__ == "gaierror":
-                return not_allowed("the network")
-            if type(error).__name__ == "OperationalError" and _NO_DATABASE.search(describe(error)):
-                return not_allowed("your database")
-            if isinstance(error, PermissionError) and error.errno:
-                what = repr(error.filename) if error.filename else "the network or a process"
-                return not_allowed(what)
-            error = error.__cause__ or error.__context__
-        return ""
+    def explain(self, error: BaseException) -> str:
+        return explain(error, self.failed_names)
 
 
 def _top_nodes(statement: ast.stmt) -> list[ast.stmt]:

@@ -1,97 +1,107 @@
-"""Run the project's pytest tests on a candidate, and tell whose fault a failure is."""
+"""A pytest plug-in that runs the chosen tests, and tells whose fault a failure is."""
 
 from __future__ import annotations
 
 import ast
+import contextlib
+import io
 import os
 import re
 import signal
 import sys
+import time
 import traceback
 from collections.abc import Callable, Iterator
+from pathlib import Path
+from types import CodeType
 from typing import Any
 
-from .project import Project, describe
+from .forks import Report
+from .project import describe
+from .refusals import Refusals
+from .values import quiet_repr
 
-_TEST_SECONDS = 2
 _MOST_CALLS = 12
-# For a test that pytest itself would pass over.
-_SILENT = {"kind": "returned", "reached": False}
+_MOST_SLOW_TESTS = 2
 
 
 class TooSlow(BaseException):
     pass
 
 
-def warm_up() -> None:
-    """Spares every fork the import of pytest and its plug-ins."""
-    from importlib import metadata
-
-    import pytest  # noqa: F401
-
-    for distribution in metadata.distributions():
-        for entry in distribution.entry_points:
-            if entry.group == "pytest11":
-                entry.load()
-
-
 class Suite:
-    """A pytest plug-in. `arm` starts watching for the function, whose calls arrive at `entered`."""
+    """Reports `{"begun": test}`, `{"test": test, ...outcome}` and at last `{"trouble": why}`."""
 
-    def __init__(self, project: Project, arm: Callable[[], None]) -> None:
-        self._project, self._arm = project, arm
-        self._tests: list[str] = project.request["tests"]
-        self._reports: dict[str, dict[str, Any]] = {}
+    def __init__(
+        self,
+        request: dict[str, Any],
+        is_own: Callable[[CodeType], bool],
+        explain: Callable[[BaseException], str],
+        refusals: Refusals | None,
+        report: Report,
+    ) -> None:
+        self._request, self._is_own, self._explain = request, is_own, explain
+        self._refusals, self._report = refusals, report
+        # The seconds of processor time that each may take.
+        self._tests: dict[str, float] = request["tests"]
+        self._root = Path.cwd()
+        files = {self._root / test.partition("::")[0] for test in self._tests}
+        self._paths = files.union(*(file.parents for file in files))
+        self._failed: set[str] = set()
         self._calls: list[dict[str, str]] = []
-        self._entries = 0
-        self._trouble = ""
-        self._has_run = False
+        self._is_reached, self._slow_tests, self._started = False, 0, 0.0
+        # While it is not empty, calls of the function arrive at `entered`.
+        self.armed = [True]
         # With each set of parameters counted.
         self.passed = 0
 
-    def report(self, test: str) -> dict[str, Any]:
-        if not self._has_run:
-            self._has_run = True
-            self._run()
-        return self._reports.get(test) or (_not_run(self._trouble) if self._trouble else _SILENT)
-
     def entered(self, arguments: dict[str, object]) -> None:
-        self._entries += 1
+        self._is_reached = True
+        self.armed.clear()
         if len(self._calls) < _MOST_CALLS:
-            self._calls.append({name: repr(value)[:400] for name, value in arguments.items()})
-            self._arm()
+            self._calls.append({name: quiet_repr(value) for name, value in arguments.items()})
+            self.armed.append(True)
 
-    def _run(self) -> None:
+    def run(self) -> None:
         try:
             import pytest
         except ImportError:
-            self._trouble = "pytest is not installed for this interpreter"
+            self._report({"trouble": "pytest is not installed for this interpreter"})
             return
         for name in ("pytest_runtest_protocol", "pytest_runtest_makereport"):
             pytest.hookimpl(hookwrapper=True)(getattr(Suite, name))
-        root = os.getcwd()
-        sys.path.insert(0, root)
-        self._project.mirror(root)
-        files = sorted({test.partition("::")[0] for test in self._tests})
-        # The project's own options may ask for workers, coverage or reports, which cannot be had.
-        options = ["-o", "addopts=", "--capture=sys", "--tb=line", f"--basetemp={root}/.tmp"]
-        options += ["-p", "no:cacheprovider", "-p", "no:faulthandler", f"--rootdir={root}"]
+        pytest.hookimpl(trylast=True)(Suite.pytest_collection_modifyitems)
+        options = [f"--basetemp={os.environ['TMPDIR']}/.pytest", f"--rootdir={self._root}"]
+        options += ["--tb=line", "--maxfail=0", "--continue-on-collection-errors"]
         options += ["-W", "ignore::pytest.PytestAssertRewriteWarning"]
-        options += ["--continue-on-collection-errors", *self._project.request["test_options"]]
-        status = pytest.main([*options, *files], plugins=[self])
-        errors = re.findall(r"^(?:E +|ERROR: )(.+)", getattr(sys.stderr, "getvalue", str)(), re.M)
-        if errors or status in (pytest.ExitCode.INTERNAL_ERROR, pytest.ExitCode.USAGE_ERROR):
-            self._trouble = errors[-1] if errors else "pytest did not start"
+        sys.argv = ["pytest"]
+        with contextlib.redirect_stderr(io.StringIO()) as said:
+            status = pytest.main([*options, *self._request["options"]], plugins=[self])
+        errors = re.findall(r"^(?:E +|ERROR: |.*: error: )(.+)", said.getvalue(), re.MULTILINE)
+        trouble = "pytest stopped before it" if status == pytest.ExitCode.INTERRUPTED else ""
+        if status in (pytest.ExitCode.INTERNAL_ERROR, pytest.ExitCode.USAGE_ERROR):
+            trouble = errors[-1] if errors else "pytest did not start"
+        self._report({"trouble": trouble})
+
+    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+        """None leaves it to the project's own settings."""
+        is_needed = collection_path in self._paths or collection_path.name == "__init__.py"
+        return None if is_needed else True
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed:
             cause = str(report.longrepr).strip().splitlines()[-1].removeprefix("E").strip()
             for test in self._tests:
-                if test.startswith(report.nodeid):
-                    self._reports[test] = _not_run(cause)
+                if test.startswith(report.nodeid.removeprefix(".")):
+                    self._report({"test": test, **_not_run(cause)})
 
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
-        items[:] = [item for item in items if self._test_of(item) in self._tests]
+        """Unobserved, a test also gets those before it in its file, on which it may rely."""
+        chosen = [at for at, item in enumerate(items) if self._test_of(item) in self._tests]
+        if not self._request["is_observed"]:
+            last = {items[at].path: at for at in chosen}
+            chosen = [at for at, item in enumerate(items) if at <= last.get(item.path, -1)]
+        items[:] = [items[at] for at in chosen]
 
     def _test_of(self, item: Any) -> str:
         """An inherited test goes by the class that defines it."""
@@ -100,52 +110,68 @@ class Suite:
         return own if own in self._tests else f"{own.partition('::')[0]}::{defined}"
 
     def pytest_runtest_protocol(self, item: Any) -> Iterator[None]:
-        def too_slow(*_: object) -> None:
-            raise TooSlow(f"it ran for more than {_TEST_SECONDS} seconds")
+        seconds = self._tests.get(test := self._test_of(item), self._request["seconds"])
 
-        self._calls, self._entries = [], 0
-        self._arm()
+        def too_slow(*_: object) -> None:
+            raise TooSlow(f"it ran for more than {seconds:.0f} seconds")
+
+        self._report({"begun": test})
+        self._calls, self._is_reached, self.armed[:] = [], False, [True]
+        if self._refusals:
+            self._refusals.clear()
+        self._started = time.process_time()
         signal.signal(signal.SIGVTALRM, too_slow)
-        signal.setitimer(signal.ITIMER_VIRTUAL, _TEST_SECONDS)
+        signal.setitimer(signal.ITIMER_VIRTUAL, seconds, 0.5)
         yield
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 
     def pytest_runtest_makereport(self, item: Any, call: Any) -> Any:
+        # Before pytest reads source files to show the failure.
+        hindrance = self._refusals.hindrance if self._refusals else ""
+        if call.excinfo or call.when != "setup":
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         result = (yield).get_result()
-        test = self._test_of(item)
+        test, error = self._test_of(item), call.excinfo and call.excinfo.value
         self.passed += result.passed and call.when == "call"
-        earlier = self._reports.get(test, {})
-        if earlier.get("kind") in ("raised", "blocked") and earlier["reached"]:
+        if test not in self._tests or test in self._failed:
             return
-        if result.failed and call.excinfo and call.when != "teardown":
-            self._reports[test] = self._failure(call.excinfo.value, item)
-            if isinstance(call.excinfo.value, TooSlow):
-                item.session.shouldstop = self._entries and "a candidate is too slow"
-        elif result.passed and call.when == "call" and (self._entries or not earlier):
-            calls = [*earlier.get("calls", ()), *self._calls][:_MOST_CALLS]
-            self._reports[test] = {"kind": "returned", "reached": bool(calls), "calls": calls}
+        effects = self._refusals.effects if self._refusals else []
+        seen = {"test": test, "reached": self._is_reached, "effects": effects}
+        if result.failed:
+            failure = self._failure(error, item) if error else _not_run(str(result.longrepr))
+            if self._is_reached:
+                self._failed.add(test)
+            self._report({**seen, "hindrance": hindrance, **failure})
+        elif result.passed and call.when == "call":
+            seconds = time.process_time() - self._started
+            self._report({**seen, "kind": "returned", "calls": self._calls, "seconds": seconds})
+        if isinstance(error, TooSlow) and self._is_reached:
+            self._slow_tests += 1
+            item.session.shouldstop = self._slow_tests >= _MOST_SLOW_TESTS
 
     def _failure(self, error: BaseException, item: Any) -> dict[str, Any]:
-        blame = self._project.explain(error)
         if type(error).__name__ == "FixtureLookupError":
             return _not_run(f"there is no fixture {error.args[0]!r}")
+        blame = self._explain(error)
+        # Below its first line, pytest says where two long values differ.
+        lines = (line.strip() for line in (blame or describe(error, 1000)).split("\n"))
+        is_slow = isinstance(error, TooSlow)
         return {
             "kind": "blocked" if blame else "raised",
             "exception": [kind.__name__ for kind in type(error).__mro__],
-            "message": (blame or describe(error)).partition("\n")[0],
-            "reached": self._entries > 0,
-            "unrelated": not self._concerns_function(error, str(item.path)),
+            "message": "; ".join([line for line in lines if line and "Use -v" not in line][:5]),
+            "unrelated": is_slow or not self._concerns_function(error, str(item.path)),
         }
 
     def _concerns_function(self, error: BaseException, test_file: str) -> bool:
         """It came from inside the function, or from a statement that uses what that gave."""
-        if self._project.raised_inside(error):
+        frames = list(traceback.walk_tb(error.__traceback__))
+        if any(self._is_own(frame.f_code) for frame, _ in frames):
             return True
-        frames = traceback.walk_tb(error.__traceback__)
         line = next((at for frame, at in frames if frame.f_code.co_filename == test_file), 0)
         with open(test_file, "rb") as file:
             tree = ast.parse(file.read())
-        return _is_tainted(tree, line, self._project.request["spelled"])
+        return _is_tainted(tree, line, self._request["spelled"])
 
 
 def _not_run(why: str) -> dict[str, Any]:

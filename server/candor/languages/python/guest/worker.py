@@ -1,39 +1,28 @@
-"""The warm process: load the project once, then fork for each candidate.
-
-Requests and replies are lines of JSON. This process never runs a candidate, and a fork cannot
-reach the host's pipes, so a candidate can misreport only itself.
-"""
+"""The warm process: load the project once, then fork for each candidate. It runs none itself."""
 
 from __future__ import annotations
 
 import builtins
 import contextlib
-import ctypes
 import gc
-import json
-import os
 import re
-import select
 import signal
-import struct
 import sys
 import warnings
 from collections.abc import Callable, Iterable
-from typing import Any, BinaryIO
+from functools import partial
+from typing import Any
 
 from .catalog import Catalog
+from .clock import move_clock
+from .forks import Host, Report
 from .imports import Missing
 from .install import UndefinedName, install
 from .probes import Observer, Probe
 from .project import Project, Unavailable, describe
 from .shapes import Shapes
-from .suite import warm_up
 
 _DEFINING_SECONDS = 10.0
-_MOST_BYTES = 16 << 20
-_prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
-
-Report = Callable[[dict[str, Any]], None]
 
 
 def _wall_seconds(cpu_seconds: float) -> float:
@@ -46,30 +35,14 @@ def _set_timers(cpu_seconds: float) -> None:
     signal.setitimer(signal.ITIMER_REAL, _wall_seconds(cpu_seconds))
 
 
-def confine_further(seccomp: bytes) -> None:
-    """From here on there are no more processes."""
-    if _prctl is None:
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_NPROC, (0, 0))
-        return
-    zero, instructions = ctypes.c_ulong(0), ctypes.create_string_buffer(seccomp)
-    program = struct.pack("HP", len(seccomp) // 8, ctypes.addressof(instructions))
-    _prctl(1, ctypes.c_ulong(signal.SIGKILL), zero, zero, zero)  # PR_SET_PDEATHSIG
-    if _prctl(22, ctypes.c_ulong(2), program, zero, zero):  # PR_SET_SECCOMP
-        raise OSError("seccomp")
-
-
 class Worker:
     def __init__(self, request: dict[str, Any]) -> None:
-        self._filter = bytes.fromhex(request["filter"])
+        if request["moves_clock"]:
+            move_clock()
         self._probes: list[Probe] = []
         if request["is_async"]:
             import asyncio  # noqa: F401
         self._project = Project(request)
-        if request["tests"]:
-            with contextlib.suppress(Exception):
-                warm_up()
         self._shapes = Shapes(module_names := vars(self._project.module))
         classes = {k: v for k, v in self._shapes.classes.items() if not hasattr(builtins, k)}
         self._names = {**classes, **_package_names(request["module"])}
@@ -87,6 +60,7 @@ class Worker:
             "annotations": {text: shapes.of_annotation(text, names) for text in annotations},
             "owner": shapes.of_annotation(owner, names) if owner else None,
             "owner_name": owner,
+            "failures": self._project.failures,
         }
 
     def look_up(self, topic: str, subject: Any) -> dict[str, Any]:
@@ -103,27 +77,6 @@ class Worker:
             self._probes.append(probe := Probe(*fields))
             self._supply_names(probe.names)
 
-    def run(self, request: dict[str, Any], host_pipes: tuple[int, int]) -> dict[str, Any]:
-        self.prepare(request)
-        reading, writing = os.pipe()
-        child = os.fork()
-        if child == 0:
-            try:
-                for pipe in (reading, *host_pipes):
-                    os.close(pipe)
-                confine_further(self._filter)
-                self.attempt(request, _reporter(writing), _set_timers)
-            finally:
-                os._exit(0)
-        os.close(writing)
-        longest = max((seconds for _, seconds in request["probes"]), default=0)
-        if request["search"]:
-            longest = _DEFINING_SECONDS + 2 * request["search"]["seconds"]
-        output, ended = _collect(reading, _wall_seconds(longest) + 1)
-        os.close(reading)
-        status = _reap(child) if ended else None
-        return {"output": output.decode("ascii", "replace"), "status": status}
-
     def _supply_names(self, wanted: Iterable[str]) -> None:
         """A probe need not import well-known names, nor modules that are loaded."""
         fallbacks = self._project.request["fallbacks"]
@@ -139,12 +92,13 @@ class Worker:
         """Spoils this process. `allow` sets the seconds until it is stopped."""
         report({"confined": True})
         allow(_DEFINING_SECONDS)
+        self._observer.listen()
         try:
             extra_names = install(self._project, request["candidate"])
         except UndefinedName as error:
             return report({"fault": f"uses the undefined name {str(error)!r}"})
         except Missing as error:
-            if "pyodide" in sys.modules and _prctl is None:
+            if sys.platform == "emscripten":
                 fault = f"in the portable sandbox, which has less than your interpreter, it {error}"
                 return report({"fault": fault, "blocked": True})
             return report({"fault": str(error), "lacks_package": error.is_package})
@@ -164,16 +118,6 @@ class Worker:
         return None
 
 
-def _reporter(pipe: int) -> Report:
-    """It holds on to what it uses, which a candidate might replace."""
-    dumps, write = json.JSONEncoder(separators=(",", ":")).encode, os.write
-
-    def report(message: dict[str, Any]) -> None:
-        write(pipe, dumps(message).encode() + b"\n")
-
-    return report
-
-
 def _package_names(module: str) -> dict[str, Any]:
     """Examples may use the names of the packages around the module, and the module's own."""
     names: dict[str, Any] = {}
@@ -186,50 +130,15 @@ def _package_names(module: str) -> dict[str, Any]:
     return names
 
 
-def _collect(pipe: int, patience: float) -> tuple[bytes, bool]:
-    """All that the child writes, and whether it closed the pipe in time."""
-    output, lines = bytearray(), 0
-    while len(output) < _MOST_BYTES:
-        seconds = patience if lines >= 2 else _wall_seconds(_DEFINING_SECONDS) + 1
-        if not select.select([pipe], [], [], seconds)[0]:
-            break
-        chunk = os.read(pipe, 1 << 16)
-        if not chunk:
-            return bytes(output), True
-        output += chunk
-        lines += chunk.count(b"\n")
-    return bytes(output), False
-
-
-def _reap(child: int) -> int | None:
-    """None if it closed its pipe but lives on: the host must then replace this process."""
-
-    def give_up(*_: object) -> None:
-        raise TimeoutError
-
-    signal.signal(signal.SIGALRM, give_up)
-    signal.alarm(2)
-    try:
-        return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    except TimeoutError:
-        return None
-    finally:
-        signal.alarm(0)
-        signal.signal(signal.SIGALRM, signal.SIG_DFL)
-
-
-def host_streams() -> tuple[BinaryIO, BinaryIO]:
-    """Takes the standard streams for the host, so that nothing printed reaches it."""
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    nowhere = os.open(os.devnull, os.O_RDWR)
-    for stream in (0, 1, 2):
-        os.dup2(nowhere, stream)
-    warnings.simplefilter("ignore")
-    sys.path[:] = [path for path in sys.path if path]
-    return requests, replies
+def _patience(request: dict[str, Any], reports: int) -> float:
+    seconds: float = max((seconds for _, seconds in request["probes"]), default=0)
+    if reports < 2 or request["search"]:
+        seconds = _DEFINING_SECONDS + (2 * request["search"]["seconds"] if request["search"] else 0)
+    return _wall_seconds(seconds) + 1
 
 
 def load(request: dict[str, Any], reply: Report) -> Worker | None:
+    warnings.simplefilter("ignore")
     try:
         worker = Worker(request)
     except BaseException as error:
@@ -240,16 +149,13 @@ def load(request: dict[str, Any], reply: Report) -> Worker | None:
 
 
 def main() -> None:
-    requests, replies = host_streams()
-
-    def reply(message: dict[str, Any]) -> None:
-        replies.write(json.dumps(message).encode() + b"\n")
-        replies.flush()
-
-    worker = load(json.loads(requests.readline()), reply)
+    host = Host()
+    worker = load(loading := host.receive(), host.reply)
     gc.freeze()  # Keeps the collector from copying the shared pages in every fork.
-    pipes = requests.fileno(), replies.fileno()
-    for request in map(json.loads, requests) if worker else ():
-        assert worker
-        is_look_up = "look_up" in request
-        reply(worker.look_up(*request["look_up"]) if is_look_up else worker.run(request, pipes))
+    while worker and (request := host.receive()):
+        if "look_up" in request:
+            host.reply(worker.look_up(*request["look_up"]))
+        else:
+            worker.prepare(request)
+            attempt = partial(worker.attempt, request, allow=_set_timers)
+            host.reply_from_fork(attempt, loading["filter"], partial(_patience, request))

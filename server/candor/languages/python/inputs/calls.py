@@ -15,7 +15,7 @@ class Callee:
     # What the guest reported of the annotations and of the function's class.
     shapes: dict[str, Any]
     # For a function that returns the target: the target, to be called in turn.
-    then: "Callee | None" = None
+    then: Callee | None = None
 
     @property
     def receiver(self) -> Shape:

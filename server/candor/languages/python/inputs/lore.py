@@ -9,6 +9,7 @@ from pathlib import Path
 
 from candor.core.ignored import is_ignored
 from candor.core.target import Source
+from candor.languages.loaded import note_loaded
 from candor.languages.python.examples import call_end
 from candor.languages.python.snippets import parse_expression, parse_indented
 from candor.languages.python.workspace import read_source
@@ -82,7 +83,8 @@ def _neighbours(path: Path | None) -> Iterator[str]:
     for file in islice(
         (f for folder in packages for f in sorted(folder.glob("*.py"))), _MOST_FILES
     ):
-        if room > 0 and file != path and not is_ignored(file):
+        if room > 0 and file != path and not is_ignored(file, path):
             text = read_source(file) or ""
             room -= len(text)
+            note_loaded(path, {file: text})
             yield text

@@ -16,7 +16,7 @@ def literals_in(tree: ast.AST) -> Iterator[tuple[ast.expr, Any]]:
         try:
             yield tree, ast.literal_eval(tree)
             return
-        except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+        except ValueError, TypeError, SyntaxError, MemoryError, RecursionError:
             pass
     if not isinstance(tree, ast.JoinedStr):
         for child in ast.iter_child_nodes(tree):

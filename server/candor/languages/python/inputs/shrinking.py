@@ -55,5 +55,5 @@ def _literal_arguments(source: str, header: Header) -> dict[str, Any]:
     }
     try:
         return {name: ast.literal_eval(node) for name, node in nodes.items()}
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return {}
