@@ -14,6 +14,7 @@ from candor.core.settings import Settings
 from candor.core.target import Source
 from candor.core.text import apply_edits
 from candor.core.watch import Watch
+from candor.jobs.check import Review, check, choose_functions
 from candor.jobs.suggest import choose_targets, suggest
 from candor.languages.choose import language_of
 from candor.models.replay import ReplayModel
@@ -65,6 +66,14 @@ def judge(text, candidates, name=None, path=None, trusted=True, **settings):
     )
     request = Request(function, settings, trusted=trusted, given=True)
     return suggest(request, ReplayModel.of_code(candidates), Watch())
+
+
+def review(file, *candidates):
+    """Check the first documented function of a file."""
+    ((_, function), *_) = choose_functions({file: None}, print)
+    settings = Settings(model="none", proof_seconds=0, interpreter=sys.executable)
+    item = Review(function.source, function.target, candidates)
+    return check(item, settings, ReplayModel([]), Watch())
 
 
 def sample(text, *drawn, **settings):

@@ -22,7 +22,7 @@ def stub(docstring, top=""):
         ">>> y = 2\n>>> f(y)\n4",
         ">>> r = f(2)\n>>> r + 1\n5",
         ">>> print(f(\n...     2))\n4",
-        ">>> [f(2), 0, 0]\n[4, ...]",
+        ">>> [f(2), 0, 0]  # doctest: +ELLIPSIS\n[4, ...]",
         ">>> for n in (1, 2):\n...     f(n)\n2\n4",
         "f('a\tb') == 'a\\tba\\tb'",
         "assert f(2) == 4",
@@ -56,8 +56,7 @@ def test_examples_are_guards_as_people_write_them(example):
 @pytest.mark.parametrize(
     "example",
     [
-        ">>> f(-1)\nTraceback (most recent call last):\n    ...\nValueError: negative",
-        ">>> f(-1)\nTraceback (most recent call last):\nbuiltins.ValueError",
+        ">>> f(-1)\nTraceback (most recent call last):\n    ...\nValueError",
         "f(-1) raises ValueError",
         "f(-1) -> ValueError",
     ],

@@ -107,7 +107,9 @@ class Outline:
         is_doc = above and self.tree.of(above[-1]).startswith("/**")
         inside, state = span_of(body), self._state(name, body, bool(above))
         if body.type == "statement_block":
-            closing = body.end_byte - (not body.children[-1].is_missing)
+            # The parser puts a comment that follows the closing brace inside the block.
+            braces = (child.start_byte for child in body.children if child.type == "}")
+            closing = max(braces, default=body.end_byte)
             inside = Span(
                 body.start_byte + 1, body.start_byte + len(text[body.start_byte : closing].rstrip())
             )

@@ -270,8 +270,11 @@ class PythonFunction:
 
     def fingerprint(self, candidate: Candidate) -> str:
         tree = parse_indented(self._spliced(self.self_contained(candidate)))
+        if tree is None:
+            return repr(candidate)
+        function = next(node for node in ast.walk(tree) if isinstance(node, FUNCTIONS))
         parameters = {parameter.name for parameter in self._header.parameters}
-        return renamed_dump(tree, parameters) if tree else repr(candidate)
+        return renamed_dump(ast.Module(function.body, []), parameters)
 
     def body_edits(self, candidate: Candidate) -> list[Edit]:
         return self._splicer.body_edits(candidate.body)

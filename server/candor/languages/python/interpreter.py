@@ -11,6 +11,9 @@ from candor.core.errors import InputError
 from candor.languages.python.editables import Editables, find_editables
 
 
+_OWN_FOLDERS = ("lib", "lib64", "Python", "Resources", "share/zoneinfo")
+
+
 @dataclass(frozen=True)
 class Interpreter:
     executable: Path
@@ -37,9 +40,7 @@ def find_interpreter(setting: str) -> Interpreter:
         readable += base.glob("lib/python3*/site-packages")
         libraries = [base / "lib", real.parent.parent / "lib"]
         environment["PYTHONUSERBASE"] = str(base)
-    readable += [
-        prefix / name for prefix in prefixes for name in ("lib", "lib64", "Python", "Resources")
-    ]
+    readable += [prefix / name for prefix in prefixes for name in _OWN_FOLDERS]
     return Interpreter(executable, tuple(readable), environment, find_editables(libraries))
 
 

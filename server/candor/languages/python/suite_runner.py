@@ -78,7 +78,8 @@ class SuiteRunner:
                 trouble = str(last.get("trouble", "pytest ended unexpectedly"))
                 break
             message = "it hangs, or ends its process"
-            outcomes[begun] = Outcome("raised", message=message, unrelated=True)
+            ended = Outcome("raised", message=message, unrelated=True)
+            outcomes[begun] = _merged(outcomes.get(begun), ended)
         unrun = Outcome("blocked", message=trouble, reached=False) if trouble else _NOT_COLLECTED
         return {test: outcomes.get(test, unrun) for test in tests}
 

@@ -233,7 +233,8 @@ class Observer:
         # A doctest's later steps may still draw from it.
         result = Drained(value) if is_lazy(value) and not probe.doctest else value
         report: dict[str, Any] = {"kind": "returned", "value": encode(result, not probe.doctest)}
-        if self._armed:
+        # A generator's body waits for its first item to be drawn.
+        if self._armed and not (is_direct and is_lazy(value)):
             report["reached"] = False
         if printed := printed if probe.doctest else output.text:
             report["printed"] = printed[:_MOST_REPORTED]

@@ -9,6 +9,7 @@ import os
 import re
 import signal
 import sys
+import tempfile
 import time
 import traceback
 from collections.abc import Callable, Iterator
@@ -74,6 +75,8 @@ class Suite:
         options = [f"--basetemp={os.environ['TMPDIR']}/.pytest", f"--rootdir={self._root}"]
         options += ["--tb=line", "--maxfail=0", "--continue-on-collection-errors"]
         options += ["-W", "ignore::pytest.PytestAssertRewriteWarning"]
+        # pytest would change the mode of a folder that it makes, which the sandbox refuses.
+        options += ["-o", f"cache_dir={tempfile.mkdtemp(prefix='.pytest')}"]
         sys.argv = ["pytest"]
         with contextlib.redirect_stderr(io.StringIO()) as said:
             status = pytest.main([*options, *self._request["options"]], plugins=[self])
