@@ -11,7 +11,7 @@ import which from "which";
 import { editorsInterpreter } from "./settings";
 
 const IS_WINDOWS = process.platform === "win32";
-const PYTHONS = ["python3", "python", "python3.14", "python3.13", "python3.12", "python3.11"];
+const PYTHONS = ["python3", "python", "python3.15"];
 
 /** A stamp names the wheel that it was built from, and is written last. */
 async function ownEnvironment(context: vscode.ExtensionContext) {
@@ -68,11 +68,11 @@ export async function install(context: vscode.ExtensionContext, log: vscode.LogO
 }
 
 async function findPython(): Promise<string> {
-  const check = ["-I", "-c", "import sys; sys.exit(sys.version_info < (3, 11))"];
+  const check = ["-I", "-c", "import sys; sys.exit(sys.version_info < (3, 15))"];
   for (const python of [...PYTHONS, await editorsInterpreter()]) {
     if (python && (await promisify(execFile)(python, check, { cwd: os.homedir() }).catch(() => false))) {
       return python;
     }
   }
-  throw new Error("it needs Python 3.11 or later, and none was found on PATH");
+  throw new Error("it needs Python 3.15 or later, and none was found on PATH");
 }

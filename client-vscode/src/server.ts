@@ -88,7 +88,7 @@ export class Server {
     client.onNotification("candor/status", (status: Status) => {
       this.status.show(status);
     });
-    client.onRequest("candor/chooseModel", ({ model }: { model: string }) => this.chooseModel(model));
+    client.onRequest<boolean, never>("candor/chooseModel", ({ model }: { model: string }) => this.chooseModel(model));
     client.onDidChangeState(({ newState }) => {
       const states = { [State.Running]: "idle", [State.Starting]: "starting" } as Record<State, string | undefined>;
       this.status.show({ state: states[newState] ?? "stopped" });
