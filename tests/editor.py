@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import Future
+from contextlib import suppress
 
 WORKSPACE = {
     "applyEdit": True,
@@ -34,7 +35,8 @@ class Editor:
             stdout=subprocess.PIPE,
         )
         self.texts, self.versions, self.diagnostics = {}, {}, {}
-        self.heard, self.answers = [], {}
+        # An answer may be a function of the parameters and of an event that cancelling sets.
+        self.heard, self.answers, self._working = [], {}, {}
         self._codec, self._width = CODECS[encoding]
         self._ids, self._pending, self.lock = itertools.count(1), {}, threading.RLock()
         threading.Thread(target=self._listen, daemon=True).start()
@@ -85,13 +87,23 @@ class Editor:
             self._pending.pop(message["id"]).set_result(message)
             return
         result = self.answers.get(method)
+        if method == "$/cancelRequest" and params["id"] in self._working:
+            self._working[params["id"]].set()
         if method == "textDocument/publishDiagnostics":
             self.diagnostics[params["uri"]] = params["diagnostics"]
         elif method == "workspace/applyEdit":
             result = {"applied": self.apply(params["edit"])}
         self.heard.append((method, params))
-        if "id" in message:
+        if callable(result):
+            cancelled = self._working[message["id"]] = threading.Event()
+            work = [message["id"], result, params, cancelled]
+            threading.Thread(target=self._answer_later, args=work, daemon=True).start()
+        elif "id" in message:
             self._send(id=message["id"], result=result)
+
+    def _answer_later(self, request_id, answer, params, cancelled):
+        with suppress(ValueError, BrokenPipeError):  # The server may have left.
+            self._send(id=request_id, result=answer(params, cancelled))
 
     def notify(self, method, params):
         self._send(method=method, params=params)

@@ -9,7 +9,10 @@ let server: Server | undefined;
 export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel("Candor", { log: true });
   const status = new StatusBar();
-  const running = new Server(context, log, status, (model) => setup.chooseModel(model));
+  const running = new Server(context, log, status, {
+    chooseModel: (model) => setup.chooseModel(model),
+    offerPyTorch: () => setup.offerPyTorch(),
+  });
   const setup: Setup = new Setup(context, log, running);
   server = running;
 

@@ -21,7 +21,8 @@ async function ownEnvironment(context: vscode.ExtensionContext) {
   const folder = path.join(context.globalStorageUri.fsPath, "environment");
   const digest = createHash("sha256").update(await fs.readFile(wheel)).digest("hex");
   const command = path.join(folder, IS_WINDOWS ? "Scripts/candor.exe" : "bin/candor");
-  return { wheel, folder, digest, command, stamp: path.join(folder, "wheel.sha256") };
+  const python = path.join(folder, IS_WINDOWS ? "Scripts/python.exe" : "bin/python");
+  return { wheel, folder, digest, command, python, stamp: path.join(folder, "wheel.sha256") };
 }
 
 export async function findCandor(context: vscode.ExtensionContext): Promise<string | undefined> {
@@ -34,15 +35,41 @@ export async function findCandor(context: vscode.ExtensionContext): Promise<stri
   return (await fs.readFile(own.stamp, "utf8").catch(() => "")) === own.digest ? own.command : undefined;
 }
 
-/** False if the user cancelled. Throws an error that names the cause. */
-export async function install(context: vscode.ExtensionContext, log: vscode.LogOutputChannel): Promise<boolean> {
+/** Whether the server runs from the environment that this extension made. */
+export async function isOwnCandor(context: vscode.ExtensionContext): Promise<boolean> {
+  return (await findCandor(context)) === (await ownEnvironment(context)).command;
+}
+
+/** Afresh and without PyTorch. False if the user cancelled. Throws an error that names the cause. */
+export async function installCandor(context: vscode.ExtensionContext, log: vscode.LogOutputChannel): Promise<boolean> {
   const own = await ownEnvironment(context);
   const python = await findPython();
-  const options = { location: vscode.ProgressLocation.Notification, title: "Installing Candor", cancellable: true };
+  const remove = () => fs.rm(own.folder, { recursive: true, force: true });
+  // An earlier one may hold another Python, or libraries that this version cannot use.
+  await remove();
+  const isDone = await runInstaller(context, log, "Installing Candor", python, ["--without-torch", own.folder, own.wheel]);
+  await (isDone ? fs.writeFile(own.stamp, own.digest) : remove());
+  return isDone;
+}
+
+/** As `installCandor`, but the server goes on running, and a failure leaves it in place. */
+export async function installPyTorch(context: vscode.ExtensionContext, log: vscode.LogOutputChannel): Promise<boolean> {
+  const own = await ownEnvironment(context);
+  return runInstaller(context, log, "Installing PyTorch", own.python, [own.folder, own.wheel]);
+}
+
+async function runInstaller(
+  context: vscode.ExtensionContext,
+  log: vscode.LogOutputChannel,
+  title: string,
+  python: string,
+  parameters: string[],
+): Promise<boolean> {
+  const options = { location: vscode.ProgressLocation.Notification, title, cancellable: true };
   return vscode.window.withProgress(options, async (progress, cancellation) => {
     const script = context.asAbsolutePath("dist/install.py");
     // In a process group of its own, so that cancelling also stops pip.
-    const child = spawn(python, ["-I", script, own.folder, own.wheel], { detached: !IS_WINDOWS, cwd: os.homedir() });
+    const child = spawn(python, ["-I", script, ...parameters], { detached: !IS_WINDOWS, cwd: os.homedir() });
     cancellation.onCancellationRequested(() => (IS_WINDOWS || !child.pid ? child.kill() : process.kill(-child.pid)));
     let lastLine = "";
     for (const stream of [child.stdout, child.stderr]) {
@@ -56,13 +83,11 @@ export async function install(context: vscode.ExtensionContext, log: vscode.LogO
     }
     const status = await new Promise((resolve, reject) => child.on("close", resolve).on("error", reject));
     if (cancellation.isCancellationRequested) {
-      await fs.rm(own.folder, { recursive: true, force: true });
       return false;
     }
     if (status !== 0) {
       throw new Error(lastLine);
     }
-    await fs.writeFile(own.stamp, own.digest);
     return true;
   });
 }

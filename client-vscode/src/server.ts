@@ -3,11 +3,18 @@ import * as vscode from "vscode";
 import { LanguageClient, State } from "vscode-languageclient/node";
 import { listen, middleware } from "./editor";
 import { findCandor } from "./install";
+import { lendModels } from "./models";
 import { chosenSettings } from "./settings";
 import type { Status, StatusBar } from "./status";
 
 export const API_KEY = "apiKey";
 const LANGUAGES = ["python", "javascript", "javascriptreact", "typescript", "typescriptreact"];
+
+/** What the server may need of the user before it can use a local model. */
+interface Consent {
+  chooseModel(model: string): Promise<boolean>;
+  offerPyTorch(): Promise<boolean>;
+}
 
 /** The language server's process. The client library restarts it after a crash. */
 export class Server {
@@ -18,7 +25,7 @@ export class Server {
     private readonly context: vscode.ExtensionContext,
     private readonly log: vscode.LogOutputChannel,
     private readonly status: StatusBar,
-    private readonly chooseModel: (model: string) => Promise<boolean>,
+    private readonly consent: Consent,
   ) {}
 
   get isRunning(): boolean {
@@ -85,10 +92,12 @@ export class Server {
     );
     this.client = client;
     listen(client);
+    lendModels(client);
     client.onNotification("candor/status", (status: Status) => {
       this.status.show(status);
     });
-    client.onRequest<boolean, never>("candor/chooseModel", ({ model }: { model: string }) => this.chooseModel(model));
+    client.onRequest<boolean, never>("candor/chooseModel", ({ model }: { model: string }) => this.consent.chooseModel(model));
+    client.onRequest<boolean, never>("candor/installPyTorch", () => this.consent.offerPyTorch());
     client.onDidChangeState(({ newState }) => {
       const states = { [State.Running]: "idle", [State.Starting]: "starting" } as Record<State, string | undefined>;
       this.status.show({ state: states[newState] ?? "stopped" });

@@ -1,6 +1,7 @@
 /** The first run: install, choose a model, try a sample. */
 import * as vscode from "vscode";
-import { findCandor, install } from "./install";
+import { findCandor, installCandor, installPyTorch, isOwnCandor } from "./install";
+import { nameOf } from "./models";
 import { API_KEY, type Server } from "./server";
 
 const OFFERED = "offeredInstall";
@@ -17,6 +18,7 @@ const SAMPLE = `def count_words(text: str) -> int:
 
 export class Setup {
   private hasAgreedToDownload = false;
+  private addingPyTorch: Promise<boolean> | undefined;
 
   constructor(
     private readonly context: vscode.ExtensionContext,
@@ -48,11 +50,15 @@ export class Setup {
     return this.server.isRunning;
   }
 
-  /** Whether there is now an endpoint, or consent to download `model`. */
+  /** Whether there is now an endpoint or a model of the editor's, or consent to download `model`. */
   async chooseModel(model: string): Promise<boolean> {
     if (this.hasAgreedToDownload && model === "auto") {
       return true;
     }
+    const editors = {
+      label: "The editor's model",
+      detail: "One that GitHub Copilot or another extension provides. Prompts go to its provider, and count against your quota.",
+    };
     const endpoint = {
       label: "My own endpoint",
       detail: "Ollama, llama.cpp, vLLM, LM Studio, OpenAI. Prompts go to that server.",
@@ -63,12 +69,24 @@ export class Setup {
       detail: `Downloads ${model === "auto" ? AUTO_DOWNLOAD : model}.`,
     };
     const options = { title: "Which model should Candor use?", ignoreFocusOut: true };
-    const choice = await vscode.window.showQuickPick([endpoint, local], options);
+    const choice = await vscode.window.showQuickPick([editors, endpoint, local], options);
+    if (choice === editors) {
+      return this.askForEditorsModel();
+    }
     if (choice === local) {
       this.hasAgreedToDownload = model === "auto";
       await save({ endpoint: undefined, ...(model === "auto" ? { model: undefined } : {}) });
     }
     return choice === local || (choice === endpoint && (await this.askForEndpoint()));
+  }
+
+  /** Requests that come to it together share one offer, and one run of pip. */
+  offerPyTorch(): Promise<boolean> {
+    const offer = "A local model needs PyTorch. Add it to Candor's environment? It takes about 1 GB, or 6 GB with CUDA.";
+    this.addingPyTorch ??= isOwnCandor(this.context)
+      .then((isOwn) => isOwn && this.offer(offer, "PyTorch", installPyTorch))
+      .finally(() => (this.addingPyTorch = undefined));
+    return this.addingPyTorch;
   }
 
   async askForKey(): Promise<void> {
@@ -88,6 +106,21 @@ export class Setup {
     await vscode.commands.executeCommand("candor.generateHere");
   }
 
+  private async askForEditorsModel(): Promise<boolean> {
+    const models = (await vscode.lm.selectChatModels()).map((one) => ({ label: one.name, description: nameOf(one) }));
+    if (!models.length) {
+      void vscode.window.showWarningMessage(
+        "The editor has no language model. Sign in to GitHub Copilot or add another provider, then run Candor: Set Up again.",
+      );
+      return false;
+    }
+    const choice = await vscode.window.showQuickPick(models, { title: "Which of the editor's models?", ignoreFocusOut: true });
+    if (choice) {
+      await save({ model: `editor:${choice.description}`, endpoint: undefined });
+    }
+    return Boolean(choice);
+  }
+
   private async askForEndpoint(): Promise<boolean> {
     const endpoint = await vscode.window.showInputBox({
       prompt: "The server's base URL",
@@ -105,10 +138,12 @@ export class Setup {
     return true;
   }
 
-  private async offerInstall(): Promise<boolean> {
-    const offer =
-      "Candor needs its language server. Install it into an environment of its own? " +
-      "It takes about 1.2 GB with PyTorch, or 6 GB with an NVIDIA GPU.";
+  private offerInstall(): Promise<boolean> {
+    const offer = "Candor needs its language server. Install it into an environment of its own? It takes about 0.7 GB.";
+    return this.offer(offer, "Candor", installCandor);
+  }
+
+  private async offer(offer: string, name: string, install: typeof installCandor): Promise<boolean> {
     if ((await vscode.window.showInformationMessage(offer, "Install", "Not now")) !== "Install") {
       return false;
     }
@@ -116,7 +151,7 @@ export class Setup {
       return await install(this.context, this.log);
     } catch (error) {
       const cause = error instanceof Error ? error.message : String(error);
-      void vscode.window.showErrorMessage(`Candor could not be installed: ${cause}`, "Show Log").then((chosen) => {
+      void vscode.window.showErrorMessage(`${name} could not be installed: ${cause}`, "Show Log").then((chosen) => {
         if (chosen) {
           this.log.show();
         }

@@ -1,12 +1,11 @@
 import itertools
 import json
 import re
-import zipfile
 
 import psutil
 import pytest
 from playwright.sync_api import expect
-from workbench import CODE_SERVER, open_workbench
+from workbench import CODE_SERVER, extension, open_workbench
 
 from harness import DOUBLE, MEAN_MEDIAN, MEDIAN, UPPER_MEDIAN, define, eventually, is_alive
 from mock_endpoint import ENDLESS, MockEndpoint
@@ -38,15 +37,6 @@ def reply(message):
     return next(REPLIES[message.split("`")[1]]) if "Write the body" in message else "1. Do it."
 
 
-def rival_extension(folder):
-    manifest = {"name": "rival", "publisher": "test", "version": "1.0.0", "main": "main.js"}
-    manifest |= {"engines": {"vscode": "^1.91.0"}, "activationEvents": ["onLanguage:python"]}
-    with zipfile.ZipFile(folder / "rival.vsix", "w") as vsix:
-        vsix.writestr("extension/package.json", json.dumps(manifest))
-        vsix.writestr("extension/main.js", RIVAL)
-    return folder / "rival.vsix"
-
-
 @pytest.fixture(scope="module")
 def endpoint():
     with MockEndpoint(reply) as server:
@@ -59,7 +49,8 @@ class TestInATrustedWindow:
     def code(endpoint, tmp_path_factory):
         home = tmp_path_factory.mktemp("code")
         settings, state = {"candor.endpoint": endpoint.url}, {"XDG_STATE_HOME": str(home)}
-        with open_workbench(home, settings, True, [rival_extension(home)], state) as workbench:
+        rival = extension(home, "rival", RIVAL, activationEvents=["onLanguage:python"])
+        with open_workbench(home, settings, True, [rival], state) as workbench:
             yield workbench
 
     @pytest.mark.parametrize(

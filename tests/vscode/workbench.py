@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import zipfile
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -32,14 +33,28 @@ SETTINGS = {
 QUIET = ["--disable-background-networking", "--disable-quic", "--disable-component-update"]
 
 
+def extension(folder: Path, name, source, **manifest):
+    """Packs a test's own extension."""
+    manifest |= {"name": name, "publisher": "test", "version": "1.0.0", "main": "main.js"}
+    manifest |= {"engines": {"vscode": "^1.110.0"}}
+    with zipfile.ZipFile(folder / f"{name}.vsix", "w") as vsix:
+        vsix.writestr("extension/package.json", json.dumps(manifest))
+        vsix.writestr("extension/main.js", source)
+    return folder / f"{name}.vsix"
+
+
+def write_settings(home: Path, settings):
+    # A remote window, as this is, takes settings of the machine's scope from its own file.
+    for scope in ("User", "Machine"):
+        (home / "data" / scope).mkdir(parents=True, exist_ok=True)
+        (home / "data" / scope / "settings.json").write_text(json.dumps(SETTINGS | settings))
+
+
 @contextmanager
 def open_workbench(home: Path, settings, trusted=True, extensions=(), environment=None):
     folder = home / "project"
     folder.mkdir(parents=True, exist_ok=True)
-    # A remote window, as this is, takes settings of the machine's scope from its own file.
-    for scope in ("User", "Machine"):
-        (home / "data" / scope).mkdir(parents=True)
-        (home / "data" / scope / "settings.json").write_text(json.dumps(SETTINGS | settings))
+    write_settings(home, settings)
     variables = os.environ | {"XDG_CONFIG_HOME": str(home), "EXTENSIONS_GALLERY": "{}"}
     variables |= environment or {}
     # It needs the Node.js that was installed beside it.
@@ -120,6 +135,9 @@ class Workbench:
         expect(self.page.locator(".quick-input-message")).to_contain_text(prompt)
         self.page.locator(".quick-input-box input").fill(text)
         self.page.keyboard.press("Enter")
+
+    def notice(self, words):
+        return self.page.locator(".notification-toast", has_text=words).first
 
     def lens(self, words):
         return self.page.locator(".codelens-decoration a", has_text=words).first

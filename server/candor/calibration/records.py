@@ -107,6 +107,6 @@ class _Observer:
         return Reading(
             self._is_right(candidate),
             candidate in evidence.survivors.votes,
-            features_of(evidence, candidate, bool(self._settings.endpoint)),
+            features_of(evidence, candidate, self._settings.is_remote),
             evidence.drawn.uncertainty(candidate, evidence.functional(candidate)),
         )

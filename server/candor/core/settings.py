@@ -23,8 +23,8 @@ def _setting(default: Any, meaning: str, *, workspace: bool = False, **bounds: A
 class Settings:
     model: str = _setting(
         "auto",
-        "A hub name, a folder, the endpoint's model name, or `none` to judge only given "
-        "candidates.",
+        "A hub name, a folder, the endpoint's model name, `editor:VENDOR/ID` for one of VS Code's, "
+        "or `none` to judge only given candidates.",
     )
     endpoint: str = _setting(
         "", "Base URL of an OpenAI-compatible server. Empty runs the model on this machine."
@@ -86,8 +86,19 @@ class Settings:
     api_key: str = field(default="", repr=False)
 
     @property
+    def editor_model(self) -> str:
+        """Its `VENDOR/ID`, or empty. The slash tells it from an Ollama model named editor."""
+        is_editors = self.model.startswith("editor:") and "/" in self.model
+        return self.model.removeprefix("editor:") if is_editors else ""
+
+    @property
+    def is_remote(self) -> bool:
+        """Whether prompts leave the machine, for an endpoint or the editor's model."""
+        return bool(self.endpoint or self.editor_model)
+
+    @property
     def retries_in_steps(self) -> bool:
-        return self.retry == "auto" and not self.endpoint
+        return self.retry == "auto" and not self.is_remote
 
 
 PUBLIC_SETTINGS = tuple(setting for setting in fields(Settings) if setting.metadata)

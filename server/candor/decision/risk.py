@@ -38,7 +38,7 @@ class Judge:
         profile, settings = self.profile, self.settings
         chance = 0.0
         if report.best in evidence.survivors.votes:
-            chance = profile.chance(features_of(evidence, report.best, bool(settings.endpoint)))
+            chance = profile.chance(features_of(evidence, report.best, settings.is_remote))
         report = replace(
             report, p_correct=round(chance, 3), guarantee="estimated", basis=self.basis
         )

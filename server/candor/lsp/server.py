@@ -85,6 +85,7 @@ class Server(LanguageServer):
             types.TEXT_DOCUMENT_HOVER: self._hover,
             types.TEXT_DOCUMENT_CODE_LENS: self._lenses,
             types.TEXT_DOCUMENT_CODE_ACTION: self._actions,
+            "candor/modelText": lambda piece: self.session.relay.heard(piece.reply, piece.text),
         }
         for method, handler in handlers.items():
             self.feature(method)(_quiet(handler))

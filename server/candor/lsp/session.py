@@ -19,8 +19,10 @@ from candor.core.target import Target
 from candor.core.watch import POLL_SECONDS, Watch
 from candor.languages.base import Function
 from candor.lsp.client import Client, Progress
+from candor.lsp.consent import agreed_settings
 from candor.lsp.documents import Document, Documents
 from candor.lsp.proofs import Proofs
+from candor.lsp.relay import EditorRelay
 from candor.lsp.results import Note, Place, Result, Standing, Subject, dismissal
 from candor.lsp.worker import Worker
 from candor.models.base import Model
@@ -81,7 +83,8 @@ class Session:
         self.on_change: Callable[[], None] = lambda: None
         self.model_name, self.failure = "", ""
         self.latest: Place | None = None
-        self._server, self._worker = server, Worker()
+        self.relay = EditorRelay(server)
+        self._server, self._worker = server, Worker(self.relay if client.is_rich else None)
         self._proofs = Proofs(self._worker, partial(client.tell, kind=types.MessageType.Warning))
         self._views: dict[Place, View] = {}
         self._tasks: set[asyncio.Task[None]] = set()
@@ -234,8 +237,8 @@ class Session:
     async def _run(self, place: Place, job: Job, progress: Progress, work: Work) -> None:
         try:
             await progress.begin(self.client, f"Candor: {place.name}", job.watch.cancel)
-            read = self._agreed_settings if job.needs_model else self.client.settings
-            await work(job, await read(place.uri))
+            read = agreed_settings if job.needs_model else Client.settings
+            await work(job, await read(self.client, place.uri))
         except CancelledError:
             pass
         except CandorError as error:
@@ -290,18 +293,6 @@ class Session:
         if self.results.get(place) is result:
             self.results[place] = revised
             self.changed()
-
-    async def _agreed_settings(self, uri: str) -> Settings:
-        """An editor that can ask the user does so before anything is downloaded."""
-        settings = await self.client.settings(uri)
-        if self.client.is_rich and not settings.endpoint and settings.model != "none":
-            from candor.models.local import cached_model
-
-            if not cached_model(settings):
-                if not await self.client.ask("chooseModel", model=settings.model):
-                    raise CancelledError
-                return await self.client.settings(uri)
-        return settings
 
     def _fail(self, message: str) -> None:
         self.failure = message

@@ -10,7 +10,7 @@ from candor.core.report import Report
 from candor.core.settings import Settings
 from candor.core.watch import Watch
 from candor.languages.base import Function
-from candor.models.base import Model
+from candor.models.base import Model, Relay
 from candor.models.choose import open_model
 
 Outcome = TypeVar("Outcome")
@@ -27,7 +27,8 @@ _OF_A_MODEL = (
 
 
 class Worker:
-    def __init__(self) -> None:
+    def __init__(self, relay: Relay | None) -> None:
+        self._relay = relay
         self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="candor")
         self._model: tuple[Settings, Model] | None = None
 
@@ -64,5 +65,5 @@ class Worker:
         if self._model and self._model[0] != key:
             self._model[1].close()
             self._model = None
-        self._model = self._model or (key, open_model(settings))
+        self._model = self._model or (key, open_model(settings, self._relay))
         return self._model[1]

@@ -1,8 +1,9 @@
-"""The interface that every model offers."""
+"""The interface that every model offers, and the one through which an editor lends its own."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from typing import Protocol
 
+from candor.core.errors import ModelError
 from candor.core.sampling import Batch, Sample
 from candor.core.watch import Watch
 
@@ -23,3 +24,21 @@ class Model(Protocol):
 
     def close(self) -> None:
         """Release every process and connection."""
+
+
+class RelayError(ModelError):
+    """The editor gave no reply. `code` is its name for the cause."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class Relay(Protocol):
+    async def ask(
+        self, model: str, prompt: str, temperature: float | None, take: Callable[[str], bool]
+    ) -> None:
+        """Give `take` each piece of one reply, until that ends or `take` returns False.
+
+        Any event loop may await it. Cancelling stops the model. Raises `RelayError`.
+        """

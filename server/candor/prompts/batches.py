@@ -81,7 +81,8 @@ class Prompt:
                 f"{function.target.name} does not fit in {settings.context_tokens} tokens. "
                 "Shorten its docstring, or raise the setting context_tokens."
             )
-        budget = min(max(room, 0), _MOST_CONTEXT_BYTES["remote" if settings.endpoint else "local"])
+        where = "remote" if settings.is_remote else "local"
+        budget = min(max(room, 0), _MOST_CONTEXT_BYTES[where])
         self._context = redact(function.context(budget, self._may_show))
         self._room = room - len(self._context.encode())
         path = function.source.path
@@ -96,7 +97,7 @@ class Prompt:
     def _may_show(self, path: Path) -> bool:
         """The file being edited is withheld only from a model on another machine."""
         is_own = path == self._function.source.path
-        return (is_own and not self._settings.endpoint) or not self._is_ignored(path)
+        return (is_own and not self._settings.is_remote) or not self._is_ignored(path)
 
     def _is_ignored(self, path: Path) -> bool:
         return is_ignored(path, self._function.source.path)
@@ -108,7 +109,7 @@ class Prompt:
         """A run can show any value of the project, so its notes pass the same filters as files."""
         function = self._function
         texts = {**function.loaded_texts(), **loaded_with(function.source.path)}
-        is_private = self._settings.endpoint and any(map(self._is_ignored, texts))
+        is_private = self._settings.is_remote and any(map(self._is_ignored, texts))
         notes = "\n".join(shorten(note, _LONGEST_NOTE) for note in feedback.notes[:_MOST_NOTES])
         notes = "" if is_private else without_secrets_of(texts.values(), notes)
         parts = [function.commented(notes)] if notes else []

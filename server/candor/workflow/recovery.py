@@ -59,7 +59,7 @@ class Recovery:
         if self._settings.retry != "auto":
             return self._settings.retry == "feedback"
         (before, _), (now, had_feedback) = [(0.0, False), *self._progress][-2:]
-        return bool(self._settings.endpoint) and (now > before or not had_feedback)
+        return self._settings.is_remote and (now > before or not had_feedback)
 
     def limit(self, report: Report) -> str:
         """Why nothing more may be drawn, or empty."""

@@ -82,7 +82,7 @@ class Search:
         knowledge, feedback = self.diagnose()
         told = self.batch(rows, knowledge, feedback)
         # An endpoint cannot go on from a beginning.
-        if self._settings.endpoint:
+        if self._settings.is_remote:
             return told
         body = self._function.self_contained(self.incumbent.candidate).body
         comment = self._function.commented("x").split()[0]

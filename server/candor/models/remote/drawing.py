@@ -8,7 +8,7 @@ from collections.abc import Callable
 from candor.core.sampling import Batch, Sample
 from candor.core.watch import POLL_SECONDS
 from candor.models.remote.budget import reply_tokens
-from candor.models.remote.chat import Chat
+from candor.models.remote.channel import Channel
 from candor.models.remote.dialect import Question
 from candor.models.remote.reply import Reply
 from candor.models.remote.variety import Variety
@@ -20,7 +20,7 @@ class Drawing:
     def __init__(
         self,
         batch: Batch,
-        chat: Chat,
+        chat: Channel,
         variety: Variety,
         context_tokens: int,
         emit: Callable[[Sample], None],
@@ -91,9 +91,7 @@ class Drawing:
             if reply.cut_off and self._limit(position) > question.max_tokens:
                 return  # Drawn again, with room to reason.
             if reply.cut_off and reply.has_reasoning:
-                self._chat.connection.watch.report(
-                    "The model ran out of room to reason; raise context_tokens"
-                )
+                self._chat.watch.report("The model ran out of room to reason; raise context_tokens")
             if branch.temperature > 0 and self._variety.doubts(branch.chat, reply):
                 repeats.append(reply)
             else:

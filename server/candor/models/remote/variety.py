@@ -2,7 +2,7 @@
 
 from candor.core.errors import ModelError
 from candor.models.remote.budget import REASONING_TOKENS
-from candor.models.remote.chat import Chat
+from candor.models.remote.channel import Channel
 from candor.models.remote.dialect import Dialect, Question
 from candor.models.remote.reply import Reply
 
@@ -28,7 +28,7 @@ class Variety:
         self._seen.add(fingerprint)
         return is_repeat
 
-    async def check(self, chat: Chat) -> None:
+    async def check(self, chat: Channel) -> None:
         """Find out, once, whether the server samples. Raises when it does not."""
         if self._checked:
             return
@@ -44,13 +44,13 @@ class Variety:
                 self._checked = True
                 return
         raise ModelError(
-            f"{chat.connection.endpoint.base} gives the same reply whatever the seed, so agreement "
-            "between samples would mean nothing. Switch off its response cache, fixed seed or "
-            "fixed temperature."
+            f"{chat.name} gives the same reply whatever the seed, so agreement between samples "
+            "would mean nothing. Switch off its response cache, fixed seed or fixed temperature, "
+            "or choose another model."
         )
 
 
-async def _probe(chat: Chat, seed: int) -> list[str]:
+async def _probe(chat: Channel, seed: int) -> list[str]:
     replies: list[Reply] = []
     while not replies:
         count = 1 if chat.dialect.takes_n is False else 2
