@@ -64,9 +64,9 @@ def test_the_editor_is_asked_to_add_it_and_needs_no_restart(command, packages, t
 
     with Editor([*command, "serve"], extensions=True, model=empty_model(tmp_path)) as editor:
         at = editor.open(DOUBLE)
-        assert "needs PyTorch" in failure()
+        assert "torch is not installed" in failure()
         editor.answers["candor/installPyTorch"] = install
         # The stand-ins have no code, so the model's process is what fails now.
-        assert "needs PyTorch" not in failure()
+        assert "cannot be loaded" in failure()
         failure()
         assert len(editor.all_heard("candor/installPyTorch")) == 2

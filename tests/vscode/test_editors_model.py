@@ -1,10 +1,13 @@
 """A provider that the test registers gives VS Code a model, which Candor then draws from."""
 
+import re
+import sys
+
 import pytest
 from playwright.sync_api import expect
 from workbench import CODE_SERVER, extension, open_workbench
 
-from harness import DOUBLE, define
+from harness import DOUBLE, define, eventually
 from mock_endpoint import ENDLESS, MockEndpoint, error
 
 pytestmark = pytest.mark.skipif(not CODE_SERVER, reason="set CANDOR_TEST_CODE_SERVER")
@@ -48,6 +51,7 @@ REPLIES = {
     "double": define("double(n)", "return 2 * n")[0],
     "slow": ENDLESS,
 }
+ENDLESS_PIECE = '"text":"x"'
 
 
 def reply(message):
@@ -58,11 +62,25 @@ def respond(request):
     return error(429, "None left this month.") if "costly" in request.message else None
 
 
+def recorded_server(heard):
+    """A command that runs the server, and keeps what the extension sends to it."""
+    command = heard.with_name("server.sh")
+    command.write_text(f'#!/bin/sh\ntee "{heard}" | "{sys.executable}" -m candor "$@"\n')
+    command.chmod(0o700)
+    return str(command)
+
+
+def open_replies(heard):
+    text = heard.read_text()
+    return set(re.findall(r'"reply":"(.*?)"', text)) - set(re.findall(r'"id":"(.*?)"', text))
+
+
 def test_choice_consent_quota_and_cancelling(tmp_path):
     provider = extension(tmp_path, "acme", PROVIDER, **MANIFEST)
+    settings = {"candor.path": recorded_server(heard := tmp_path / "heard")}
     with (
         MockEndpoint(reply, respond=respond) as acme,
-        open_workbench(tmp_path, {}, True, [provider], {"ACME_URL": acme.url}) as code,
+        open_workbench(tmp_path, settings, True, [provider], {"ACME_URL": acme.url}) as code,
     ):
         consent = code.page.locator(".monaco-dialog-box", has_text="Candor sends the function")
         code.command("Candor: Set Up")
@@ -81,12 +99,12 @@ def test_choice_consent_quota_and_cancelling(tmp_path):
         code.lens("Generate").click()
         expect(code.notice("quota")).to_contain_text("None left this month")
 
-        acme.streaming.clear()
         code.open("slow.py", DOUBLE.replace("double", "slow"))
         code.lens("Generate").click()
-        assert acme.streaming.wait(30)
+        eventually(lambda: ENDLESS_PIECE in heard.read_text() and open_replies(heard))
         code.lens("Cancel").click()
-        assert acme.wait_until_idle()
+        # VS Code tells the provider only from 1.127, so this stops at what the extension does.
+        eventually(lambda: not open_replies(heard))
 
         code.open(
             "double.py", "DB_PASS = 'canary'\n\n\n" + DOUBLE.replace("Twice", "DB_PASS: twice")

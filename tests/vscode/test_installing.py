@@ -40,7 +40,7 @@ def test_pytorch_comes_only_with_a_local_model(tmp_path):
         code.open("a.py", DOUBLE)
         code.lens("Generate").click()
         code.notice("Add it to Candor").get_by_role("button", name="Not now").click()
-        expect(code.notice("installed without it")).to_be_visible()
+        expect(code.notice("torch is not installed")).to_be_visible()
         code.lens("Generate").click()
         code.notice("Add it to Candor").get_by_role("button", name="Install").click()
         eventually(lambda: set(LEFT_OUT) <= set(installed(environment)), seconds=120)

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from pygls.exceptions import JsonRpcException
 
-from candor.core.errors import CancelledError
+from candor.core.errors import CancelledError, ModelError
 from candor.core.settings import Settings
 from candor.lsp.client import Client
 
@@ -14,17 +14,26 @@ async def agreed_settings(client: Client, uri: str) -> Settings:
     if not client.is_rich or not _is_local(settings):
         return settings
     from candor.models.local import cached_model
-    from candor.models.local.libraries import has_pytorch
 
     if not cached_model(settings):
         if not await client.ask("chooseModel", model=settings.model):
             raise CancelledError
         settings = await client.settings(uri)
-    if _is_local(settings) and not has_pytorch():
+    if _is_local(settings) and not _has_pytorch():
         # If it is still missing afterwards, the model says what to do.
         with suppress(JsonRpcException):
             await client.ask("installPyTorch")
     return settings
+
+
+def _has_pytorch() -> bool:
+    from candor.models.local.address import library_versions
+
+    try:
+        library_versions()
+    except ModelError:
+        return False
+    return True
 
 
 def _is_local(settings: Settings) -> bool:

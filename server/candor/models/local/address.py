@@ -67,7 +67,7 @@ class Address:
 def own_address() -> Address:
     """Processes are shared only where any of them would give the same samples."""
     places = (user_cache_path("candor"), os.environ.get("CUDA_VISIBLE_DEVICES"))
-    key = repr((_code_digest(), _library_versions(), places))
+    key = repr((_code_digest(), library_versions(), places))
     try:
         folder = _folder()
         folder.mkdir(0o700, parents=True, exist_ok=True)
@@ -102,7 +102,7 @@ def _code_digest() -> str:
     return digest.hexdigest()
 
 
-def _library_versions() -> list[str]:
+def library_versions() -> list[str]:
     try:
         return [metadata.version(library) for library in ("torch", "transformers")]
     except metadata.PackageNotFoundError as error:
@@ -112,5 +112,5 @@ def _library_versions() -> list[str]:
 def missing_library(cause: str) -> ModelError:
     return ModelError(
         f"A local model needs PyTorch and transformers, and {cause}. Run `{sys.executable} -m pip "
-        "install torch transformers`, or set an endpoint."
+        "install torch transformers`, or set an endpoint. PyTorch has no build for Intel Macs."
     )

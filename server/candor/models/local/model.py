@@ -14,7 +14,6 @@ from candor.core.settings import Settings
 from candor.core.watch import POLL_SECONDS, Watch
 from candor.models.local import auto
 from candor.models.local.address import own_address
-from candor.models.local.libraries import require_pytorch
 from candor.models.local.messages import Request
 from candor.models.local.process import ask
 from candor.models.local.source import Source, anchored, cached_model, find_on_disk
@@ -39,7 +38,6 @@ class LocalModel:
 
     def draw(self, batch: Batch, watch: Watch) -> Generator[Sample, None, None]:
         watch.check()
-        require_pytorch()
         address, source = own_address(), self._source(watch)
         self._settle(source.name)
         try:
@@ -53,7 +51,6 @@ class LocalModel:
     def describe(self, watch: Watch) -> str:
         from candor.models.local import hub  # Slow to import; start-up does without.
 
-        require_pytorch()
         process = own_address().process()
         name, line = _apart(lambda _: hub.describe(self._settings.model), watch)
         if self._settings.model == "auto":
