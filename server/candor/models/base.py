@@ -13,7 +13,7 @@ class Model(Protocol):
     def name(self) -> str:
         """What to call it. `auto` becomes the model that it took, once that is known."""
 
-    def draw(self, batch: Batch, watch: Watch) -> Generator[Sample, None, None]:
+    def draw(self, batch: Batch, watch: Watch) -> Generator[Sample]:
         """Yield each row as it finishes, while the others go on.
 
         Closing the generator or cancelling the watch stops the work. Raises `ModelError`.
