@@ -37,7 +37,7 @@ class Recorder(doctest.DocTestRunner):
 
     report_unexpected_exception = report_failure
 
-runner = Recorder(optionflags=sum(doctest.OPTIONFLAGS_BY_NAME[flag] for flag in flags))
+runner = Recorder(optionflags=sum(map(doctest.register_optionflag, flags)))
 for test in doctest.DocTestFinder().find(importlib.import_module(name)):
     runner.run(test)
 json.dump(answers, open(result, "w"))
@@ -48,7 +48,9 @@ def oracle(interpreter, module, flags):
     """For each qualified name, its steps and what doctest says of them."""
     with tempfile.TemporaryDirectory() as folder:
         command = [interpreter, "-c", ORACLE, "answers.json", module, *flags]
-        if subprocess.run(command, cwd=folder, capture_output=True, stdin=subprocess.DEVNULL).returncode:
+        if subprocess.run(
+            command, cwd=folder, capture_output=True, stdin=subprocess.DEVNULL
+        ).returncode:
             return {}
         steps = {}
         for name, source, answer in json.loads(Path(folder, "answers.json").read_text()):

@@ -47,6 +47,12 @@ def define(signature, *bodies):
     return [f"def {signature}:\n{indent(dedent(body).strip(chr(10)), '    ')}" for body in bodies]
 
 
+def spellings(definition, number):
+    """Different programs that all do the same, since copies count once."""
+    head, _, body = definition.partition(":\n    ")
+    return [f"{head}:\n    _ = {n}\n    {body}" if n else definition for n in range(number)]
+
+
 def open_function(text, name=None, path=None, force=False):
     """`‸` marks the cursor in a partly written function."""
     cursor = text.index("‸") if "‸" in text else None

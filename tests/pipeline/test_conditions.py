@@ -106,7 +106,12 @@ def test_the_same_call_on_an_object_that_changes_is_no_contradiction():
 
 def test_a_parameter_named_post_is_described_and_not_constrained():
     text = "def tag(post: str, text: str):\n    'post: text'\n"
-    assert judge(text, define("tag(post, text)", *["return post + text"] * 2)).verdict == "suggest"
+    assert (
+        judge(
+            text, define("tag(post, text)", "return post + text", "return f'{post}{text}'")
+        ).verdict
+        == "suggest"
+    )
 
 
 def test_only_sound_and_telling_postconditions_of_the_model_are_shown():

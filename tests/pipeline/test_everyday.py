@@ -117,7 +117,7 @@ def test_common_libraries_objects_are_built_and_compared(definitions, hint, use)
     [
         ("is_up(n: int)", "try:\n    socket.socket()\nexcept OSError:\n    return n", "network"),
         (
-            "ran(n: int)",
+            "run_command(n: int)",
             "try:\n    subprocess.run('true')\nexcept OSError:\n    return n",
             "process",
         ),

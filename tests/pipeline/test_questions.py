@@ -5,7 +5,7 @@ import pytest
 from candor.core.sampling import Sample
 from candor.core.target import Probe
 from candor.core.text import apply_edits
-from harness import DOUBLE, define, judge, open_function, sample
+from harness import DOUBLE, define, judge, open_function, sample, spellings
 
 MASK = 'def netmask(bits: int) -> str:\n    """A mask of 24 gives 255.255.255.0."""\n'
 DOTTED, BACKWARDS = define(
@@ -63,7 +63,9 @@ def test_a_prose_example_outvotes_a_majority_but_guards_nothing_until_confirmed(
 
 
 def test_a_suggestion_offers_its_prose_example_for_confirmation():
-    assert judge(MASK, [DOTTED] * 8).as_json()["unconfirmed_example"]["call"] == "netmask(24)"
+    assert (
+        judge(MASK, spellings(DOTTED, 8)).as_json()["unconfirmed_example"]["call"] == "netmask(24)"
+    )
 
 
 @pytest.mark.parametrize(

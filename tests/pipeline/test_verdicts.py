@@ -9,7 +9,17 @@ from candor.core.watch import Watch
 from candor.jobs.suggest import suggest
 from candor.models.replay import ReplayModel
 from candor.workflow.loop import Request
-from harness import DOUBLE, MEAN_MEDIAN, MEDIAN, UPPER_MEDIAN, define, judge, open_function, sample
+from harness import (
+    DOUBLE,
+    MEAN_MEDIAN,
+    MEDIAN,
+    UPPER_MEDIAN,
+    define,
+    judge,
+    open_function,
+    sample,
+    spellings,
+)
 
 NO_EXAMPLE = 'def double(n: int) -> int:\n    """Twice n."""\n'
 RIGHT, ALSO_RIGHT, SQUARE, WRONG = define(
@@ -26,14 +36,14 @@ def test_the_users_example_outranks_any_vote():
     assert (report.verdict, report.best.body) == ("suggest", "return 2 * n")
 
 
-def test_one_dissenter_in_eight_is_outvoted_and_repeats_are_votes():
-    report = judge(DOUBLE, [SQUARE] + [RIGHT] * 7)
+def test_one_dissenter_in_eight_is_outvoted_and_a_models_repeats_are_votes():
+    report = sample(DOUBLE, code(SQUARE, *[RIGHT] * 7))
     assert (report.verdict, report.best.body, report.checks.agreeing) == (
         "suggest",
         "return 2 * n",
         7,
     )
-    assert judge(DOUBLE, [SQUARE] + [RIGHT] * 7, risk=0.01).cause == "too-risky"
+    assert judge(DOUBLE, [SQUARE, *spellings(RIGHT, 7)], risk=0.01).cause == "too-risky"
 
 
 def test_an_abstention_names_the_failing_case():
@@ -45,7 +55,7 @@ def test_an_abstention_names_the_failing_case():
 
 def test_the_question_splits_the_candidates_evenly_and_its_answer_settles_them():
     odd_one = "def median(xs):\n    return -1 if len(xs) == 1 else sorted(xs)[len(xs) // 2]"
-    candidates = [UPPER_MEDIAN] * 4 + [MEAN_MEDIAN] * 5 + [odd_one]
+    candidates = [*spellings(UPPER_MEDIAN, 4), *spellings(MEAN_MEDIAN, 5), odd_one]
     question = judge(MEDIAN, candidates).question
     assert [option.votes for option in question.options] == [5, 5]
     for option in question.options:
@@ -244,7 +254,8 @@ def outer():
     ],
 )
 def test_every_kind_of_function_really_runs(name, signature, right, wrong):
-    report = judge(KINDS, define(signature, wrong, *[right] * 7), name)
+    bad, good = define(signature, wrong, right)
+    report = judge(KINDS, [bad, *spellings(good, 7)], name)
     assert (report.verdict, report.best.body, report.checks.agreeing) == ("suggest", right, 7)
 
 

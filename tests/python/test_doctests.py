@@ -47,7 +47,10 @@ CASES = [
     (f"{TRACEBACK}ValueError: one", "raise ValueError('one')"),
     (f"{TRACEBACK}ValueError: one", "raise ValueError('two')"),
     (f"{TRACEBACK}LookupError: 1", "raise KeyError(1)"),
-    (TRACEBACK.replace("\n", "  # doctest: +IGNORE_EXCEPTION_DETAIL\n", 1) + "OSError", "raise OSError(x)"),
+    (
+        TRACEBACK.replace("\n", "  # doctest: +IGNORE_EXCEPTION_DETAIL\n", 1) + "OSError",
+        "raise OSError(x)",
+    ),
 ]
 
 
@@ -128,7 +131,9 @@ def test_a_reason_shows_the_difference(tmp_path, example, body, shown):
         ("async def", "yield x", "yield x + 1"),
     ],
 )
-def test_an_answer_becomes_a_doctest_that_tells_the_candidates_apart(tmp_path, keyword, right, wrong):
+def test_an_answer_becomes_a_doctest_that_tells_the_candidates_apart(
+    tmp_path, keyword, right, wrong
+):
     stub = f'import collections, datetime, decimal, enum\n{keyword} f(x: int):\n    """Doc."""\n'
     replies = [r.replace("def", keyword, 1) for r in define("f(x)", right, wrong)]
     question, function, results = judge(stub, replies).question, open_function(stub), set()

@@ -20,14 +20,14 @@ class ReplayModel:
         self._others = others
 
     @classmethod
-    def of_code(cls, texts: Sequence[str], others: Model | None = None) -> "ReplayModel":
+    def of_code(cls, texts: Sequence[str], others: Model | None = None) -> ReplayModel:
         return cls([[Sample("code", index, text) for index, text in enumerate(texts)]], others)
 
     @property
     def name(self) -> str:
         return self._others.name if self._others else "none"
 
-    def draw(self, batch: Batch, watch: Watch) -> Generator[Sample, None, None]:
+    def draw(self, batch: Batch, watch: Watch) -> Generator[Sample]:
         for sample in self._rounds.get(batch.round, ()):
             watch.check()
             yield sample

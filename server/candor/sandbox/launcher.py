@@ -104,7 +104,7 @@ def _supervise(child: int, lifeline: int) -> None:
         os.killpg(child, _SIGKILL)
         while True:
             os.wait()
-    except (ProcessLookupError, ChildProcessError):
+    except ProcessLookupError, ChildProcessError:
         pass
 
 

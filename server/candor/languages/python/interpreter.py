@@ -10,7 +10,6 @@ from pathlib import Path
 from candor.core.errors import InputError
 from candor.languages.python.editables import Editables, find_editables
 
-
 _OWN_FOLDERS = ("lib", "lib64", "Python", "Resources", "share/zoneinfo")
 
 

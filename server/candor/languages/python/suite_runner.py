@@ -116,7 +116,7 @@ class SuiteRunner:
             raise SandboxError(f"The sandbox failed: {error}. Try `candor doctor`.") from error
         if reply["status"] is None:
             self.close()
-        for line in reply["output"].split("\n"):
+        for line in reply["output"].replace(f"{process.scratch}/", "").split("\n"):
             with suppress(ValueError, RecursionError):
                 if isinstance(report := json.loads(line), dict):
                     yield line, report

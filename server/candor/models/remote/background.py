@@ -16,10 +16,10 @@ _Item = TypeVar("_Item")
 _WIND_DOWN_SECONDS = 1.0
 
 
-def in_background(
+def in_background[Item](
     work: Callable[[Callable[[_Item], None]], Coroutine[None, None, None]],
     is_cancelled: Callable[[], bool],
-) -> Generator[_Item, None, None]:
+) -> Generator[_Item]:
     """Yield what `work` emits. It goes on, and can be cancelled, while the caller is busy."""
     items: queue.SimpleQueue[tuple[_Item] | None] = queue.SimpleQueue()
     outcome: Future[None] = Future()

@@ -176,7 +176,7 @@ def _client(endpoint: Endpoint) -> httpx2.AsyncClient:
             # A client that is given its transport ignores the proxy variables.
             transport=httpx2.AsyncHTTPTransport() if endpoint.is_local else None,
         )
-    except (ImportError, ValueError, OSError, httpx2.InvalidURL):
+    except ImportError, ValueError, OSError, httpx2.InvalidURL:
         raise ModelError(
             "The proxy or certificate settings cannot be used. Check HTTP_PROXY, HTTPS_PROXY, "
             "ALL_PROXY and SSL_CERT_FILE; a SOCKS proxy needs the package socksio."

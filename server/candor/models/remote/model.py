@@ -39,7 +39,7 @@ class RemoteModel:
     def name(self) -> str:
         return self._name
 
-    def draw(self, batch: Batch, watch: Watch) -> Generator[Sample, None, None]:
+    def draw(self, batch: Batch, watch: Watch) -> Generator[Sample]:
         context_tokens = self._settings.context_tokens
 
         async def work(emit: Callable[[Sample], None]) -> None:

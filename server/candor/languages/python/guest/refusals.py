@@ -101,6 +101,9 @@ class Refusals:
             # Libraries try out sockets and programs as they load, and asyncio wakes itself.
             if "importlib._bootstrap" in frame.f_code.co_filename and effect:
                 return
+            # pytest's tmp_path tries to make a link, and does without.
+            if frame.f_globals.get("__name__") in ("_pytest.pathlib", "_pytest.tmpdir"):
+                return
             if frame.f_code.co_name in ("socketpair", "_fallback_socketpair", "_fill_cache"):
                 return
             if self._is_own(frame.f_code):

@@ -136,6 +136,8 @@ class Shapes:
             hint = getattr(hint, "__supertype__", hint)
             if type(hint).__name__ == "TypeAliasType":
                 hint = hint.__value__
+            elif type(alias := typing.get_origin(hint)).__name__ == "TypeAliasType":
+                hint = alias.__value__[typing.get_args(hint)]
         origin, arguments = typing.get_origin(hint) or hint, typing.get_args(hint)
         if isinstance(hint, typing.TypeVar):
             arguments = hint.__constraints__ or (hint.__bound__ or int,)

@@ -24,6 +24,7 @@ from .values import quiet_repr
 
 _MOST_CALLS = 12
 _MOST_SLOW_TESTS = 2
+_NOISE = re.compile(r"Use -v|\+ +(?:where|and) ")
 
 
 class TooSlow(BaseException):
@@ -78,9 +79,11 @@ class Suite:
         # pytest would change the mode of a folder that it makes, which the sandbox refuses.
         options += ["-o", f"cache_dir={tempfile.mkdtemp(prefix='.pytest')}"]
         sys.argv = ["pytest"]
-        with contextlib.redirect_stderr(io.StringIO()) as said:
+        with contextlib.redirect_stderr(io.StringIO()) as said, contextlib.redirect_stdout(said):
             status = pytest.main([*options, *self._request["options"]], plugins=[self])
-        errors = re.findall(r"^(?:E +|ERROR: |.*: error: )(.+)", said.getvalue(), re.MULTILINE)
+        errors = re.findall(
+            r"^(?:E +|(?:INTERNAL)?ERROR[:>] |.*: error: )(.+)", said.getvalue(), re.MULTILINE
+        )
         trouble = "pytest stopped before it" if status == pytest.ExitCode.INTERRUPTED else ""
         if status in (pytest.ExitCode.INTERNAL_ERROR, pytest.ExitCode.USAGE_ERROR):
             trouble = errors[-1] if errors else "pytest did not start"
@@ -162,7 +165,7 @@ class Suite:
         return {
             "kind": "blocked" if blame else "raised",
             "exception": [kind.__name__ for kind in type(error).__mro__],
-            "message": "; ".join([line for line in lines if line and "Use -v" not in line][:5]),
+            "message": "; ".join([line for line in lines if line and not _NOISE.match(line)][:5]),
             "unrelated": is_slow or not self._concerns_function(error, str(item.path)),
         }
 

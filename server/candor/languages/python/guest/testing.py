@@ -19,8 +19,18 @@ from .refusals import Refusals
 from .suite import Suite
 
 
+def _is_readable(path: str) -> bool:
+    try:
+        os.close(os.open(path, os.O_RDONLY))
+    except OSError:
+        return False
+    return True
+
+
 def _warm_up(own_packages: list[str]) -> None:
     """Spares every fork the import of pytest and its plug-ins."""
+    # The folders of editable installs are closed to us, and some plug-ins list every one.
+    sys.path[:] = filter(_is_readable, sys.path)
     with contextlib.suppress(Exception):
         import pytest  # noqa: F401
 
