@@ -18,6 +18,8 @@ from candor.models.choose import open_model
 from suites import MODEL, WEAKER_MODEL
 
 COMMITTED = {MODEL: "smollm2.jsonl.xz", WEAKER_MODEL: "smollm2-360m.jsonl.xz"}
+# The committed bodies were cut off here, and also answer a request that allows longer ones.
+_KEYED_TOKENS = 256
 
 
 class Archive:
@@ -88,7 +90,7 @@ def settings_of(arguments: argparse.Namespace, **others: Any) -> Settings:
 
 def key_of(batch: Batch, kind: Kind) -> str:
     rows = [
-        (b.count, b.max_tokens, b.temperature, b.lead + b.begun)
+        (b.count, min(b.max_tokens, _KEYED_TOKENS), b.temperature, b.lead + b.begun)
         for b in batch.branches
         if b.kind == kind
     ]

@@ -6,16 +6,19 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from candor.core.settings import Settings
+from candor.core.watch import Watch
 from candor.languages.base import Function
+from candor.models.local.hub import obtain
 from candor.models.local.text import Text
 from candor.prompts.batches import Prompt
 
 
 class StockSampler:
     def __init__(self, name: str) -> None:
-        self._tokenizer = AutoTokenizer.from_pretrained(name)
+        folder = obtain(name, Watch()).folder
+        self._tokenizer = AutoTokenizer.from_pretrained(folder)
         self._text = Text(self._tokenizer)
-        self._model = AutoModelForCausalLM.from_pretrained(name, dtype=torch.bfloat16)
+        self._model = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.bfloat16)
 
     def seconds(self, function: Function, settings: Settings) -> dict[str, float]:
         batch = Prompt(function, settings).batch(0, 1, ["code"])

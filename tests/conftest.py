@@ -7,24 +7,31 @@ import psutil
 import pytest
 
 
+def end_model_processes(runtime_folder):
+    """They leave their parent's session, but each names its record in that folder."""
+    for process in psutil.process_iter(["cmdline"]):
+        if any(part.startswith(f"{runtime_folder}/") for part in process.info["cmdline"] or ()):
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+    for file in runtime_folder.glob("candor/*"):
+        file.unlink(missing_ok=True)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def runtime_folder():
     """Keeps the tests' model processes apart from the user's. A socket's path must be short."""
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_RUNTIME_DIR", folder)
         yield Path(folder)
+        # One that was only starting when its test ended had no files yet.
+        end_model_processes(Path(folder))
 
 
 @pytest.fixture(autouse=True)
 def no_model_process_is_left(runtime_folder):
     yield
     if any(runtime_folder.glob("candor/*")):
-        for process in psutil.process_iter(["cmdline"]):
-            if any(part.startswith(f"{runtime_folder}/") for part in process.info["cmdline"] or ()):
-                with suppress(psutil.NoSuchProcess):
-                    process.kill()
-        for file in runtime_folder.glob("candor/*"):
-            file.unlink(missing_ok=True)
+        end_model_processes(runtime_folder)
 
 
 @pytest.fixture(autouse=True)

@@ -75,8 +75,9 @@ def chosen(token: str, logprob: float, alternatives: Iterable[float] = ()) -> Js
 
 
 def endless(index: int = 0) -> Iterator[Json | float]:
+    """Never the same twice, since a loop would be stopped."""
     while True:
-        yield delta("x", index)
+        yield delta(random.choice("abcdefghijklmnopqrstuvwxyz"), index)
         yield 0.02
 
 

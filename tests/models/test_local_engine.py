@@ -246,6 +246,33 @@ def test_cancelling_stops_a_long_prompt_between_chunks(llama):
     assert ours.draw(request) == Observed(llama).draw(request)
 
 
+def always(model, tokens):
+    def prefer(_module, _inputs, logits):
+        return logits + 50 * torch.isin(torch.arange(logits.shape[-1]), torch.tensor(tokens))
+
+    model.lm_head.register_forward_hook(prefer)
+
+
+def test_a_row_that_says_new_things_runs_to_its_limit_or_the_end_of_the_context(llama):
+    ours = Observed(llama)
+    always(ours.model, list(range(67, 93)))
+    (sample,) = ours.draw(batch(branch(count=1, max_tokens=700)))
+    assert (len(sample.tokens), sample.cut_off) == (700, True)
+
+    request = batch(branch(count=1, max_tokens=5000))
+    ours.engine.context = 400
+    (sample,) = ours.draw(request)
+    prompt = len(ours.text.encode(request.message, request.opening))
+    assert sample.cut_off and 395 <= prompt + len(sample.tokens) <= 400
+
+
+def test_a_row_that_loops_is_stopped(llama):
+    ours = Observed(llama)
+    always(ours.model, [70])
+    (sample,) = ours.draw(batch(branch(count=1, max_tokens=1500)))
+    assert sample.cut_off and len(sample.tokens) < 700
+
+
 def test_too_long_a_prompt_is_refused_with_the_remedy(llama):
     with pytest.raises(ModelError, match=r"context holds 2048.*context_tokens"):
         Observed(llama).draw(batch(message=CODE * 200))

@@ -195,8 +195,9 @@ def test_a_killed_download_leaves_no_broken_model(hub, gpt2):
         list(LocalModel(Settings(model="our/model")).draw(Batch("", 0, 0, "", "", ()), Watch()))
     """
     with subprocess.Popen([sys.executable, "-c", code]) as parent:
-        hub.stalled.wait()
+        has_stalled = hub.stalled.wait(60)
         parent.kill()
+    assert has_stalled
     assert cached_model(Settings(model="our/model")) is None
 
     parts = list(Path(constants.HF_HUB_CACHE).rglob("*.incomplete"))
@@ -206,6 +207,18 @@ def test_a_killed_download_leaves_no_broken_model(hub, gpt2):
     fetched = hub_client.obtain("our/model", Watch()).folder / "model.safetensors"
     assert fetched.read_bytes() == (gpt2 / "model.safetensors").read_bytes()
     assert parts and not any(part.exists() for part in parts)
+
+
+def test_a_download_works_with_a_timeout_of_years(hub, gpt2, monkeypatch):
+    hub.models["our/model"] = gpt2
+    monkeypatch.setenv("HF_HUB_ETAG_TIMEOUT", "1500000000")
+    code = """if True:
+        from candor.core.watch import Watch
+        from candor.models.local.hub import obtain
+        obtain("our/model", Watch())
+    """
+    subprocess.run([sys.executable, "-c", code], check=True)
+    assert cached_model(Settings(model="our/model")) == "our/model"
 
 
 def test_a_cancelled_download_is_not_a_model(hub, gpt2):

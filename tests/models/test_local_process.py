@@ -19,10 +19,12 @@ from local_support import batch, branch, tiny_model
 import candor
 from candor.core.errors import CancelledError, ModelError
 from candor.core.settings import Settings
+from candor.core.table import Table
+from candor.core.target import Candidate, Probe
 from candor.core.watch import Watch
 from candor.models.local import LocalModel, jobs, process
 from candor.models.local.address import own_address, running
-from harness import eventually, is_alive
+from harness import eventually, is_alive, open_function
 
 # Far more than any test waits for.
 ENDLESS = batch(branch(count=1, max_tokens=1), branch("plan", count=20_000, max_tokens=1000))
@@ -175,6 +177,24 @@ def test_only_the_user_can_open_the_socket_and_only_with_the_secret(gpt2, runtim
         Client(address.socket, authkey=b"a guess")
     with Client(address.socket):  # One that never speaks holds up nobody.
         assert list(draw(gpt2)) == expected
+
+
+@pytest.mark.parametrize("sandbox", ["native", "portable"])
+def test_a_candidate_can_reach_neither_the_socket_nor_the_secret(gpt2, sandbox, monkeypatch):
+    list(draw(gpt2))
+    address = own_address()
+    # Pyodide lies in the usual cache.
+    monkeypatch.delenv("XDG_CACHE_HOME")
+    attempts = {
+        "return 1": True,
+        f"import socket\nsocket.socket(socket.AF_UNIX).connect({address.socket!r})": False,
+        f"return open({str(address.record)!r}).read()": False,
+    }
+    settings = Settings(interpreter=sys.executable, sandbox=sandbox)
+    with closing(open_function("def f(): ...").open_bench(settings, Watch())) as bench:
+        for body, returns in attempts.items():
+            (outcome,) = Table(bench).fill(Candidate(body), [Probe("f()")]).values()
+            assert (outcome.kind == "returned") == returns
 
 
 def test_other_code_gets_another_process_which_makes_way_when_asked(gpt2, tmp_path):

@@ -1,7 +1,10 @@
 """Every row is filled, by sampling that is really independent, whatever the server takes."""
 
+import calendar
+import inspect
 import itertools
 import math
+import random
 from contextlib import closing
 
 import pytest
@@ -258,9 +261,29 @@ def test_a_reply_at_the_token_limit_is_marked():
     assert only_sample(delta("def"), delta(finish="length")).cut_off
 
 
-@pytest.mark.parametrize("text", ["words " * 50, ""])
-def test_a_server_that_ignores_the_token_limit_is_cut_off(text):
-    with MockEndpoint(respond=lambda _: itertools.repeat(delta(text))) as server:
+def test_a_reply_that_loops_is_stopped_and_the_others_are_not():
+    loop, long = "total += step(total)\n" * 300, inspect.getsource(calendar)[:6000]
+    replies = iter([loop, long])
+    with MockEndpoint(lambda _: next(replies)) as server:
+        stopped, whole = draw(remote(server), branch(count=2, max_tokens=2000))
+    assert stopped.cut_off and len(stopped.text) < 700
+    assert (whole.text, whole.cut_off) == (long, False)
+
+
+def test_a_loop_closes_the_connection():
+    with MockEndpoint(respond=lambda _: itertools.repeat(delta("pass\n"))) as server:
+        (sample,) = draw(remote(server), branch(max_tokens=2000))
+        assert sample.cut_off and len(sample.text) < 700
+        assert server.wait_until_idle()
+
+
+@pytest.mark.parametrize("size", [100, 0])
+def test_a_server_that_ignores_the_token_limit_is_cut_off(size):
+    def respond(_):
+        while True:
+            yield delta(random.randbytes(size).hex())
+
+    with MockEndpoint(respond=respond) as server:
         (sample,) = draw(remote(server))
         assert sample.cut_off
         assert len(sample.text) < 10_000

@@ -6,10 +6,21 @@ from typing import Literal
 
 Kind = Literal["code", "tests", "plan", "conditions"]
 BYTES_A_TOKEN = 3
+# Code repeats itself a little, and a reasoning model writes its answer twice.
+_LOOP_CHARACTERS, _LOOP_TURNS = 600, 4
+_TAIL_CHARACTERS = 200
 
 
 def estimate_tokens(text: str) -> int:
     return len(text) // BYTES_A_TOKEN + 1
+
+
+def is_looping(text: str) -> bool:
+    """Whether it ends in one passage, over and over."""
+    earlier = text.rfind(text[-_TAIL_CHARACTERS:], 0, -1)
+    period = len(text) - _TAIL_CHARACTERS - earlier
+    length = max(_LOOP_CHARACTERS, _LOOP_TURNS * period)
+    return earlier >= 0 and len(text) >= length and text.endswith(text[-length:-period])
 
 
 @dataclass(frozen=True)
@@ -18,6 +29,7 @@ class Branch:
 
     kind: Kind
     count: int
+    # A row is cut off here, at the context's end, or when it loops.
     max_tokens: int
     temperature: float
     # Follows the batch's opening; the model goes on from its last character.

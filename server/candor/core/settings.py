@@ -71,6 +71,12 @@ class Settings:
     context_tokens: int = _setting(
         4096, "The model's context size. Prompts are trimmed to fit it.", ge=1024, le=1_000_000
     )
+    body_tokens: int = _setting(
+        1024,
+        "The most tokens in one body. A body that repeats itself is stopped sooner.",
+        ge=64,
+        le=100_000,
+    )
     device: Literal["auto", "cpu", "cuda", "mps"] = _setting(
         "auto", "Where the local model runs: `cpu`, `cuda` or `mps`. `auto` prefers a GPU."
     )

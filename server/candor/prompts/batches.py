@@ -20,7 +20,7 @@ _PLAN_ROWS = 3
 _CONDITION_ROWS = 4
 _FIRST_STEP = "Step by step: first,"
 _MOST_NOTES, _LONGEST_NOTE = 8, 240
-# Room in the context for the instructions and a whole reply.
+# Room in the context for the instructions and a reply of usual length.
 _RESERVED_TOKENS = 700
 # On a CPU every prompt token is waited for, so more context is not worth its time.
 _MOST_CONTEXT_BYTES = {"local": 2000, "remote": 6000}
@@ -28,14 +28,15 @@ _MOST_CONTEXT_BYTES = {"local": 2000, "remote": 6000}
 
 @dataclass(frozen=True)
 class _Question:
-    max_tokens: int
+    # None for as many as the user allows a body.
+    max_tokens: int | None
     temperature: float
     request: str
 
 
 _QUESTIONS: dict[Kind, _Question] = {
     "code": _Question(
-        256,
+        None,
         0.7,
         "Write the body of `{name}`, the last function below. Reply with that whole function, "
         "without its docstring, and any imports that it needs, in one code block.",
@@ -171,7 +172,7 @@ class Prompt:
         return Branch(
             kind=kind,
             count=rows,
-            max_tokens=question.max_tokens,
+            max_tokens=question.max_tokens or self._settings.body_tokens,
             temperature=question.temperature,
             lead=redact(f"{above}{newline}{told}{last}"),
             find_end=lead.find_end,

@@ -89,7 +89,7 @@ def _backpropagate(logits: Tensor) -> None:
     torch.autograd.backward(logits, gradient.scatter_add_(1, drawn, -torch.ones(drawn.shape)))
 
 
-def _restore_most_harmful(layers: list["_Layer"], share: float) -> None:
+def _restore_most_harmful(layers: list[_Layer], share: float) -> None:
     """Undo `share` of the harm, at the least cost in weights."""
     remaining = share * sum(layer.harm for layer in layers)
     for layer in sorted(layers, key=lambda layer: -layer.harm / layer.size):
@@ -135,7 +135,7 @@ class _Layer:
     def __call__(self, rows: Tensor) -> Tensor:
         self._progress.advance()
         if torch.is_grad_enabled():
-            output: Tensor = _Measured.apply(rows, self)  # type: ignore[no-untyped-call]
+            output: Tensor = _Measured.apply(rows, self)
             return output
         if self.is_rounded:
             return build_product(self._store.read(self._group), self._kernel)(rows)

@@ -29,7 +29,7 @@ class Distribution:
         token = place if self._allowed is None else self._allowed[place]
         return token, float(self._shifted[place]) - self._log_total
 
-    def without(self, token: int) -> "Distribution":
+    def without(self, token: int) -> Distribution:
         logits = self._logits.copy()
         logits[token] = np.finfo(logits.dtype).min
         return Distribution(logits, self._allowed)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 import torch
@@ -18,6 +19,8 @@ from candor.models.local.text import Ids, Text
 
 # More rows than this wait for a place: they would delay the first results and gain little.
 MOST_ROWS = 32
+# A prompt that leaves less of the context than this is refused: most bodies would be cut off.
+_LEAST_ANSWER_TOKENS = 256
 
 
 class NotANumberError(ModelError):
@@ -61,7 +64,8 @@ class Engine:
         rows = []
         numbered: Counter[str] = Counter()
         for branch, start in zip(branches, starts, strict=True):
-            needed = len(start.ids) + max(map(len, start.spellings), default=0) + branch.max_tokens
+            taken = len(start.ids) + max(map(len, start.spellings), default=0)
+            needed = taken + min(branch.max_tokens, _LEAST_ANSWER_TOKENS)
             if needed > context:
                 raise ModelError(
                     f"The prompt and its answer need {needed} tokens, but the context holds "
@@ -69,7 +73,8 @@ class Engine:
                     "context_tokens if the model allows more."
                 )
             indices = range(numbered[branch.kind], numbered[branch.kind] + branch.count)
-            rows += [Row(batch, branch, index, self.text, start, shared) for index in indices]
+            fitted = replace(branch, max_tokens=min(branch.max_tokens, context - taken))
+            rows += [Row(batch, fitted, index, self.text, start, shared) for index in indices]
             numbered[branch.kind] += branch.count
         return starts[0].ids[:shared], rows
 

@@ -51,6 +51,8 @@ _ABANDONED_SECONDS = 600
 constants.HF_HUB_DISABLE_TELEMETRY = True
 # Plain HTTP reports progress from our own thread, so a download can be cancelled.
 constants.HF_HUB_DISABLE_XET = True
+# Some mirrors' users set this to years, which overflows when the HTTP client connects.
+constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 3600)
 logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
 warnings.filterwarnings("ignore", module="huggingface_hub")
 

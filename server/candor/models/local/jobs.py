@@ -115,7 +115,7 @@ class Jobs:
             job.replies.put(sample)
 
 
-def _new_resident(request: Request, watch: Watch) -> "Resident":
+def _new_resident(request: Request, watch: Watch) -> Resident:
     watch.report(f"Loading {request.name}")
     try:
         # Imported here so that the process already answers during the seconds that this takes.

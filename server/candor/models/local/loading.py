@@ -52,7 +52,7 @@ def load_engine(folder: Path, settings: Settings, watch: Watch) -> Engine:
     set_threads(settings)
     try:
         return _load(folder, settings, watch)
-    except (CancelledError, ModelError):
+    except CancelledError, ModelError:
         raise
     except Exception as error:  # A bad folder surfaces as nearly any kind of error.
         raise ModelError(

@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Generator
 from concurrent.futures import Future, wait
 from dataclasses import replace
-from typing import TypeVar
 
 from candor.core.errors import ModelError
 from candor.core.sampling import Batch, Sample
@@ -17,8 +16,6 @@ from candor.models.local.address import own_address
 from candor.models.local.messages import Request
 from candor.models.local.process import ask
 from candor.models.local.source import Source, anchored, cached_model, find_on_disk
-
-Result = TypeVar("Result")
 
 # Time for a cancelled download to remove its partial file.
 _GRACE_SECONDS = 0.5
@@ -36,7 +33,7 @@ class LocalModel:
         self._name = self._name or cached_model(self._settings)
         return self._name or self._settings.model
 
-    def draw(self, batch: Batch, watch: Watch) -> Generator[Sample, None, None]:
+    def draw(self, batch: Batch, watch: Watch) -> Generator[Sample]:
         watch.check()
         address, source = own_address(), self._source(watch)
         self._settle(source.name)
@@ -83,7 +80,7 @@ def _explain(name: str) -> None:
         logging.getLogger(__name__).warning("Using %s: %s.", name, auto.reason(name, True))
 
 
-def _apart(work: Callable[[Watch], Result], watch: Watch) -> Result:
+def _apart[Result](work: Callable[[Watch], Result], watch: Watch) -> Result:
     """On a thread that can be left behind, since the hub's client cannot be interrupted."""
     result: Future[Result] = Future()
     own = Watch(watch.report)

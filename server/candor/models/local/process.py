@@ -40,7 +40,7 @@ _PATIENCE_SECONDS = 60.0
 _POLLS_A_START = 10
 
 
-def ask(address: Address, request: Request, watch: Watch) -> Generator[Sample, None, None]:
+def ask(address: Address, request: Request, watch: Watch) -> Generator[Sample]:
     """Hanging up cancels the request."""
     with _connect(address, watch) as connection:
         try:
@@ -113,7 +113,7 @@ def _end(address: Address) -> None:
             process.kill()
 
 
-def _start(address: Address, log: IO[bytes]) -> "subprocess.Popen[bytes]":
+def _start(address: Address, log: IO[bytes]) -> subprocess.Popen[bytes]:
     process = subprocess.Popen(
         [sys.executable, "-P", "-m", SERVER_MODULE, str(address.record)],
         # It outlives us, so it must hold neither our pipes nor our terminal.

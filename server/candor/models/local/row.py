@@ -3,7 +3,7 @@
 import random
 from dataclasses import replace
 
-from candor.core.sampling import Batch, Branch, Sample, Token
+from candor.core.sampling import Batch, Branch, Sample, Token, is_looping
 from candor.models.local.distribution import Distribution
 from candor.models.local.text import UNFINISHED_CHARACTER, Ids, Start, Text
 
@@ -48,7 +48,7 @@ class Row:
         self._so_far += added
         if (end := self._branch.find_end(self._branch.begun + self._so_far)) is not None:
             self._finish(max(0, end - len(self._branch.begun)))
-        elif len(self._tokens) >= self._branch.max_tokens:
+        elif len(self._tokens) >= self._branch.max_tokens or is_looping(self._so_far):
             self._finish(len(self._so_far), cut_off=True)
 
     def _begins_alike(self, token: int) -> bool:

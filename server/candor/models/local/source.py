@@ -59,7 +59,7 @@ def cached_model(settings: Settings) -> str | None:
 def weight_files(folder: Path) -> list[Path]:
     try:
         names = set(json.loads((folder / WEIGHTS_INDEX).read_bytes())["weight_map"].values())
-    except (OSError, ValueError, KeyError):
+    except OSError, ValueError, KeyError:
         names = {WEIGHTS}
     return [folder / name for name in sorted(names)]
 

@@ -5,23 +5,20 @@ import queue
 import threading
 from collections.abc import Callable, Coroutine, Generator
 from concurrent.futures import Future
-from typing import TypeVar
 
 from candor.core.errors import CancelledError
 from candor.core.watch import POLL_SECONDS
-
-_Item = TypeVar("_Item")
 
 # Sockets close at once; only a name lookup, which cannot be interrupted, takes longer.
 _WIND_DOWN_SECONDS = 1.0
 
 
 def in_background[Item](
-    work: Callable[[Callable[[_Item], None]], Coroutine[None, None, None]],
+    work: Callable[[Callable[[Item], None]], Coroutine[None, None, None]],
     is_cancelled: Callable[[], bool],
-) -> Generator[_Item]:
+) -> Generator[Item]:
     """Yield what `work` emits. It goes on, and can be cancelled, while the caller is busy."""
-    items: queue.SimpleQueue[tuple[_Item] | None] = queue.SimpleQueue()
+    items: queue.SimpleQueue[tuple[Item] | None] = queue.SimpleQueue()
     outcome: Future[None] = Future()
     abandoned = threading.Event()
 

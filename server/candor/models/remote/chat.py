@@ -65,7 +65,7 @@ class _Exchange:
     async def read(self, chunks: AsyncIterator[Chunk]) -> None:
         async for chunk in chunks:
             self._take(chunk)
-            # A server that ignores the token limit would never close the stream.
+            # The server would go on with a loop, or forever if it ignores the token limit.
             if self._all_finished and any(reply.overran for reply in self._replies.values()):
                 return
             if self._finished == self._question.count:

@@ -2,7 +2,7 @@
 
 import math
 
-from candor.core.sampling import Token, estimate_tokens
+from candor.core.sampling import Token, estimate_tokens, is_looping
 from candor.models.remote.wire import Choice, ChosenToken, Delta
 
 # Far above any real average, so only a server that ignores the token limit reaches it.
@@ -38,7 +38,8 @@ class Reply:
 
     @property
     def overran(self) -> bool:
-        return self._room <= 0
+        """Whether we ended it ourselves, while the server went on."""
+        return self._room <= 0 or is_looping(self.text)
 
     @property
     def has_reasoning(self) -> bool:
