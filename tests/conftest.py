@@ -6,6 +6,9 @@ from pathlib import Path
 import psutil
 import pytest
 
+# As in the model process: PyTorch's spinning threads crawl when other tests share the cores.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+
 
 def end_model_processes(runtime_folder):
     """They leave their parent's session, but each names its record in that folder."""

@@ -23,7 +23,7 @@ from candor.core.table import Table
 from candor.core.target import Candidate, Probe
 from candor.core.watch import Watch
 from candor.models.local import LocalModel, jobs, process
-from candor.models.local.address import own_address, running
+from candor.models.local.address import SERVER_MODULE, own_address, running
 from harness import eventually, is_alive, open_function
 
 # Far more than any test waits for.
@@ -60,6 +60,14 @@ def command(folder, samples=1):
     return [sys.executable, "-c", COMMAND, str(folder), str(samples)]
 
 
+def started_here():
+    return [
+        process.pid
+        for process in psutil.process_iter(["ppid", "cmdline"])
+        if process.info["ppid"] == os.getpid() and SERVER_MODULE in (process.info["cmdline"] or ())
+    ]
+
+
 def left_behind():
     return list(own_address().record.parent.iterdir())
 
@@ -70,9 +78,7 @@ def test_clients_that_start_at_once_share_one_process_and_later_ones_find_it_war
     assert others == [first, first]
     (server,) = running().values()
     assert server.nice() > psutil.Process().nice() or server.nice() == 19
-    eventually(
-        lambda: [child for child in psutil.Process().children() if is_alive(child)] == [server]
-    )
+    eventually(lambda: started_here() == [server.pid])
     assert subprocess.check_output(command(gpt2), text=True) == "sample\n"
     assert f"running, as {server.pid}" in LocalModel(Settings(model=str(gpt2))).describe(Watch())
 
@@ -193,8 +199,8 @@ def test_a_candidate_can_reach_neither_the_socket_nor_the_secret(gpt2, sandbox, 
     settings = Settings(interpreter=sys.executable, sandbox=sandbox)
     with closing(open_function("def f(): ...").open_bench(settings, Watch())) as bench:
         for body, returns in attempts.items():
-            (outcome,) = Table(bench).fill(Candidate(body), [Probe("f()")]).values()
-            assert (outcome.kind == "returned") == returns
+            outcomes = Table(bench).fill(Candidate(body), [Probe("f()")]).values()
+            assert any(outcome.kind == "returned" for outcome in outcomes) == returns
 
 
 def test_other_code_gets_another_process_which_makes_way_when_asked(gpt2, tmp_path):

@@ -29,7 +29,13 @@ from candor.models.local.decoder import Decoder
 from candor.models.local.engine import Engine
 from candor.models.local.fast_path import has_fast_path
 from candor.models.local.kernels import fastest_kernel
-from candor.models.local.memory import ShortOfMemoryError, free_memory, held_memory, needed_memory
+from candor.models.local.memory import (
+    ShortOfMemoryError,
+    free_memory,
+    held_memory,
+    needed_memory,
+    release_memory,
+)
 from candor.models.local.stock_decoder import StockDecoder
 from candor.models.local.text import Text
 from candor.models.local.tree_decoder import TreeDecoder
@@ -111,6 +117,7 @@ def _in_int8(folder: Path, skeleton: PreTrainedModel, text: Text, watch: Watch) 
         return None
     fill = partial(convert, checkpoint, text, kernel, watch=watch)
     ensure_conversion(path, checkpoint.linear_size, kernel, fill, watch)
+    release_memory()
     watch.report("Loading the converted model")
     return _converted(checkpoint, path, watch)
 

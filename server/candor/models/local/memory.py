@@ -1,5 +1,7 @@
 """How much memory a model needs, and how much this machine or container has left."""
 
+import ctypes
+import gc
 import platform
 import sys
 from collections.abc import Iterator
@@ -51,6 +53,13 @@ def held_memory(process: psutil.Process) -> int:
     """What is not a mapped file, since those count as free already."""
     usage = process.memory_info()
     return int(usage.rss - getattr(usage, "shared", 0))
+
+
+def release_memory() -> None:
+    """glibc keeps what was freed between live blocks, and other threads cannot reuse it."""
+    gc.collect()
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _room_in_cgroups() -> Iterator[int]:

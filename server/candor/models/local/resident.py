@@ -1,6 +1,5 @@
 """The one model in memory, which moves to the CPU if a GPU that `auto` chose lets it down."""
 
-import gc
 import logging
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,6 +12,7 @@ from candor.core.watch import Watch
 from candor.models.local.converted import conversion_path
 from candor.models.local.engine import Engine, NotANumberError
 from candor.models.local.loading import GpuError, choose_device, load_engine, set_threads
+from candor.models.local.memory import release_memory
 from candor.models.local.messages import Request
 from candor.models.local.wording import brief
 
@@ -30,7 +30,7 @@ class Resident:
 
     def unload(self) -> None:
         self._engine = self._loaded = None
-        gc.collect()
+        release_memory()
         torch.cuda.empty_cache()
 
     def load(self, request: Request, watch: Watch) -> Engine:
