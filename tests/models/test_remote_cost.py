@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import random
 
 import pytest
 
@@ -98,6 +99,9 @@ def test_a_long_answer_is_not_taken_for_unseen_reasoning():
 
     def respond(request):
         limit = request.body["max_tokens"]
-        return [delta("word" * limit, finish="length"), usage(limit * next(asked))]
+        return [
+            delta(random.randbytes(2 * limit).hex(), finish="length"),
+            usage(limit * next(asked)),
+        ]
 
     assert costs(respond) == [241]
