@@ -2,7 +2,6 @@
 
 import itertools
 import random
-import random
 
 import pytest
 
