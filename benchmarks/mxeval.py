@@ -10,6 +10,7 @@ from candor.core.table import Unloadable
 from candor.core.target import Candidate, Probe, Source
 from candor.core.watch import Watch
 from candor.jobs.suggest import suggest
+from candor.languages.base import Function
 from candor.languages.choose import language_of
 from candor.workflow.loop import Request
 from figures import share
@@ -24,12 +25,16 @@ const _ = { isEqual: (a, b) => process.getBuiltinModule("util").isDeepStrictEqua
 """
 
 
-def play(row: dict, name: str, model: Archive, settings: Settings) -> dict:
+def open_task(row: dict, name: str) -> Function:
     # The JavaScript prompts' examples call the function by its name in Python.
     python_name = re.sub(r"[A-Z]", lambda letter: f"_{letter[0].lower()}", row["entry_point"])
     stub = re.sub(rf"\b{python_name}\(", f"{row['entry_point']}(", row["prompt"]).rstrip() + "\n}\n"
     language, source = language_of(Path(name)), Source(stub, Path("/nowhere", name))
-    function = language.open(source, language.targets(stub)[-1])
+    return language.open(source, language.targets(stub)[-1])
+
+
+def play(row: dict, name: str, model: Archive, settings: Settings) -> dict:
+    function = open_task(row, name)
     report = suggest(Request(function, settings), model, Watch())
     first = next(s for s in report.samples if (s.kind, s.index) == ("code", 0))
     test = Probe(f"(() => {{ {_STAND_INS}{re.sub(_IMPORTS, '', row['test'])}\n}})()", step=0)

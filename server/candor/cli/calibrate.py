@@ -18,7 +18,7 @@ from candor.cli.display import progress
 from candor.core.errors import InputError
 from candor.core.settings import Settings
 from candor.core.text import shorten
-from candor.decision.profile import own_path, sampling_of, shipped_profile
+from candor.decision.profile import PIPELINE, own_path, sampling_of, shipped_profile
 from candor.jobs.check import choose_functions, source_files
 from candor.models.choose import open_model
 from candor.sandbox.selftest import choose_walls, native_walls
@@ -45,6 +45,7 @@ def calibrate(arguments: argparse.Namespace, settings: Settings) -> int:
     language = cases[0].open().language
     base = replace(
         shipped_profile(settings.model, language),
+        pipeline=PIPELINE,
         model=settings.model,
         language=language,
         sampling=sampling_of(settings),

@@ -21,7 +21,7 @@ PIPELINE = 2
 SHIPPED = Path(__file__).with_name("profiles")
 _SAMPLING = (
     *("endpoint", "samples", "rounds", "retry"),
-    *("budget_tokens", "proof_seconds", "context_tokens"),
+    *("budget_tokens", "body_tokens", "proof_seconds", "context_tokens"),
 )
 
 
@@ -83,6 +83,15 @@ class Profile:
     def lowest_certified(self, criterion: str) -> float | None:
         return next((level.risk for level in self.levels[criterion] if level.certified), None)
 
+    def why_not_certifying(self, settings: Settings) -> str:
+        """Empty if it was calibrated on requests like those with these settings."""
+        if self.pipeline != PIPELINE:
+            return (
+                f"version {self.pipeline} of the pipeline made it, and version {PIPELINE} reaches "
+                "other verdicts, so its bound no longer holds"
+            )
+        return "" if self.sampling == sampling_of(settings) else "it was made with other settings"
+
     def to_json(self) -> bytes:
         return _SCHEMA.dump_json(self, indent=1, exclude_none=True) + b"\n"
 
@@ -109,9 +118,10 @@ def _digest(text: str) -> str:
 def find_profile(model: str, language: str, file: Path | None) -> tuple[Profile, bool]:
     """The nearest that there is, and whether it is the user's own."""
     places = [*map(str, file.parents if file else ()), ""] if model else []
-    for path in (own_path(model, language, place) for place in places):
-        if path.exists() and (profile := read_profile(path)).pipeline == PIPELINE:
-            return profile, True
+    paths = (own_path(model, language, place) for place in places)
+    own = [read_profile(path) for path in paths if path.exists()]
+    if own:
+        return min(own, key=lambda profile: profile.pipeline != PIPELINE), True
     return shipped_profile(model, language), False
 
 
@@ -135,8 +145,4 @@ def read_profile(path: Path) -> Profile:
 
 @lru_cache(maxsize=16)
 def _parsed(data: bytes) -> Profile:
-    profile = _SCHEMA.validate_json(data)
-    # In a local model's profile, `auto` stands for retries that were fresh.
-    if (profile.sampling.get("retry"), profile.sampling.get("endpoint")) == ("auto", ""):
-        profile.sampling["retry"] = "fresh"
-    return profile
+    return _SCHEMA.validate_json(data)

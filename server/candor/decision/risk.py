@@ -6,7 +6,7 @@ from candor.core.report import Report
 from candor.core.settings import Settings
 from candor.decision.evidence import Evidence
 from candor.decision.features import features_of
-from candor.decision.profile import Profile, find_profile, sampling_of
+from candor.decision.profile import Profile, find_profile
 from candor.languages.base import Function
 from candor.uncertainty.clusters import cluster_score
 
@@ -29,7 +29,7 @@ class Judge:
         profile, is_own = find_profile(model, function.language, function.source.path)
         # Tasks from a file are free-standing functions, and say little about methods.
         is_alike = bool(profile.repository) or "." not in function.target.name
-        is_covered = is_own and is_usual and is_alike and profile.sampling == sampling_of(settings)
+        is_covered = is_own and is_usual and is_alike and not profile.why_not_certifying(settings)
         return cls(profile, settings, is_covered, bool(model) and not profile.model)
 
     def weigh(self, report: Report, evidence: Evidence) -> Report:

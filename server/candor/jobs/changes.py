@@ -7,7 +7,6 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
 
 from candor.core.errors import InputError
 from candor.core.git import repository_of
@@ -24,7 +23,6 @@ from candor.languages.references import Dotted, References, dotted_names
 # A name in a file. Those of functions and classes' shells start with a sign, as no variable does.
 Node = tuple[Path, Dotted]
 Bindings = Mapping[str, Sequence[str]]
-_Item = TypeVar("_Item", bound=Hashable)
 
 _TEST_FILE = re.compile(r"test_.*\.py|.*_test\.py")
 _IMPLICIT = re.compile(r"__\w+__|constructor|setUp\w*|setup_\w+")
@@ -214,8 +212,8 @@ def _is_own(entry: os.DirEntry[str]) -> bool:
 
 
 def _closure[Item: Hashable](
-    starts: Iterable[_Item], step: Callable[[_Item], Iterable[_Item]]
-) -> set[_Item]:
+    starts: Iterable[Item], step: Callable[[Item], Iterable[Item]]
+) -> set[Item]:
     found = set(starts)
     pending = list(found)
     while pending:

@@ -10,7 +10,7 @@ from candor.core.settings import Settings
 from candor.core.table import Unloadable
 from candor.core.target import Candidate, Probe, Source
 from candor.core.watch import Watch
-from candor.decision.profile import find_profile, sampling_of
+from candor.decision.profile import find_profile, own_path
 from candor.languages.python.interpreter import find_interpreter
 from candor.languages.python.language import Python
 from candor.models.choose import open_model
@@ -53,8 +53,9 @@ def _profile(settings: Settings, watch: Watch) -> str:
     said = f"it rests on {profile.basis}"
     if not is_own:
         return f"estimated: {said}. `candor calibrate` can certify this model."
-    if profile.sampling != sampling_of(settings):
-        return f"estimated: {said}, but with other settings. Run `candor calibrate` again."
+    if why := profile.why_not_certifying(settings):
+        path = own_path(profile.model, profile.language, profile.repository)
+        return f"estimated: {said}. {path} cannot certify: {why}. Run `candor calibrate` again."
     if level and level.certified:
         return f"certified at a risk of {settings.risk:.0%}: {said}"
     return f"estimated: {said}, which do not certify a risk of {settings.risk:.0%}"

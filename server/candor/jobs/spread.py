@@ -5,16 +5,13 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 from candor.core.errors import CandorError, InputError
 from candor.core.settings import Settings, load_settings
 from candor.core.watch import Watch
 from candor.models.base import Model
 from candor.models.choose import open_model
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _CONNECT_SECONDS = 10
 _SECONDS_WITHOUT_WORKERS = 60

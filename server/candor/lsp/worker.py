@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 from candor.core.report import Report
 from candor.core.settings import Settings
@@ -12,8 +12,6 @@ from candor.core.watch import Watch
 from candor.languages.base import Function
 from candor.models.base import Model, Relay
 from candor.models.choose import open_model
-
-Outcome = TypeVar("Outcome")
 
 _OF_A_MODEL = (
     "model",
@@ -32,7 +30,7 @@ class Worker:
         self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="candor")
         self._model: tuple[Settings, Model] | None = None
 
-    async def run(
+    async def run[Outcome](
         self, work: Callable[[Model], Outcome], settings: Settings, watch: Watch
     ) -> Outcome:
         """`work` imports what it needs, so that neither start-up nor the event loop waits."""

@@ -1,9 +1,6 @@
 """The finite state of a workflow: which steps' guards hold (Thompson, arXiv 2512.20660)."""
 
 from collections.abc import Collection, Hashable, Mapping
-from typing import TypeVar
-
-Step = TypeVar("Step", bound=Hashable)
 
 
 class Steps[Step: Hashable]:

@@ -5,10 +5,9 @@ import json
 import logging
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
-from typing import TypeVar
 
 import httpx2
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from candor.core.errors import ModelError
 from candor.core.watch import Watch
@@ -28,7 +27,6 @@ _LONGEST_WAIT_SECONDS = 60
 _LONGEST_PAGE = 1000
 _LARGEST_BODY_BYTES = 16 * 2**20
 
-_Shape = TypeVar("_Shape", bound=BaseModel)
 
 # Below this level they log response headers, where a server may echo the key.
 for _library in ("httpx2", "httpcore2"):
@@ -68,7 +66,7 @@ class Connection:
         every = str(httpx2.URL(url).copy_add_param("limit", _LONGEST_PAGE))
         return await self._list(every, self.endpoint.anthropic_headers)
 
-    async def ask_ollama(self, path: str, shape: type[_Shape]) -> _Shape | None:
+    async def ask_ollama(self, path: str, shape: type[Shape]) -> Shape | None:
         """None from any other server, whatever it makes of the path."""
         url = self.endpoint.ollama_url(path)
         with suppress(RefusalError, ModelError, httpx2.HTTPError):
@@ -129,7 +127,7 @@ class Connection:
                 raise ModelError(f"{self.endpoint.base} sent too large an answer. {CHECK_ADDRESS}")
         return body.decode(errors="replace")
 
-    def _parse(self, shape: type[_Shape], text: str) -> _Shape:
+    def _parse(self, shape: type[Shape], text: str) -> Shape:
         value = decoded(text)
         if is_error(value):
             raise RefusalError(200, value, {})
