@@ -78,6 +78,10 @@ PROJECTS = {
         "test_m.py": f"{IMPORT}seen = []\ndef test_a(): seen.append(1)\n"
         "def test_b(): assert inc(len(seen)) == 2\n",
     },
+    "an empty hook": {
+        "m.py": RIGHT.replace("    return", "    note()\n    return") + "def note(): pass\n",
+        "test_m.py": ONE,
+    },
     "one wrong parameter": {
         "m.py": RIGHT.replace("n + 1", "abs(n) + 1"),
         "test_m.py": f"{IMPORT}@pytest.mark.parametrize('n', [1, -1, 2])\n"

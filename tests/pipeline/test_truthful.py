@@ -129,6 +129,12 @@ def test_a_contract_that_could_not_be_checked_is_named(tmp_path):
         ("def up(s: str) -> str", "return s.uppercase()", "suspect", None),
         ("def up(s: str) -> str", "while True: pass", "suspect", None),
         ("def up(s: str) -> str", "raise KeyError(s)", "suspect", None),
+        (
+            "def up(s: str)",
+            "return [__import__('weakref').proxy(up), s]",
+            "unverified",
+            "no-evidence",
+        ),
         ("def up(s)", "return s.uppercase()", "unverified", "not-run"),
         ("def up(s: str) -> str", "return s.upper()", "unverified", "no-evidence"),
     ],

@@ -66,7 +66,7 @@ class Connection:
         every = str(httpx2.URL(url).copy_add_param("limit", _LONGEST_PAGE))
         return await self._list(every, self.endpoint.anthropic_headers)
 
-    async def ask_ollama(self, path: str, shape: type[Shape]) -> Shape | None:
+    async def ask_ollama[Shape: BaseModel](self, path: str, shape: type[Shape]) -> Shape | None:
         """None from any other server, whatever it makes of the path."""
         url = self.endpoint.ollama_url(path)
         with suppress(RefusalError, ModelError, httpx2.HTTPError):
@@ -127,7 +127,7 @@ class Connection:
                 raise ModelError(f"{self.endpoint.base} sent too large an answer. {CHECK_ADDRESS}")
         return body.decode(errors="replace")
 
-    def _parse(self, shape: type[Shape], text: str) -> Shape:
+    def _parse[Shape: BaseModel](self, shape: type[Shape], text: str) -> Shape:
         value = decoded(text)
         if is_error(value):
             raise RefusalError(200, value, {})

@@ -50,11 +50,11 @@ def prepend(function: Any, source: str) -> None:
     function.body.insert(ast.get_docstring(function) is not None, statement)
 
 
-def mark_unwritten(tree: ast.Module, reasons: dict[str, str]) -> None:
+def mark_unwritten(tree: ast.Module, reasons: dict[str, str], action: str) -> None:
     """Calling a stub or a broken function must not pass for the candidate's behaviour."""
     for node in ast.walk(tree):
         if isinstance(node, FUNCTIONS) and (reason := reasons.get(str(node.lineno))):
-            prepend(node, f"raise __candor_unavailable__({reason!r})")
+            prepend(node, f"{action}({reason!r})")
 
 
 def explain(error: BaseException | None, failed_names: dict[str, str]) -> str:
@@ -191,7 +191,7 @@ class Project:
         return function
 
     def _prepare(self, tree: ast.Module) -> None:
-        mark_unwritten(tree, self.request["unwritten"])
+        mark_unwritten(tree, self.request["unwritten"], "raise __candor_unavailable__")
         if node := function_at(tree, self.request["outer_line"]):
             keep = ast.Name("__candor_keep__", ast.Load())
             node.decorator_list.append(ast.copy_location(keep, node))

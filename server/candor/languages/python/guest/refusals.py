@@ -61,6 +61,9 @@ class Refusals:
     def clear(self) -> None:
         self.effects, self.hindrance = [], ""
 
+    def hinder(self, why: str) -> None:
+        self.hindrance = self.hindrance or why
+
     def _hear_variables(self, withheld: set[str]) -> None:
         kind = type(os.environ)
         read = kind.__getitem__
@@ -70,7 +73,7 @@ class Refusals:
                 return read(environment, name)
             except KeyError:
                 if name in withheld and self._is_asked_by_project():
-                    self.hindrance = self.hindrance or not_allowed(f"the variable {name}")
+                    self.hinder(not_allowed(f"the variable {name}"))
                 raise
 
         kind.__getitem__ = look_up  # type: ignore[method-assign]
@@ -109,7 +112,7 @@ class Refusals:
             if self._is_own(frame.f_code):
                 is_own = True
                 break
-        self.hindrance = self.hindrance or not_allowed(f"to {obstacle}")
+        self.hinder(not_allowed(f"to {obstacle}"))
         if effect and is_own and effect not in self.effects[:_MOST_EFFECTS]:
             self.effects = [*self.effects, effect][:_MOST_EFFECTS]
 

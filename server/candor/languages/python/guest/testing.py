@@ -14,7 +14,7 @@ from types import CodeType
 from typing import Any
 
 from .forks import Host, Report
-from .project import ENTRY_HOOK, Unavailable, explain, function_at, mark_unwritten, prepend
+from .project import ENTRY_HOOK, explain, function_at, mark_unwritten, prepend
 from .refusals import Refusals
 from .suite import Suite
 
@@ -51,7 +51,7 @@ def _observe_on_import(request: dict[str, Any]) -> None:
     def source_to_code(self: Any, data: Any, path: Any, *others: Any, **options: Any) -> Any:
         if os.path.realpath(path) == request["file"]:
             data = ast.parse(data, path)
-            mark_unwritten(data, request["unwritten"])
+            mark_unwritten(data, request["unwritten"], "__candor_hinder__")
             prepend(function_at(data, request["line"]), ENTRY_HOOK)
         return plain(self, data, path, *others, **options)
 
@@ -71,12 +71,12 @@ def _run(request: dict[str, Any], report: Report) -> None:
     if request["is_observed"]:
         refusals = Refusals(is_own, [request["real_root"]], request["variables"])
     suite = Suite(request, is_own, partial(explain, failed_names={}), refusals, report)
-    if request["is_observed"]:
+    if refusals:
         vars(builtins).update(
             __candor_armed__=suite.armed,
             __candor_enter__=suite.entered,
             __candor_locals__=locals,
-            __candor_unavailable__=Unavailable,
+            __candor_hinder__=refusals.hinder,
         )
         _observe_on_import(request)
     suite.run()

@@ -9,6 +9,7 @@ import io
 import itertools
 import numbers
 import re
+import weakref
 import zlib
 from collections import abc, deque
 from types import FunctionType, MappingProxyType
@@ -60,6 +61,8 @@ class Drained:
 def is_lazy(value: object) -> bool:
     """A file is an iterator too, but not one to read."""
     is_file = hasattr(type(value), "fileno")
+    if type(value) in weakref.ProxyTypes:
+        return False
     return issubclass(type(value), (abc.Iterator, abc.AsyncIterator)) and not is_file
 
 
@@ -153,6 +156,11 @@ class _Encoder:
         self._open.add(id(value))
         try:
             return self._compound(value, depth + 1)
+        except Exception:
+            # Only drawing its items is the function's own doing.
+            if is_lazy(value):
+                raise
+            return ["opaque", f"<{kind.__name__}>", []]
         finally:
             self._open.discard(id(value))
 
