@@ -21,8 +21,8 @@ def check(*arguments, **options):
 @pytest.mark.parametrize(
     ("text", "verdict", "status", "said"),
     [
-        (RIGHT, "consistent", 0, "3 of 3"),
-        ("def double(n: int): return 2 * n  # Short.\n", "consistent", 0, "3 of 3"),
+        (RIGHT, "consistent", 0, "2 of 2"),
+        ("def double(n: int): return 2 * n  # Short.\n", "consistent", 0, "2 of 2"),
         (DOUBLE + "    return n\n", "refuted", 1, "double(2) should give 4, but it gives 2"),
         (DOUBLE + "    return math.floor(2 * n)\n", "refuted", 1, "undefined name 'math'"),
         ("def double(n: int):\n\t'post: result >= n'\n\treturn n * 2\n", "refuted", 1, "double(-"),

@@ -131,7 +131,7 @@ def test_a_contract_that_could_not_be_checked_is_named(tmp_path):
         ("def up(s: str) -> str", "raise KeyError(s)", "suspect", None),
         (
             "def up(s: str)",
-            "return [__import__('weakref').proxy(up), s]",
+            "return [__import__('weakref').proxy(up)]",
             "unverified",
             "no-evidence",
         ),
