@@ -13,8 +13,8 @@ from candor.calibration.calibrate import add_entry, digest, read_entries
 from candor.calibration.grading import Case
 from candor.calibration.records import Record, record
 from candor.calibration.repository import OwnFunction
+from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
-from candor.core.watch import Watch
 from candor.models.base import Model
 from candor.models.replay import ReplayModel
 from packages import SETS, draw_functions
@@ -93,7 +93,9 @@ class Cache:
 
     def record(self, part: Part, case: Case, settings: Settings, model: Model) -> Record | None:
         if (key := digest(part, case.id)) not in self._known:
-            self._known[key] = record(case, settings, model, Watch(), given=part.model in RECORDED)
+            self._known[key] = record(
+                case, settings, model, ProgressMonitor(), given=part.model in RECORDED
+            )
             add_entry(self._path, key, self._known[key])
         return self._known[key]
 

@@ -14,13 +14,13 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
+from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
 from candor.core.table import Table
-from candor.core.watch import Watch
-from candor.intent.examples import check_examples
-from candor.jobs.check import choose_functions, source_files
-from candor.languages.python.modules import Modules
-from candor.languages.python.pytest_settings import pytest_settings
+from candor.experiment.guards import check_examples
+from candor.features.check.selection import choose_functions, source_files
+from candor.languages.python.syntax.modules import Modules
+from candor.project.pytest_settings import pytest_settings
 
 ORACLE = """
 import doctest, importlib, json, sys
@@ -61,8 +61,8 @@ def oracle(interpreter, module, flags):
 def candors_answers(function, settings):
     examples = [example for example in function.stated_examples if example.probe.doctest]
     body = function.as_written()
-    with closing(function.open_bench(settings, Watch())) as bench:
-        table = Table(bench)
+    with closing(function.open_sandbox(settings, ProgressMonitor())) as sandbox:
+        table = Table(sandbox)
         row = table.fill(body, [example.probe for example in function.stated_examples])
     refuting = {example for example, _ in check_examples(function, row).failed}
     for example in examples:

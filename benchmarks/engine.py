@@ -16,9 +16,9 @@ from pathlib import Path
 
 import psutil
 
-from candor.core.watch import Watch
+from candor.core.progress import ProgressMonitor
 from candor.models.local.auto import BEST, SMALLEST
-from candor.models.local.process import ENVIRONMENT
+from candor.models.local.serving.process import ENVIRONMENT
 
 # Samples, and tokens in the prompt.
 CASES = ("16x192", "1x192", "32x192", "16x1500")
@@ -70,7 +70,7 @@ def main() -> None:
     if options.gguf and not options.llama_bench:
         parser.error("--gguf needs --llama-bench")
     options.results = options.results or Path(f"dist/engine-{Path(options.model).name}.json")
-    obtain(options.model, Watch())
+    obtain(options.model, ProgressMonitor())
 
     peers = {gguf.stem: gguf for gguf in options.gguf}
     names = [

@@ -22,9 +22,9 @@ from typing import Any
 
 from platformdirs import user_cache_path
 
+from candor.core.progress import ProgressMonitor
 from candor.core.sampling import Batch, Branch
 from candor.core.settings import Settings
-from candor.core.watch import Watch
 from engine import NEW_TOKENS
 
 TEMPERATURE = 0.8
@@ -33,8 +33,8 @@ STUB = '''def merge_bookings(bookings: list[tuple[int, int]], gap: int = 0) -> l
 # The conversion sees none of these. The model has read the standard library, but not Candor.
 UNSEEN = (
     "candor.core.settings.load_settings",
-    "candor.models.local.row.Row",
-    "candor.models.local.process.ask",
+    "candor.models.local.decoding.row.Row",
+    "candor.models.local.serving.process.ask",
     "candor.models.local.hub.describe",
     "calendar.Calendar",
     "difflib.get_close_matches",
@@ -78,13 +78,13 @@ def sized_request(case: str, text: Any) -> Batch:
 def folder(settings: Settings) -> Path:
     from candor.models.local.hub import obtain
 
-    return obtain(settings.model, Watch()).folder
+    return obtain(settings.model, ProgressMonitor()).folder
 
 
 def engine(settings: Settings) -> Any:
     from candor.models.local.loading import load_engine
 
-    return load_engine(folder(settings), settings, Watch())
+    return load_engine(folder(settings), settings, ProgressMonitor())
 
 
 def stock(settings: Settings, dtype: str) -> tuple[Any, Any]:
@@ -111,9 +111,9 @@ def peak_gigabytes(who: int = resource.RUSAGE_SELF) -> float:
 
 def timed_draw(ours: Any, batch: Batch) -> tuple[float, int]:
     """Seconds and tokens, with nothing kept from an earlier prompt."""
-    ours.decoder.begin([], Watch())
+    ours.decoder.begin([], ProgressMonitor())
     started = time.perf_counter()
-    samples = list(ours.draw(batch, Watch()))
+    samples = list(ours.draw(batch, ProgressMonitor()))
     return time.perf_counter() - started, sum(len(sample.tokens) for sample in samples)
 
 
@@ -125,7 +125,7 @@ def candor_case(case: str, settings: Settings, unshared: bool = False) -> Figure
     if unshared:
         (branch,) = batch.branches
         leads = (f" {chr(ord('a') + row)}" for row in range(branch.count))
-        batch = replace(batch, branches=tuple(replace(branch, count=1, lead=x) for x in leads))
+        batch = replace(batch, branches=tuple(replace(branch, count=1, prefill=x) for x in leads))
     spent = time.process_time()
     seconds, tokens = timed_draw(ours, batch)
     prompt = len(ours.text.encode(batch.message, batch.opening))
@@ -134,7 +134,7 @@ def candor_case(case: str, settings: Settings, unshared: bool = False) -> Figure
 
 
 def generate_case(case: str, settings: Settings, patience: int) -> Figures:
-    from candor.models.local.text import Text
+    from candor.models.local.decoding.text import Text
 
     model, tokenizer = stock(settings, "bfloat16")
     text = Text(tokenizer)
@@ -156,7 +156,7 @@ def generate_case(case: str, settings: Settings, patience: int) -> Figures:
 @contextmanager
 def own_model_process() -> Iterator[None]:
     """One that starts cold, and has ended afterwards."""
-    from candor.models.local.address import running
+    from candor.models.local.serving.address import running
 
     with tempfile.TemporaryDirectory() as runtime:
         os.environ["XDG_RUNTIME_DIR"] = runtime
@@ -172,7 +172,7 @@ def candor_start(settings: Settings) -> Figures:
     from candor.models.local import LocalModel
 
     with own_model_process():
-        list(LocalModel(settings).draw(request(1, tokens=1), Watch()))
+        list(LocalModel(settings).draw(request(1, tokens=1), ProgressMonitor()))
         first_token_at = time.time()
     return {"first_token_at": first_token_at, "peak_gb": peak_gigabytes(resource.RUSAGE_CHILDREN)}
 
@@ -190,7 +190,7 @@ def candor_conversion(settings: Settings) -> Figures:
 
 
 def generate_start(settings: Settings) -> Figures:
-    from candor.models.local.text import Text
+    from candor.models.local.decoding.text import Text
 
     model, tokenizer = stock(settings, "bfloat16")
     batch = request(1)
@@ -215,7 +215,7 @@ def candor_fidelity(settings: Settings) -> Figures:
     """The reference is transformers' own model, with each layer in float32 while it runs."""
     import torch
 
-    from candor.models.local.conversion import mean_divergence
+    from candor.models.local.weights.conversion import mean_divergence
 
     ours, drawn = engine(settings), []
     with torch.inference_mode():
@@ -223,9 +223,9 @@ def candor_fidelity(settings: Settings) -> Figures:
             ids = ours.text.encode(f"Write {name}.", f"```python\n{source(name)}")
             ids = ids[: len(ours.text.encode(f"Write {name}.", "")) + UNSEEN_TOKENS]
             prompt, rest = ids[:-UNSEEN_TOKENS], ids[-UNSEEN_TOKENS:]
-            ours.decoder.begin([prompt], Watch())
+            ours.decoder.begin([prompt], ProgressMonitor())
             paths = [rest[: n + 1] for n in range(len(rest))]
-            drawn.append((ids, ours.decoder.logits(paths, Watch())))
+            drawn.append((ids, ours.decoder.logits(paths, ProgressMonitor())))
         del ours
         gc.collect()
         exact, _ = stock(settings, "auto")

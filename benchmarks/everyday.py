@@ -9,15 +9,15 @@ from contextlib import closing
 from dataclasses import replace
 
 from candor.calibration.repository import Original, OwnFunction
+from candor.core.progress import ProgressMonitor
 from candor.core.report import Question
 from candor.core.settings import Settings
 from candor.core.target import Candidate
 from candor.core.text import Edit
-from candor.core.watch import Watch
-from candor.jobs.suggest import suggest
+from candor.features.suggest.targets import suggest
+from candor.features.suggest.workflow import Request
 from candor.languages.base import Function
 from candor.languages.choose import reopened
-from candor.workflow.loop import Request
 from corpus import package_functions
 from figures import share
 from recordings import Archive, add_arguments, settings_of
@@ -34,16 +34,16 @@ def answer(question: Question, function: Function, original: Original) -> list[E
 
 def play(case: OwnFunction, model: Archive, settings: Settings) -> dict | None:
     """None if the original does not run meaningfully, so that nothing could be graded."""
-    with case.original(settings, Watch()) as original:
+    with case.original(settings, ProgressMonitor()) as original:
         if original is None:
             return None
         request = Request(case.open(), settings)
-        first = last = suggest(request, model, Watch())
+        first = last = suggest(request, model, ProgressMonitor())
         for _ in range(MOST_ANSWERS):
             if last.verdict != "suggest" and last.question:
                 edits = answer(last.question, request.function, original)
                 request = replace(request.after(last), function=reopened(request.function, edits))
-                last = suggest(request, model, Watch())
+                last = suggest(request, model, ProgressMonitor())
 
         def is_right(candidate: object) -> bool:
             return isinstance(candidate, Candidate) and original.is_matched_by(candidate)

@@ -12,12 +12,12 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from itertools import count
 from pathlib import Path
 
+from candor.core.progress import ProgressMonitor
 from candor.core.sampling import Batch, Sample
-from candor.core.watch import Watch
+from candor.features.improve.search import Search
 from candor.languages.base import Function
-from candor.languages.python.replies import code_blocks
+from candor.languages.python.replies.reading import code_blocks
 from candor.models.base import Model
-from candor.workflow.search import Search
 
 _EVALUATOR = """
 import json, urllib.request
@@ -37,8 +37,10 @@ def evolve(command: str, search: Search, function: Function, model: Model, seed:
         # As for our own rows, the reply is begun for the model.
         begun = f"{_FENCE}{function.head}\n"
         message = "\n\n".join(message["content"] for message in request["messages"])
-        branch = replace(search.batch(1).branches[0], lead="   ", max_tokens=search.least_room)
-        (sample,) = model.draw(Batch("", next(rounds), seed, message, begun, (branch,)), Watch())
+        branch = replace(search.batch(1).branches[0], prefill="   ", max_tokens=search.least_room)
+        (sample,) = model.draw(
+            Batch("", next(rounds), seed, message, begun, (branch,)), ProgressMonitor()
+        )
         reply = {"role": "assistant", "content": f"{begun}   {sample.text}\n```"}
         return {"choices": [{"index": 0, "message": reply, "finish_reason": "stop"}]}
 

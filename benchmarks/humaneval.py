@@ -9,11 +9,11 @@ from pathlib import Path
 from statistics import median
 
 from candor.calibration.tasks import Task
+from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
-from candor.core.watch import Watch
-from candor.jobs.suggest import suggest
+from candor.features.suggest.targets import suggest
+from candor.features.suggest.workflow import Request
 from candor.models.choose import open_model
-from candor.workflow.loop import Request
 from figures import ratio_of_medians
 from suites import MODEL, load_tasks
 
@@ -28,7 +28,7 @@ def measure(tasks: list[Task], results: Path) -> None:
         stock = StockSampler(MODEL)
         for task in [WARM_UP, *tasks]:
             started = time.perf_counter()
-            report = suggest(Request(task.open(), settings), model, Watch())
+            report = suggest(Request(task.open(), settings), model, ProgressMonitor())
             seconds = report.seconds | {"total": time.perf_counter() - started}
             seconds |= stock.seconds(task.open(), settings)
             if task is not WARM_UP:

@@ -10,17 +10,17 @@ from pathlib import Path
 from statistics import fmean
 
 from candor.core.objective import Objective
+from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
 from candor.core.target import Source
-from candor.core.watch import Watch
-from candor.jobs.improve import open_search
-from candor.jobs.suggest import choose_targets
+from candor.features.improve.improving import open_search
+from candor.features.improve.search import Scored, Search
+from candor.features.prompts.batches import Feedback
+from candor.features.suggest.targets import choose_targets
 from candor.languages.fences import list_end
 from candor.languages.python.language import Python
 from candor.models.base import Model
 from candor.models.choose import open_model
-from candor.prompts.batches import Feedback
-from candor.workflow.search import Scored, Search
 from evolve import evolve
 from suites import MODEL
 
@@ -47,7 +47,7 @@ class WithoutAnnealing(Search):
 
 class BestOfN(Search):
     def run(self, model, evaluations, describe):
-        samples = model.draw(self.batch(evaluations), self._watch)
+        samples = model.draw(self.batch(evaluations), self._monitor)
         for sample in sorted(samples, key=lambda sample: sample.index):
             self.attempt(sample)
 
@@ -63,18 +63,18 @@ class Reflection(Search):
 
     def run(self, model, evaluations, describe):
         for self.round in range(evaluations):
-            self.reflection, lead = "", "To score higher, it should"
+            self.reflection, prefill = "", "To score higher, it should"
             batch = self.batch(1, *self.diagnose())
             line = partial(list_end, "", 1)
             branch = replace(
-                batch.branches[0], kind="plan", lead=lead, max_tokens=32, find_end=line
+                batch.branches[0], kind="plan", prefill=prefill, max_tokens=32, find_end=line
             )
             opening = batch.opening.rpartition("A better version:")[0]
             (thought,) = model.draw(
-                replace(batch, opening=opening, branches=(branch,)), self._watch
+                replace(batch, opening=opening, branches=(branch,)), self._monitor
             )
-            self.reflection = lead + thought.text
-            (sample,) = model.draw(self.batch(1, *self.diagnose()), self._watch)
+            self.reflection = prefill + thought.text
+            (sample,) = model.draw(self.batch(1, *self.diagnose()), self._monitor)
             self.incumbent = self.attempt(sample) or self.incumbent
 
 
@@ -93,7 +93,7 @@ def run(example: str, method: str, model: Model, settings: Settings, openevolve:
     (target,) = choose_targets(Python(), text := path.read_text(), name, force=True)
     function = Python().open(Source(text, path), target)
     objective = Objective(FOLDER / "scores.py", scorer)
-    with open_search(function, objective, settings, Watch(), METHODS[method]) as search:
+    with open_search(function, objective, settings, ProgressMonitor(), METHODS[method]) as search:
         search.least_room = ROOM
         if method == "openevolve":
             evolve(openevolve, search, function, model, settings.seed, EVALUATIONS)

@@ -10,15 +10,15 @@ from pathlib import Path
 
 from candor.calibration.grading import hidden_test
 from candor.calibration.tasks import Task
+from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
-from candor.core.watch import Watch
-from candor.decision.evidence import Drawn
-from candor.jobs.suggest import suggest
+from candor.decision.evidence import CandidatePool
+from candor.features.check.review import review
+from candor.features.prompts.batches import Prompt
+from candor.features.suggest.targets import suggest
+from candor.features.suggest.workflow import Request
 from candor.languages.choose import open_function
-from candor.languages.python.snippets import try_parse
-from candor.prompts.batches import Prompt
-from candor.workflow.loop import Request
-from candor.workflow.review import review
+from candor.languages.python.syntax.snippets import try_parse
 from corpus import SLOW_TASKS, package_functions
 from figures import share
 from recordings import Archive, add_arguments, settings_of
@@ -69,13 +69,13 @@ class Study:
 def shown(tasks: list[Task], model: Archive, settings: Settings) -> None:
     suggestions = []
     for task in tasks:
-        report = suggest(Request(task.open(), settings), model, Watch())
+        report = suggest(Request(task.open(), settings), model, ProgressMonitor())
         if report.verdict != "suggest":
             continue
-        with task.grading(settings, Watch()) as is_right:
+        with task.grading(settings, ProgressMonitor()) as is_right:
             if not is_right(report.best):
                 continue
-        with hidden_test(task.test, task.reference, settings, Watch()) as passes:
+        with hidden_test(task.test, task.reference, settings, ProgressMonitor()) as passes:
             held = [c for c in report.postconditions if c.status != "refuted"]
             wrappers = (_ASSERTING.format(name=task.entry_point, text=c.expression) for c in held)
             suggestions.append(
@@ -89,8 +89,8 @@ def shown(tasks: list[Task], model: Archive, settings: Settings) -> None:
 
 
 def drawn_conditions(task: Task, model: Archive, settings: Settings) -> list[str]:
-    prompt, drawn = Prompt(task.open(), settings), Drawn(task.open())
-    for sample in model.draw(prompt.batch(0, 0, ["conditions"]), Watch()):
+    prompt, drawn = Prompt(task.open(), settings), CandidatePool(task.open())
+    for sample in model.draw(prompt.batch(0, 0, ["conditions"]), ProgressMonitor()):
         drawn.add(prompt.whole(sample))
     return list(dict.fromkeys(drawn.conditions))
 
@@ -101,7 +101,7 @@ def bugs_of(data: Path, task: Task, settings: Settings) -> dict[str, list[str]]:
     samples = rows_of(data / "nl2postcond" / "gpt35_samples.jsonl.gz")[number]["samples"]
     pack = rows_of(data / "humanevalpack" / "python.jsonl.gz")[number]
     modules = {ast.unparse(tree) for tree in map(try_parse, samples[:NATURAL_SAMPLES]) if tree}
-    with hidden_test(task.test, task.reference, settings, Watch()) as passes:
+    with hidden_test(task.test, task.reference, settings, ProgressMonitor()) as passes:
         natural = [module for module in sorted(modules) if not passes(module)]
     return {"natural": natural, "written": [pack["prompt"] + pack["buggy_solution"]]}
 
@@ -109,7 +109,7 @@ def bugs_of(data: Path, task: Task, settings: Settings) -> dict[str, list[str]]:
 def rejections(
     data: Path, task: Task, conditions: list[str], bugs: dict, settings: Settings
 ) -> Counter:
-    with hidden_test(Study(data, task).test, "", settings, Watch()) as passes:
+    with hidden_test(Study(data, task).test, "", settings, ProgressMonitor()) as passes:
         sound = [c for c in conditions if passes(Study.asking(task.reference, [c], False))]
         counts = Counter(drawn=len(conditions), sound=len(sound), tasks=bool(sound))
         for kind, modules in bugs.items():
@@ -137,10 +137,10 @@ def checked(data: Path, tasks: list[Task], model: Archive, settings: Settings) -
     for task in tasks:
         pack = rows_of(data / "humanevalpack" / "python.jsonl.gz")[number_of(task.id)]
         buggy, right = (task.stub + pack[key] for key in ("buggy_solution", "canonical_solution"))
-        with hidden_test(task.test, task.reference, settings, Watch()) as passes:
+        with hidden_test(task.test, task.reference, settings, ProgressMonitor()) as passes:
             label = "right" if passes(right) else "right, but fails HumanEval+"
         for version, text in (("buggy", buggy), (label, right)):
-            finding = review(Request(task.open(text), settings), model, Watch())
+            finding = review(Request(task.open(text), settings), model, ProgressMonitor())
             verdicts[version][finding.verdict] += 1
     for version, counts in verdicts.items():
         _print_flagged(version, counts)
@@ -151,7 +151,7 @@ def checked_packages(model: Archive, settings: Settings) -> None:
     for case in package_functions()[:52]:
         before = model.misses
         function = open_function(case.source, case.target.key)
-        finding = review(Request(function, settings), model, Watch())
+        finding = review(Request(function, settings), model, ProgressMonitor())
         counts[finding.verdict] += model.misses == before
     _print_flagged("functions of packages", counts)
 

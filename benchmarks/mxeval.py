@@ -5,14 +5,14 @@ import re
 from contextlib import closing
 from pathlib import Path
 
+from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
 from candor.core.table import Unloadable
 from candor.core.target import Candidate, Probe, Source
-from candor.core.watch import Watch
-from candor.jobs.suggest import suggest
+from candor.features.suggest.targets import suggest
+from candor.features.suggest.workflow import Request
 from candor.languages.base import Function
 from candor.languages.choose import language_of
-from candor.workflow.loop import Request
 from figures import share
 from recordings import Archive, add_arguments, settings_of
 from suites import load_tasks, number_of, rows_of
@@ -35,13 +35,15 @@ def open_task(row: dict, name: str) -> Function:
 
 def play(row: dict, name: str, model: Archive, settings: Settings) -> dict:
     function = open_task(row, name)
-    report = suggest(Request(function, settings), model, Watch())
+    report = suggest(Request(function, settings), model, ProgressMonitor())
     first = next(s for s in report.samples if (s.kind, s.index) == ("code", 0))
     test = Probe(f"(() => {{ {_STAND_INS}{re.sub(_IMPORTS, '', row['test'])}\n}})()", step=0)
-    with closing(function.open_bench(settings, Watch())) as bench:
+    with closing(function.open_sandbox(settings, ProgressMonitor())) as sandbox:
 
         def is_right(candidate: object) -> bool:
-            outcomes = isinstance(candidate, Candidate) and bench.run(candidate, [test], strikes=1)
+            outcomes = isinstance(candidate, Candidate) and sandbox.run(
+                candidate, [test], strikes=1
+            )
             return (
                 bool(outcomes) and not isinstance(outcomes, Unloadable) and bool(outcomes[0].result)
             )

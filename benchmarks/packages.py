@@ -15,14 +15,14 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
+from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
 from candor.core.table import Outcome
 from candor.core.target import Candidate, Probe, Source, Target
-from candor.core.watch import Watch
-from candor.decision.evidence import Drawn
+from candor.decision.evidence import CandidatePool
+from candor.features.comparison import Trial
 from candor.languages.python.language import Python
-from candor.languages.python.workspace import read_source
-from candor.workflow.trial import Trial
+from candor.project.layout import read_source
 from figures import share
 
 SETS = {
@@ -53,17 +53,17 @@ class Result(NamedTuple):
 
 
 def try_original(source: Source, target: Target, settings: Settings) -> Result:
-    drawn = Drawn(Python().open(source, target))
-    if body := drawn.function.as_written():
-        drawn.votes[body] = 1
+    pool = CandidatePool(Python().open(source, target))
+    if body := pool.function.as_written():
+        pool.votes[body] = 1
     else:
         return Result("not read", "it has a syntax error")
-    with Trial(drawn, settings, Watch(), trusted=True) as trial:
+    with Trial(pool, settings, ProgressMonitor(), trusted=True) as trial:
         trial.run_inputs()
         if trial.obstacle:
             return Result("not run", trial.obstacle)
         evidence = trial.evidence()
-    (original,) = drawn.votes
+    (original,) = pool.votes
     if fault := evidence.table.unloadable.get(original):
         return Result(
             "not run" if fault.blocked or fault.lacks_package else "fails a guard", fault.reason

@@ -7,9 +7,9 @@ import torch
 from scipy.special import logit
 
 from candor.calibration.scores import auroc
-from candor.core.watch import Watch
+from candor.core.progress import ProgressMonitor
 from candor.decision.profile import shipped_profile
-from candor.prompts.batches import Prompt
+from candor.features.prompts.batches import Prompt
 from corpus import DEVELOPMENT, HELD_OUT, PACKAGES, SMOL, gather, parser_for
 from engine_runs import folder
 from figures import bootstrapped
@@ -23,7 +23,7 @@ def half_engine(settings):
     """Its logits are the middle layer's state at the last token."""
     from candor.models.local.loading import load_engine
 
-    engine = load_engine(folder(settings), settings, Watch())
+    engine = load_engine(folder(settings), settings, ProgressMonitor())
     model = engine.decoder._model
     model.config.num_hidden_layers //= 2
     model.model.layers = model.model.layers[: model.config.num_hidden_layers]
@@ -32,12 +32,12 @@ def half_engine(settings):
 
 
 def states(engine, batch, texts: list[str]) -> np.ndarray:
-    start = batch.opening + batch.branches[0].lead
+    start = batch.opening + batch.branches[0].prefill
     shared = engine.text.encode(batch.message, start)[:-4]
     paths = [engine.text.encode(batch.message, start + text)[len(shared) :] for text in texts]
     with torch.inference_mode():
-        engine.decoder.begin(engine._chunks(shared), Watch())
-        return engine.decoder.logits(paths, Watch()).float().numpy()
+        engine.decoder.begin(engine._chunks(shared), ProgressMonitor())
+        return engine.decoder.logits(paths, ProgressMonitor()).float().numpy()
 
 
 def ridge(known: np.ndarray, labels: np.ndarray, asked: np.ndarray) -> np.ndarray:
@@ -57,7 +57,9 @@ def main() -> None:
             tasks = {task.id: task for task in load_tasks(arguments.data, part.suite, part.split)}
             for number, record in enumerate(records):
                 batch = Prompt(tasks[record.task].open(), settings).batch(0, 8, ["code"])
-                drawn = sorted(archive.draw(batch, Watch()), key=lambda sample: sample.index)
+                drawn = sorted(
+                    archive.draw(batch, ProgressMonitor()), key=lambda sample: sample.index
+                )
                 passing = {
                     s.text: r for s, r in zip(drawn, record.samples, strict=True) if r.survives
                 }

@@ -7,16 +7,16 @@ from pathlib import Path
 from statistics import fmean
 
 from candor.calibration.tasks import Task
+from candor.core.progress import ProgressMonitor
 from candor.core.sampling import Sample
 from candor.core.settings import Settings
 from candor.core.table import Unloadable
 from candor.core.target import Candidate, Probe
 from candor.core.value import same
-from candor.core.watch import Watch
-from candor.decision.evidence import Drawn
-from candor.intent.questions import best_question
-from candor.languages.python.snippets import FOUR_SPACES, reindent
-from candor.workflow.trial import Trial
+from candor.decision.evidence import CandidatePool
+from candor.decision.questions import best_question
+from candor.features.comparison import Trial
+from candor.languages.python.syntax.snippets import FOUR_SPACES, reindent
 from corpus import SLOW_TASKS
 from figures import mean_with_interval, ratio_of_means, share
 from suites import load_tasks, number_of, rows_of
@@ -28,36 +28,36 @@ _PAST_THE_FUNCTION = re.compile(r"\n(?=\S)")
 
 def play(data: Path, task: Task) -> tuple[float, list[bool]]:
     """A random sample's chance, and whether the selected one is right after each answer."""
-    number, drawn = number_of(task.id), Drawn(task.open())
+    number, pool = number_of(task.id), CandidatePool(task.open())
     row = rows_of(data / "codet" / "humaneval_codegen16B.jsonl.gz")[number]
     for index, text in enumerate(row["samples"]):
-        drawn.add(Sample("code", index, task.stub + _PAST_THE_FUNCTION.split(text)[0]))
+        pool.add(Sample("code", index, task.stub + _PAST_THE_FUNCTION.split(text)[0]))
     for index, text in enumerate(row["test_samples"][:TEST_SAMPLES]):
-        drawn.add(Sample("tests", index, "assert " + text.partition("\n")[0]))
+        pool.add(Sample("tests", index, "assert " + text.partition("\n")[0]))
     # The reference knows which inputs are valid, as a user would.
     truth = rows_of(data / "evalplus" / "HumanEvalPlus.jsonl.gz")[number]
     user = Candidate(reindent(truth["contract"] + truth["canonical_solution"], "", FOUR_SPACES))
     with (
-        task.grading(SETTINGS, Watch()) as is_right,
-        Trial(drawn, SETTINGS, Watch(), True) as trial,
+        task.grading(SETTINGS, ProgressMonitor()) as is_right,
+        Trial(pool, SETTINGS, ProgressMonitor(), True) as trial,
     ):
-        chance = sum(votes for one, votes in drawn.votes.items() if is_right(one)) / drawn.total
+        chance = sum(votes for one, votes in pool.votes.items() if is_right(one)) / pool.total
         trial.run_inputs()
         rights, asked = [], set()
         for _ in range(max(ANSWERS) + 1):
             evidence = trial.evidence()
             rights.append(bool(evidence.best and is_right(evidence.best)))
-            if not (question := best_question(evidence.survivors, drawn.function, asked)):
+            if not (question := best_question(evidence.survivors, pool.function, asked)):
                 continue
             asked.add(source := question.probe.source)
             outcomes = evidence.table.runner.run(user, [Probe(source)], strikes=1)
-            probe = next(p for p in evidence.survivors.telling if p.source == source)
+            probe = next(p for p in evidence.survivors.informative_inputs if p.source == source)
             if isinstance(outcomes, Unloadable) or not outcomes[0].result:
                 continue
-            for candidate in list(drawn.votes):
+            for candidate in list(pool.votes):
                 own = evidence.table.rows[candidate].get(probe)
                 if not (own and own.result and same(own.value, outcomes[0].value)):
-                    del drawn.votes[candidate]
+                    del pool.votes[candidate]
     return chance, rights
 
 

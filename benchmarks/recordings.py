@@ -11,9 +11,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from candor.core.progress import ProgressMonitor
 from candor.core.sampling import Batch, Kind, Sample, Token
 from candor.core.settings import Settings
-from candor.core.watch import Watch
 from candor.models.choose import open_model
 from suites import MODEL, WEAKER_MODEL
 
@@ -46,13 +46,13 @@ class Archive:
     def name(self) -> str:
         return self._model.name
 
-    def draw(self, batch: Batch, watch: Watch) -> Generator[Sample]:
+    def draw(self, batch: Batch, monitor: ProgressMonitor) -> Generator[Sample]:
         """Draws every row, then yields the shortest first, as they would have finished."""
         keys = {branch.kind: key_of(batch, branch.kind) for branch in batch.branches}
         missing = tuple(b for b in batch.branches if keys[b.kind] not in self._entries)
         self.misses += bool(missing)
         if missing and self._path:
-            with closing(self._model.draw(replace(batch, branches=missing), watch)) as drawing:
+            with closing(self._model.draw(replace(batch, branches=missing), monitor)) as drawing:
                 drawn = list(drawing)
             for kind in {sample.kind for sample in drawn}:
                 self.keep(batch, kind, [sample for sample in drawn if sample.kind == kind])
@@ -60,7 +60,7 @@ class Archive:
             _sample(k, *row) for k, key in keys.items() for row in self._entries.get(key, ())
         ]
         for sample in sorted(samples, key=lambda sample: (sample.cost, sample.kind, sample.index)):
-            watch.check()
+            monitor.check()
             yield sample
 
     def keep(self, batch: Batch, kind: Kind, samples: list[Sample]) -> None:
@@ -90,7 +90,7 @@ def settings_of(arguments: argparse.Namespace, **others: Any) -> Settings:
 
 def key_of(batch: Batch, kind: Kind) -> str:
     rows = [
-        (b.count, min(b.max_tokens, _KEYED_TOKENS), b.temperature, b.lead + b.begun)
+        (b.count, min(b.max_tokens, _KEYED_TOKENS), b.temperature, b.prefill + b.begun)
         for b in batch.branches
         if b.kind == kind
     ]

@@ -9,15 +9,15 @@ from itertools import chain, count, repeat
 from pathlib import Path
 
 from candor.calibration.tasks import Task
+from candor.core.progress import ProgressMonitor
 from candor.core.sampling import Sample
 from candor.core.settings import Settings
 from candor.core.target import Candidate
-from candor.core.watch import Watch
-from candor.decision.evidence import Drawn
-from candor.jobs.suggest import suggest
-from candor.prompts.batches import Prompt
-from candor.workflow.loop import Request
-from candor.workflow.trial import Trial
+from candor.decision.evidence import CandidatePool
+from candor.features.comparison import Trial
+from candor.features.prompts.batches import Prompt
+from candor.features.suggest.targets import suggest
+from candor.features.suggest.workflow import Request
 from corpus import SLOW_TASKS
 from figures import mean_with_interval, ratio_of_means, share
 from recordings import Archive, add_arguments, settings_of
@@ -37,12 +37,16 @@ def resampled(
         rounds = ((number, settings.samples) for number in range(1, settings.rounds))
         for number, rows in chain(rounds, zip(count(_FIRST_EXTRA_ROUND), repeat(_EXTRA_ROWS))):
             batch = Prompt(task.open(), settings).batch(number, rows, ["code"])
-            if not (more := sorted(model.draw(batch, Watch()), key=lambda sample: sample.index)):
+            if not (
+                more := sorted(
+                    model.draw(batch, ProgressMonitor()), key=lambda sample: sample.index
+                )
+            ):
                 return
             yield from more
 
-    drawn = Drawn(task.open())
-    with Trial(drawn, settings, Watch(), trusted=True) as trial:
+    drawn = CandidatePool(task.open())
+    with Trial(drawn, settings, ProgressMonitor(), trusted=True) as trial:
         for sample in samples():
             drawn.add(sample)
             trial.run_examples()
@@ -54,7 +58,7 @@ def resampled(
 
 
 def compare(task: Task, model: Archive, settings: Settings) -> dict:
-    report = suggest(Request(task.open(), settings), model, Watch())
+    report = suggest(Request(task.open(), settings), model, ProgressMonitor())
     code = [sample for sample in report.samples if sample.kind == "code"]
     # In the order in which they were asked for, not that of their length.
     own = sorted(code[: settings.samples], key=lambda sample: sample.index)
@@ -64,7 +68,7 @@ def compare(task: Task, model: Archive, settings: Settings) -> dict:
         "blind resampling": resampled(task, own, tokens, model, settings),
         "the workflow": report.best,
     }
-    with task.grading(settings, Watch()) as is_right:
+    with task.grading(settings, ProgressMonitor()) as is_right:
         row = {arm: isinstance(one, Candidate) and is_right(one) for arm, one in chosen.items()}
     return row | {"tokens": tokens, "verdict": report.verdict, "seconds": report.seconds}
 
@@ -76,10 +80,10 @@ def arms(data: Path, model: Archive, settings: Settings) -> None:
     print(f"the workflow: {share(sum(ours), len(rows))}")
     for arm in ("one sample", "blind resampling"):
         theirs = [row[arm] for row in rows]
-        lead = mean_with_interval([a - b for a, b in zip(ours, theirs, strict=True)])
+        prefill = mean_with_interval([a - b for a, b in zip(ours, theirs, strict=True)])
         print(
             f"{arm}: {share(sum(theirs), len(rows))};",
-            f"lead {lead}, {ratio_of_means(ours, theirs)} times",
+            f"lead {prefill}, {ratio_of_means(ours, theirs)} times",
         )
     print(f"tokens a task: {sum(row['tokens'] for row in rows) / len(rows):.0f}")
     for verdict, number in Counter(row["verdict"] for row in rows).items():
@@ -94,18 +98,18 @@ def retries(data: Path, model: Archive, settings: Settings) -> None:
     """On development tasks where nothing passes in the first round."""
     counts, tasks = Counter(), 0
     for task in (task for suite in FILES for task in load_tasks(data, suite, "development")[:25]):
-        first = suggest(Request(task.open(), replace(settings, rounds=1)), model, Watch())
+        first = suggest(Request(task.open(), replace(settings, rounds=1)), model, ProgressMonitor())
         if first.cause != "example-failed" or task.id in SLOW_TASKS:
             continue
         for retry in _RETRIES:
             own = replace(settings, rounds=2, retry=retry, proof_seconds=0)
-            report = suggest(Request(task.open(), own), model, Watch())
+            report = suggest(Request(task.open(), own), model, ProgressMonitor())
             tried = [
                 a.verdict == "pass"
                 for a in report.attempts
                 if (a.round, a.step) == (2, "code") and a.tokens
             ]
-            with task.grading(settings, Watch()) as is_right:
+            with task.grading(settings, ProgressMonitor()) as is_right:
                 counts[retry, "right"] += bool(report.best and is_right(report.best))
             counts.update(
                 {(retry, "drawn"): len(tried), (retry, "pass"): sum(tried), retry: any(tried)}

@@ -5,9 +5,9 @@ import json
 from contextlib import closing
 from pathlib import Path
 
-from candor.core.watch import Watch
-from candor.jobs.suggest import suggest
-from candor.workflow.loop import Request
+from candor.core.progress import ProgressMonitor
+from candor.features.suggest.targets import suggest
+from candor.features.suggest.workflow import Request
 from mxeval import FILES, open_task
 from recordings import Archive, add_arguments, settings_of
 from suites import load_tasks, number_of, rows_of
@@ -32,7 +32,7 @@ def main() -> None:
     settings = settings_of(arguments, proof_seconds=0, rounds=1)
     with closing(Archive(settings, arguments.record)) as model:
         for function in functions:
-            report = suggest(Request(function, settings), model, Watch())
+            report = suggest(Request(function, settings), model, ProgressMonitor())
             print(json.dumps(report.as_json() | {"seconds": None}), flush=True)
         print(f"{len(functions)} tasks, {model.misses} batches not recorded")
 

@@ -5,10 +5,10 @@ import time
 from contextlib import closing
 from statistics import median
 
+from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
 from candor.core.table import Table
 from candor.core.target import Candidate, Probe, Source
-from candor.core.watch import Watch
 from candor.languages.python.language import Python
 from figures import ratio_of_medians
 
@@ -21,8 +21,10 @@ def seconds(groups: list[list[Candidate]], probes: list[Probe]) -> float:
     function = Python().open(Source(TEXT), Python().targets(TEXT)[0])
     started = time.perf_counter()
     for group in groups:
-        with closing(function.open_bench(Settings(interpreter=sys.executable), Watch())) as bench:
-            table = Table(bench)
+        with closing(
+            function.open_sandbox(Settings(interpreter=sys.executable), ProgressMonitor())
+        ) as sandbox:
+            table = Table(sandbox)
             for candidate in group:
                 outcomes = table.fill(candidate, probes).values()
                 assert [outcome.kind for outcome in outcomes] == ["returned"] * len(probes)

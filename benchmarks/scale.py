@@ -8,9 +8,9 @@ from statistics import median
 
 from candor.core.settings import Settings
 from candor.core.target import Source
-from candor.jobs.suggest import choose_targets
+from candor.features.prompts.batches import Prompt
+from candor.features.suggest.targets import choose_targets
 from candor.languages.python.language import Python
-from candor.prompts.batches import Prompt
 
 STUB = 'from .prices import cents\n\ndef total(prices: list[int]) -> int:\n    """In cents."""\n'
 REPEATS = 9

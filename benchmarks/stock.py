@@ -5,17 +5,17 @@ import time
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
+from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
-from candor.core.watch import Watch
+from candor.features.prompts.batches import Prompt
 from candor.languages.base import Function
+from candor.models.local.decoding.text import Text
 from candor.models.local.hub import obtain
-from candor.models.local.text import Text
-from candor.prompts.batches import Prompt
 
 
 class StockSampler:
     def __init__(self, name: str) -> None:
-        folder = obtain(name, Watch()).folder
+        folder = obtain(name, ProgressMonitor()).folder
         self._tokenizer = AutoTokenizer.from_pretrained(folder)
         self._text = Text(self._tokenizer)
         self._model = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.bfloat16)
@@ -25,7 +25,7 @@ class StockSampler:
         (branch,) = batch.branches
         torch.manual_seed(settings.seed)
         started = time.perf_counter()
-        prompt = torch.tensor([self._text.encode(batch.message, batch.opening + branch.lead)])
+        prompt = torch.tensor([self._text.encode(batch.message, batch.opening + branch.prefill)])
         length = prompt.shape[1]
 
         def has_ended(tokens: torch.Tensor, *_: object, **__: object) -> torch.Tensor:

@@ -31,7 +31,7 @@ convert() {
     "$python" -m pip install --quiet --no-deps --target "$work/site" sentencepiece
     weights=$("$python" -c '
 import sys
-from candor.core.watch import Watch
+from candor.core.progress import Watch
 from candor.models.local.hub import obtain
 print(obtain(sys.argv[1], Watch()).folder)
 ' "$1")

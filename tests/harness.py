@@ -9,16 +9,16 @@ from textwrap import dedent, indent
 
 import psutil
 
+from candor.core.progress import ProgressMonitor
 from candor.core.sampling import Sample
 from candor.core.settings import Settings
 from candor.core.target import Source
 from candor.core.text import apply_edits
-from candor.core.watch import Watch
-from candor.jobs.check import Review, check, choose_functions
-from candor.jobs.suggest import choose_targets, suggest
+from candor.features.check.selection import Review, check, choose_functions
+from candor.features.suggest.targets import choose_targets, suggest
+from candor.features.suggest.workflow import Request
 from candor.languages.choose import language_of
 from candor.models.replay import ReplayModel
-from candor.workflow.loop import Request
 
 CANDOR = [sys.executable, "-m", "candor"]
 
@@ -71,7 +71,7 @@ def judge(text, candidates, name=None, path=None, trusted=True, **settings):
         **{"model": "none", "proof_seconds": 0, "interpreter": sys.executable, **settings}
     )
     request = Request(function, settings, trusted=trusted, given=True)
-    return suggest(request, ReplayModel.of_code(candidates), Watch())
+    return suggest(request, ReplayModel.of_code(candidates), ProgressMonitor())
 
 
 def review(file, *candidates):
@@ -79,14 +79,14 @@ def review(file, *candidates):
     ((_, function), *_) = choose_functions({file: None}, print)
     settings = Settings(model="none", proof_seconds=0, interpreter=sys.executable)
     item = Review(function.source, function.target, candidates)
-    return check(item, settings, ReplayModel([]), Watch())
+    return check(item, settings, ReplayModel([]), ProgressMonitor())
 
 
 def sample(text, *drawn, **settings):
     """`drawn` holds a list of samples for each round."""
     settings = Settings(**{"interpreter": sys.executable, "proof_seconds": 0, **settings})
     request = Request(open_function(text), settings)
-    return suggest(request, ReplayModel(drawn), Watch())
+    return suggest(request, ReplayModel(drawn), ProgressMonitor())
 
 
 def spliced(text, reply, name=None, force=False, **sample_fields):

@@ -82,7 +82,7 @@ def endless(index: int = 0) -> Iterator[Json | float]:
 
 
 def branch(kind: Kind = "code", count: int = 1, chat: str = "", max_tokens: int = 64) -> Branch:
-    return Branch(kind, count, max_tokens, 0.8, lead="", find_end=len, chat=chat or kind)
+    return Branch(kind, count, max_tokens, 0.8, prefill="", find_end=len, chat=chat or kind)
 
 
 def batch(*branches: Branch, seed: int = 0, round: int = 0) -> Batch:

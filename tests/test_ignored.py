@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from candor.core.ignored import is_ignored, visible_files
+from candor.project.ignored import is_ignored, visible_files
 from repositories import commit, git, write
 
 

@@ -4,7 +4,7 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from candor.core.text import Edit, Lines, Span, apply_edits, apply_keeping_line_ends, with_lf
-from candor.uncertainty.algorithmic import rouge_l
+from candor.decision.uncertainty.algorithmic import rouge_l
 
 TEXT = st.text("ab \t\r\n\x0c\u2028μ😀", max_size=30)
 quick = settings(max_examples=150, deadline=None, database=None)

@@ -1,3 +1,3 @@
-from candor.cli.main import main
+from candor.frontends.cli.main import main
 
 main()

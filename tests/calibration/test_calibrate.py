@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 
 from candor.calibration.tasks import read_tasks
+from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
 from candor.core.target import Candidate
-from candor.core.watch import Watch
 from harness import CANDOR, candor, eventually
 from mock_endpoint import MockEndpoint
 
@@ -148,7 +148,7 @@ def test_each_format_is_graded_by_its_hidden_test(tmp_path, row):
     )
     (read,) = read_tasks(path)
     assert "x + 2" not in read.stub
-    with read.grading(Settings(), Watch()) as is_right:
+    with read.grading(Settings(), ProgressMonitor()) as is_right:
         bodies = ["return 2 + x", "return 3", "raise SystemExit(0)"]
         assert [is_right(Candidate(body)) for body in bodies] == [True, False, False]
 

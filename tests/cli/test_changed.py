@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from candor.jobs.check import choose_functions, source_files
+from candor.features.check.selection import choose_functions, source_files
 from harness import DOUBLE, candor
 from repositories import commit, git, write
 

@@ -6,7 +6,7 @@ from itertools import count
 
 import pytest
 
-from candor.prompts.privacy import redact
+from candor.features.prompts.privacy import redact
 from harness import candor
 from mock_endpoint import MockEndpoint
 from repositories import git, write

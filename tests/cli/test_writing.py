@@ -4,7 +4,7 @@ import os
 import pytest
 
 from candor.core.errors import InputError
-from candor.jobs.files import SourceFile
+from candor.project.files import SourceFile
 from harness import DOUBLE, define, suggest_file
 
 

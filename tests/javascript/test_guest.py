@@ -7,18 +7,18 @@ from pathlib import Path
 
 import pytest
 
+from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
 from candor.core.target import Candidate, Probe
 from candor.core.value import Node
-from candor.core.watch import Watch
-from candor.languages.javascript import bench
-from candor.languages.javascript.values import show
+from candor.languages.javascript.inputs.values import show
+from candor.languages.javascript.runtime import session
 from harness import open_function
 
 
 def run(text, body, *calls, imports=(), again=False):
     function = open_function(text, path=Path("/nowhere/m.ts"))
-    with closing(function.open_bench(Settings(), Watch())) as opened:
+    with closing(function.open_sandbox(Settings(), ProgressMonitor())) as opened:
         probes = list(map(Probe, calls))
         return opened.run(Candidate(body, imports), probes, strikes=3, again=again)
 
@@ -61,8 +61,8 @@ def test_a_contract_does_not_drain_an_argument(kind, made):
 
 
 def test_a_refused_effect_is_reported_though_the_code_hides_it(tmp_path, monkeypatch):
-    lines, read = [], bench.read_outcome
-    monkeypatch.setattr(bench, "read_outcome", lambda line: lines.append(line) or read(line))
+    lines, read = [], session.read_outcome
+    monkeypatch.setattr(session, "read_outcome", lambda line: lines.append(line) or read(line))
     (canary := tmp_path / "x").write_text("kept")
     with socket.create_server(("127.0.0.1", 0)) as listener:
         port = listener.getsockname()[1]

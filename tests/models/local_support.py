@@ -58,8 +58,10 @@ def tiny_model(
     return folder
 
 
-def branch(kind="code", count=3, max_tokens=12, temperature=1.0, lead="", find_end=NEVER) -> Branch:
-    return Branch(kind, count, max_tokens, temperature, lead, find_end, chat="")
+def branch(
+    kind="code", count=3, max_tokens=12, temperature=1.0, prefill="", find_end=NEVER
+) -> Branch:
+    return Branch(kind, count, max_tokens, temperature, prefill, find_end, chat="")
 
 
 def batch(*branches: Branch, message=CODE, opening="def double(x):", seed=0, round=0) -> Batch:

@@ -11,13 +11,14 @@ from local_support import CODE, batch, tiny_model
 from transformers import AutoModelForCausalLM
 
 from candor.core.errors import CancelledError, ModelError
+from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
-from candor.core.watch import Watch
-from candor.models.local import checkpoint, conversion, converted, kernels, loading
-from candor.models.local.conversion import mean_divergence
-from candor.models.local.kernels import Kernel, usable_kernels
-from candor.models.local.linears import linear_groups
+from candor.models.local import loading
 from candor.models.local.loading import load_engine
+from candor.models.local.weights import checkpoint, conversion, converted, kernels
+from candor.models.local.weights.conversion import mean_divergence
+from candor.models.local.weights.kernels import Kernel, usable_kernels
+from candor.models.local.weights.linears import linear_groups
 
 KERNELS = usable_kernels()
 # What a processor with VNNI computes: the whole range, and sums that never saturate.
@@ -44,8 +45,8 @@ def llama(tmp_path):
 @torch.inference_mode()
 def divergence(engine, folder):
     ids = engine.text.encode(CODE, CODE)
-    engine.decoder.begin([], Watch())
-    logits = engine.decoder.logits([ids[: end + 1] for end in range(len(ids))], Watch())
+    engine.decoder.begin([], ProgressMonitor())
+    logits = engine.decoder.logits([ids[: end + 1] for end in range(len(ids))], ProgressMonitor())
     stock = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
     return mean_divergence(stock(torch.tensor([ids])).logits[0], logits)
 
@@ -65,7 +66,7 @@ def precise_layers(folder):
 def test_a_converted_model_stays_close(family, kernel, tmp_path, monkeypatch):
     monkeypatch.setattr(loading, "fastest_kernel", lambda: kernel)
     folder = tiny_model(tmp_path / family, family)
-    assert 1e-6 < divergence(load_engine(folder, CPU, Watch()), folder) < 0.02
+    assert 1e-6 < divergence(load_engine(folder, CPU, ProgressMonitor()), folder) < 0.02
     assert len(precise_layers(folder)) < 5
 
 
@@ -83,11 +84,11 @@ def test_measurement_finds_the_layer_that_int8_would_ruin(kernel, tmp_path, monk
     with monkeypatch.context() as unchecked:
         unchecked.setattr(conversion, "TOLERATED_DIVERGENCE", math.inf)
         ruined = tiny_model(tmp_path / "ruined", edit=add_cancelling_giants)
-        assert divergence(load_engine(ruined, CPU, Watch()), ruined) > 0.2
+        assert divergence(load_engine(ruined, CPU, ProgressMonitor()), ruined) > 0.2
         assert not precise_layers(ruined)
 
     folder = tiny_model(tmp_path / "odd", edit=add_cancelling_giants)
-    assert divergence(load_engine(folder, CPU, Watch()), folder) < 0.02
+    assert divergence(load_engine(folder, CPU, ProgressMonitor()), folder) < 0.02
     assert "model.layers.1.mlp.down_proj" in precise_layers(folder)
     assert len(precise_layers(folder)) < 5
 
@@ -95,20 +96,24 @@ def test_measurement_finds_the_layer_that_int8_would_ruin(kernel, tmp_path, monk
 @needs_int8
 def test_precision_is_added_until_nothing_is_left_to_add(llama, monkeypatch):
     monkeypatch.setattr(conversion, "TOLERATED_DIVERGENCE", -1.0)
-    assert divergence(load_engine(llama, CPU, Watch()), llama) < 1e-4
+    assert divergence(load_engine(llama, CPU, ProgressMonitor()), llama) < 1e-4
     assert len(precise_layers(llama)) == 9
 
 
 @needs_int8
 def test_a_cancelled_conversion_leaves_nothing_and_a_finished_one_is_reused(llama, cache):
-    watch = Watch(lambda message: message.endswith("50%") and watch.cancel())
+    monitor = ProgressMonitor(lambda message: message.endswith("50%") and monitor.cancel())
     with pytest.raises(CancelledError):
-        load_engine(llama, CPU, watch)
+        load_engine(llama, CPU, monitor)
     assert all(file.suffix == ".lock" for file in cache.glob("*/*"))
 
     first, second = [], []
     samples = [
-        list(load_engine(llama, CPU, Watch(reports.append)).draw(batch(), Watch()))
+        list(
+            load_engine(llama, CPU, ProgressMonitor(reports.append)).draw(
+                batch(), ProgressMonitor()
+            )
+        )
         for reports in (first, second)
     ]
     assert first[0] == "Converting the model, once only: 0%"
@@ -118,9 +123,9 @@ def test_a_cancelled_conversion_leaves_nothing_and_a_finished_one_is_reused(llam
 
 @needs_int8
 def test_changed_weights_are_converted_anew(llama):
-    load_engine(llama, CPU, Watch())
+    load_engine(llama, CPU, ProgressMonitor())
     tiny_model(llama, edit=lambda model: model.lm_head.weight.neg_())
-    assert divergence(load_engine(llama, CPU, Watch()), llama) < 0.02
+    assert divergence(load_engine(llama, CPU, ProgressMonitor()), llama) < 0.02
 
 
 def flip_a_bit(file):
@@ -141,9 +146,9 @@ def flip_a_bit(file):
     ],
 )
 def test_a_damaged_conversion_is_named_and_redone(llama, name, damage, caplog):
-    before = divergence(load_engine(llama, CPU, Watch()), llama)
+    before = divergence(load_engine(llama, CPU, ProgressMonitor()), llama)
     damage(converted.conversion_path(llama) / name)
-    assert divergence(load_engine(llama, CPU, Watch()), llama) == before
+    assert divergence(load_engine(llama, CPU, ProgressMonitor()), llama) == before
     assert caplog.messages == ["The converted model is damaged; converting anew."]
 
 
@@ -153,9 +158,9 @@ def test_a_full_disk_is_named_before_any_work(llama, monkeypatch):
     with monkeypatch.context() as full:
         full.setattr(shutil, "disk_usage", lambda _: usage._replace(free=1000))
         with pytest.raises(ModelError, match=r"it takes .* GB, and 0.0 GB is free.*has room"):
-            load_engine(llama, CPU, Watch(reports.append))
+            load_engine(llama, CPU, ProgressMonitor(reports.append))
     assert reports == []
-    assert divergence(load_engine(llama, CPU, Watch()), llama) < 0.02
+    assert divergence(load_engine(llama, CPU, ProgressMonitor()), llama) < 0.02
 
 
 @needs_int8
@@ -165,7 +170,7 @@ def test_sharded_16_bit_weights_are_read_in_slabs(llama, tmp_path, monkeypatch):
     (llama / "model.safetensors").unlink()
     model.save_pretrained(llama, max_shard_size="100KB")
     assert len(list(llama.glob("*.safetensors"))) > 2
-    assert divergence(load_engine(llama, CPU, Watch()), llama) < 0.02
+    assert divergence(load_engine(llama, CPU, ProgressMonitor()), llama) < 0.02
     assert len(precise_layers(llama)) < 5
 
 
@@ -179,7 +184,7 @@ def test_no_quantized_tensor_is_made(llama, monkeypatch):
         with warnings.catch_warnings():
             warnings.filterwarnings("error", ".*quantized.*deprecated")
             assert usable_kernels() == KERNELS
-            assert divergence(load_engine(llama, CPU, Watch()), llama) < 0.02
+            assert divergence(load_engine(llama, CPU, ProgressMonitor()), llama) < 0.02
     finally:
         torch.set_warn_always(False)
     assert 0 < len(precise_layers(llama)) < 9
@@ -188,7 +193,7 @@ def test_no_quantized_tensor_is_made(llama, monkeypatch):
 @pytest.mark.parametrize("family", ["mistral", "gpt2", "mamba"])
 def test_a_model_that_cannot_be_converted_runs_in_floats(family, tmp_path, cache):
     folder = tiny_model(tmp_path / family, family)
-    assert divergence(load_engine(folder, CPU, Watch()), folder) < 1e-5
+    assert divergence(load_engine(folder, CPU, ProgressMonitor()), folder) < 1e-5
     assert not cache.exists()
 
 
@@ -196,12 +201,12 @@ def test_a_model_that_cannot_be_converted_runs_in_floats(family, tmp_path, cache
 def test_a_cache_that_cannot_be_written_is_named(llama, cache):
     cache.write_text("a file where the folder should be")
     with pytest.raises(ModelError, match=r"Cannot store the converted model.*cache"):
-        load_engine(llama, CPU, Watch())
+        load_engine(llama, CPU, ProgressMonitor())
 
 
 def test_without_an_int8_kernel_the_model_runs_unconverted(llama, cache, monkeypatch):
     monkeypatch.setattr(loading, "fastest_kernel", lambda: None)
-    assert divergence(load_engine(llama, CPU, Watch()), llama) < 1e-6
+    assert divergence(load_engine(llama, CPU, ProgressMonitor()), llama) < 1e-6
     assert not cache.exists()
 
 
@@ -219,11 +224,11 @@ def test_an_unusable_model_gives_one_line(llama, change, message):
     config = llama / "config.json"
     config.write_text(json.dumps(json.loads(config.read_text()) | change))
     with pytest.raises(ModelError, match=message) as caught:
-        load_engine(llama, CPU, Watch())
+        load_engine(llama, CPU, ProgressMonitor())
     assert "\n" not in str(caught.value)
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
 def test_a_missing_device_is_named(llama):
     with pytest.raises(ModelError, match="no cuda device"):
-        load_engine(llama, Settings(device="cuda"), Watch())
+        load_engine(llama, Settings(device="cuda"), ProgressMonitor())

@@ -7,12 +7,13 @@ import torch
 from local_support import batch, branch, tiny_model
 
 from candor.core.errors import ModelError
+from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
-from candor.core.watch import Watch
-from candor.models.local import memory, resident
+from candor.models.local import memory
 from candor.models.local.loading import load_engine
-from candor.models.local.messages import Request
-from candor.models.local.resident import Resident
+from candor.models.local.serving import resident
+from candor.models.local.serving.messages import Request
+from candor.models.local.serving.resident import Resident
 
 MB = 1_000_000
 V1 = {
@@ -66,8 +67,8 @@ def refuses_the_weights(monkeypatch):
 
 
 def failing_later(monkeypatch, fail):
-    def load(folder, settings, watch):
-        engine = load_engine(folder, replace(settings, device="cpu"), watch)
+    def load(folder, settings, monitor):
+        engine = load_engine(folder, replace(settings, device="cpu"), monitor)
         usual, steps = engine.decoder.logits, iter(range(5, 0, -1))
         if settings.device == "cuda":
             engine.decoder.logits = lambda *args: (
@@ -98,7 +99,7 @@ def test_auto_leaves_a_failing_gpu_and_a_chosen_one_is_an_error(fault, gpt2, mon
         request = Request(
             "tiny", gpt2, Settings(device=device, threads=torch.get_num_threads()), rows
         )
-        return list(model.draw(request, Watch(), Watch()))
+        return list(model.draw(request, ProgressMonitor(), ProgressMonitor()))
 
     expected, model = draw(Resident(), "cpu"), Resident()
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)

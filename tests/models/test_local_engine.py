@@ -11,16 +11,16 @@ from local_support import CODE, batch, branch, tiny_model
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from candor.core.errors import CancelledError, ModelError
-from candor.core.watch import Watch
-from candor.models.local import engine as engine_module
-from candor.models.local import tree_decoder
-from candor.models.local.decoder import CHUNK
-from candor.models.local.distribution import Distribution
-from candor.models.local.engine import Engine
-from candor.models.local.fast_path import has_fast_path
-from candor.models.local.stock_decoder import StockDecoder
-from candor.models.local.text import Text
-from candor.models.local.tree_decoder import TreeDecoder
+from candor.core.progress import ProgressMonitor
+from candor.models.local.decoding import engine as engine_module
+from candor.models.local.decoding import tree_decoder
+from candor.models.local.decoding.decoder import CHUNK
+from candor.models.local.decoding.distribution import Distribution
+from candor.models.local.decoding.engine import Engine
+from candor.models.local.decoding.fast_path import has_fast_path
+from candor.models.local.decoding.stock_decoder import StockDecoder
+from candor.models.local.decoding.text import Text
+from candor.models.local.decoding.tree_decoder import TreeDecoder
 
 CONTEXT = 2048
 IDS = tuple(range(50, 62))
@@ -36,7 +36,7 @@ class Observed:
 
     def __init__(self, folder, free_rows=0, **options):
         self.model = AutoModelForCausalLM.from_pretrained(folder)
-        is_fast = has_fast_path(self.model, IDS, Watch())
+        is_fast = has_fast_path(self.model, IDS, ProgressMonitor())
         self.passes = []
         self.model.get_input_embeddings().register_forward_pre_hook(
             lambda _, inputs: self.passes.append(inputs[0].numel())
@@ -49,7 +49,7 @@ class Observed:
 
     def draw(self, request):
         self.passes.clear()
-        return list(self.engine.draw(request, Watch()))
+        return list(self.engine.draw(request, ProgressMonitor()))
 
 
 def texts(samples):
@@ -82,9 +82,9 @@ def test_the_shared_cache_gives_the_stock_logits(family, changes, kind, tmp_path
         [(5, 9), (5, 9, 9, 4), (6, 7, 8, 9)],  # One lags behind, and one returns.
     ]
     for chunks in ([(1, 2, 3), (30, 31, 32, 33)], [(1, 2, 3), (40, 41)], []):
-        decoder.begin(chunks, Watch())
+        decoder.begin(chunks, ProgressMonitor())
         for paths in steps:
-            for path, logits in zip(paths, decoder.logits(paths, Watch()), strict=True):
+            for path, logits in zip(paths, decoder.logits(paths, ProgressMonitor()), strict=True):
                 expected = stock(torch.tensor([sum(chunks, ()) + path])).logits[0, -1]
                 torch.testing.assert_close(logits, expected, atol=1e-3, rtol=1e-3)
 
@@ -106,7 +106,7 @@ def test_a_familiar_name_does_not_earn_the_fast_path(llama, change):
     model = AutoModelForCausalLM.from_pretrained(llama)
     change(model)
     before = model(torch.tensor([IDS])).logits
-    assert not has_fast_path(model, IDS, Watch())
+    assert not has_fast_path(model, IDS, ProgressMonitor())
     assert torch.equal(model(torch.tensor([IDS])).logits, before)
 
 
@@ -169,7 +169,7 @@ def test_rows_end_where_their_branch_says_and_arrive_as_they_end(llama):
 
 def test_what_is_begun_for_a_row_is_prompt_to_the_model_and_part_of_the_sample(llama):
     ours, greedy = Observed(llama), branch(count=1, temperature=0)
-    (led,) = ours.draw(batch(replace(greedy, lead=" 7"), opening="7"))
+    (led,) = ours.draw(batch(replace(greedy, prefill=" 7"), opening="7"))
     ends = replace(greedy, begun=" 7", find_end=lambda text: 5 if len(text) > 6 else None)
     (begun,) = ours.draw(batch(ends, opening="7"))
     assert begun.text == f" 7{led.text[:3]}" == "".join(token.text for token in begun.tokens)
@@ -206,7 +206,7 @@ def test_equal_rows_and_a_known_prefix_are_computed_once(llama):
 
 
 def test_waiting_rows_join_and_write_what_they_would_have(llama, monkeypatch):
-    request = batch(branch(count=7), branch("tests", lead="\nassert double("))
+    request = batch(branch(count=7), branch("tests", prefill="\nassert double("))
     together = texts(Observed(llama).draw(request))
     monkeypatch.setattr(engine_module, "MOST_ROWS", 3)
     assert texts(Observed(llama).draw(request)) == together
@@ -235,12 +235,12 @@ def test_drafts_save_passes_and_change_no_sample(llama):
 
 
 def test_cancelling_stops_a_long_prompt_between_chunks(llama):
-    ours, watch, request = Observed(llama), Watch(), batch(message=CODE * 30)
+    ours, monitor, request = Observed(llama), ProgressMonitor(), batch(message=CODE * 30)
     hook = ours.model.model.register_forward_hook(
-        lambda *_: (ours.passes[1:] and watch.cancel()) or None
+        lambda *_: (ours.passes[1:] and monitor.cancel()) or None
     )
     with pytest.raises(CancelledError):
-        list(ours.engine.draw(request, watch))
+        list(ours.engine.draw(request, monitor))
     assert len(ours.passes) == 2
     hook.remove()
     assert ours.draw(request) == Observed(llama).draw(request)

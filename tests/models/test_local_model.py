@@ -13,12 +13,12 @@ from local_hub import Hub
 from local_support import batch, tiny_model
 
 from candor.core.errors import CancelledError, ModelError
+from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
-from candor.core.watch import Watch
 from candor.models.local import LocalModel, auto, cached_model
 from candor.models.local import hub as hub_client
 from candor.models.local import model as client
-from candor.models.local.address import running
+from candor.models.local.serving.address import running
 from candor.models.local.wording import gigabytes
 
 PREFERRED, FALLBACK = (known.name for known in auto.AUTO)
@@ -86,10 +86,10 @@ def test_auto_falls_back_downloads_converts_and_draws(hub, tmp_path, monkeypatch
     capfd.readouterr()
     model, reports = open_model(device="cpu"), []
     assert (model.name, cached_model(Settings())) == ("auto", None)
-    assert f"{FALLBACK} is not downloaded yet" in model.describe(Watch())
+    assert f"{FALLBACK} is not downloaded yet" in model.describe(ProgressMonitor())
     assert not running()
 
-    samples = list(model.draw(batch(), Watch(reports.append)))
+    samples = list(model.draw(batch(), ProgressMonitor(reports.append)))
 
     assert sorted(sample.index for sample in samples) == [0, 1, 2]
     assert model.name == cached_model(Settings()) == FALLBACK
@@ -100,7 +100,7 @@ def test_auto_falls_back_downloads_converts_and_draws(hub, tmp_path, monkeypatch
     assert not any(path.endswith(".bin") for path in hub.paths)
     assert capfd.readouterr() == ("", "")
     hub.paths.clear()
-    assert "needs no download" in open_model().describe(Watch())
+    assert "needs no download" in open_model().describe(ProgressMonitor())
     assert hub.paths == []
 
 
@@ -121,14 +121,14 @@ def test_auto_takes_the_best_that_fits_and_says_why(
 ):
     hub.models = {PREFERRED: gpt2, FALLBACK: gpt2}
     for name in on_disk:
-        hub_client.obtain(name, Watch())
+        hub_client.obtain(name, ProgressMonitor())
     set_free_memory(free)
     assert cached_model(Settings()) == (taken if taken in on_disk else None)
-    assert open_model().describe(Watch()).startswith(taken)
+    assert open_model().describe(ProgressMonitor()).startswith(taken)
     said_first = []
     list(
         open_model().draw(
-            batch(), Watch(lambda line: "%" in line and said_first.append(caplog.text))
+            batch(), ProgressMonitor(lambda line: "%" in line and said_first.append(caplog.text))
         )
     )
     assert asked == [taken]
@@ -138,15 +138,15 @@ def test_auto_takes_the_best_that_fits_and_says_why(
 
 def test_whoever_has_the_smaller_model_keeps_it_and_is_told_once(hub, gpt2, asked, caplog):
     hub.models = {PREFERRED: gpt2, FALLBACK: gpt2}
-    hub_client.obtain(FALLBACK, Watch())
+    hub_client.obtain(FALLBACK, ProgressMonitor())
     hub.paths.clear()
     for _ in range(2):
-        list(open_model().draw(batch(), Watch()))
+        list(open_model().draw(batch(), ProgressMonitor()))
     (told,) = caplog.messages
     assert f"{PREFERRED} is right more often" in told and "6.2 GB" in told
     assert hub.paths == []
-    list(open_model(model=PREFERRED).draw(batch(), Watch()))
-    list(open_model().draw(batch(), Watch()))
+    list(open_model(model=PREFERRED).draw(batch(), ProgressMonitor()))
+    list(open_model().draw(batch(), ProgressMonitor()))
     assert asked == [FALLBACK, FALLBACK, PREFERRED, PREFERRED]
 
 
@@ -154,8 +154,8 @@ def test_the_rounds_of_a_request_come_from_one_model(hub, gpt2, set_free_memory,
     hub.models, model = {PREFERRED: gpt2, FALLBACK: gpt2}, open_model()
     for free in (4, 16):
         set_free_memory(free)
-        list(model.draw(batch(), Watch()))
-        hub_client.obtain(PREFERRED, Watch())
+        list(model.draw(batch(), ProgressMonitor()))
+        hub_client.obtain(PREFERRED, ProgressMonitor())
     assert asked == [FALLBACK, FALLBACK]
 
 
@@ -167,14 +167,14 @@ def test_too_little_memory_or_disk_is_said_before_any_download(
     with pytest.raises(
         ModelError, match=r"needs about 3.1 GB of memory, and 2.0 GB is free. Close"
     ):
-        list(model.draw(batch(), Watch()))
+        list(model.draw(batch(), ProgressMonitor()))
     set_free_memory(16)
     with monkeypatch.context() as full:
         full.setattr(shutil, "disk_usage", lambda _: usage._replace(free=1000))
         with pytest.raises(ModelError, match=r"it takes .* GB, and 0.0 GB is free.*free space in"):
-            list(model.draw(batch(), Watch()))
+            list(model.draw(batch(), ProgressMonitor()))
     assert not list(Path(constants.HF_HUB_CACHE).iterdir())
-    list(model.draw(batch(), Watch()))
+    list(model.draw(batch(), ProgressMonitor()))
     assert asked == [PREFERRED]
 
 
@@ -190,7 +190,7 @@ def test_a_killed_download_leaves_no_broken_model(hub, gpt2):
     code = """if True:
         from candor.core.sampling import Batch
         from candor.core.settings import Settings
-        from candor.core.watch import Watch
+        from candor.core.progress import Watch
         from candor.models.local import LocalModel
         list(LocalModel(Settings(model="our/model")).draw(Batch("", 0, 0, "", "", ()), Watch()))
     """
@@ -204,7 +204,7 @@ def test_a_killed_download_leaves_no_broken_model(hub, gpt2):
     for part in parts:
         os.utime(part, (0, 0))
     hub.release.set()
-    fetched = hub_client.obtain("our/model", Watch()).folder / "model.safetensors"
+    fetched = hub_client.obtain("our/model", ProgressMonitor()).folder / "model.safetensors"
     assert fetched.read_bytes() == (gpt2 / "model.safetensors").read_bytes()
     assert parts and not any(part.exists() for part in parts)
 
@@ -213,7 +213,7 @@ def test_a_download_works_with_a_timeout_of_years(hub, gpt2, monkeypatch):
     hub.models["our/model"] = gpt2
     monkeypatch.setenv("HF_HUB_ETAG_TIMEOUT", "1500000000")
     code = """if True:
-        from candor.core.watch import Watch
+        from candor.core.progress import Watch
         from candor.models.local.hub import obtain
         obtain("our/model", Watch())
     """
@@ -222,28 +222,28 @@ def test_a_download_works_with_a_timeout_of_years(hub, gpt2, monkeypatch):
 
 
 def test_a_cancelled_download_is_not_a_model(hub, gpt2):
-    watch = Watch(lambda message: message.endswith(": 33%") and watch.cancel())
+    monitor = ProgressMonitor(lambda message: message.endswith(": 33%") and monitor.cancel())
     shutil.copytree(gpt2, large := Path(constants.HF_HUB_CACHE).with_name("large"))
     os.truncate(large / "model.safetensors", 3 * constants.DOWNLOAD_CHUNK_SIZE)
     hub.models["our/model"] = large
     with pytest.raises(CancelledError):
-        hub_client.obtain("our/model", watch)
+        hub_client.obtain("our/model", monitor)
     assert cached_model(Settings(model="our/model")) is None
     assert not list(Path(constants.HF_HUB_CACHE).rglob("*.incomplete"))
 
 
 def test_waiting_for_a_silent_hub_can_be_cancelled(hub):
-    hub.stall_on, watch = "/", Watch()
-    threading.Thread(target=lambda: hub.stalled.wait() and watch.cancel(), daemon=True).start()
+    hub.stall_on, monitor = "/", ProgressMonitor()
+    threading.Thread(target=lambda: hub.stalled.wait() and monitor.cancel(), daemon=True).start()
     with pytest.raises(CancelledError):
-        list(open_model().draw(batch(), watch))
+        list(open_model().draw(batch(), monitor))
 
 
 def test_a_silent_hub_is_an_error_and_no_reason_to_fall_back(hub, monkeypatch):
     monkeypatch.setattr(hub_client, "_PATIENCE_SECONDS", 0.2)
     hub.stall_on = "/"
     with pytest.raises(ModelError, match=f"{PREFERRED} is not on this machine.*cannot be reached"):
-        hub_client.obtain("auto", Watch())
+        hub_client.obtain("auto", ProgressMonitor())
 
 
 @pytest.mark.parametrize(
@@ -260,8 +260,8 @@ def test_an_unknown_model_gives_one_line(hub, tmp_path, capfd, name, message):
     hub.models["our/pickled"] = tmp_path
     model = open_model(model=name)
     with pytest.raises(ModelError, match=message):
-        list(model.draw(batch(), Watch()))
+        list(model.draw(batch(), ProgressMonitor()))
     with pytest.raises(ModelError, match=message):
-        model.describe(Watch())
+        model.describe(ProgressMonitor())
     assert cached_model(Settings(model=name)) is None
     assert capfd.readouterr() == ("", "")

@@ -18,12 +18,13 @@ from local_support import batch, branch, tiny_model
 
 import candor
 from candor.core.errors import CancelledError, ModelError
+from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
 from candor.core.table import Table
 from candor.core.target import Candidate, Probe
-from candor.core.watch import Watch
-from candor.models.local import LocalModel, jobs, process
-from candor.models.local.address import SERVER_MODULE, own_address, running
+from candor.models.local import LocalModel
+from candor.models.local.serving import jobs, process
+from candor.models.local.serving.address import SERVER_MODULE, own_address, running
 from harness import eventually, is_alive, open_function
 
 # Far more than any test waits for.
@@ -32,7 +33,7 @@ COMMAND = """if True:
     import sys
     from candor.core.sampling import Batch, Branch
     from candor.core.settings import Settings
-    from candor.core.watch import Watch
+    from candor.core.progress import Watch
     from candor.models.local import LocalModel
     rows = (Branch("code", int(sys.argv[2]), 20, 1.0, "", {}.get, ""),)
     model = LocalModel(Settings(model=sys.argv[1]))
@@ -51,9 +52,9 @@ def cache(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
 
 
-def draw(folder, request=None, watch=None, **chosen):
+def draw(folder, request=None, monitor=None, **chosen):
     with closing(LocalModel(Settings(model=str(folder), **chosen))) as model:
-        yield from model.draw(request or batch(), watch or Watch())
+        yield from model.draw(request or batch(), monitor or ProgressMonitor())
 
 
 def command(folder, samples=1):
@@ -80,7 +81,9 @@ def test_clients_that_start_at_once_share_one_process_and_later_ones_find_it_war
     assert server.nice() > psutil.Process().nice() or server.nice() == 19
     eventually(lambda: started_here() == [server.pid])
     assert subprocess.check_output(command(gpt2), text=True) == "sample\n"
-    assert f"running, as {server.pid}" in LocalModel(Settings(model=str(gpt2))).describe(Watch())
+    assert f"running, as {server.pid}" in LocalModel(Settings(model=str(gpt2))).describe(
+        ProgressMonitor()
+    )
 
     # Each request has its own limits.
     long = batch(message="x " * 1200)
@@ -99,9 +102,9 @@ def test_each_client_can_stop_without_harming_another(gpt2):
         with subprocess.Popen(command(gpt2, 20_000), stdout=subprocess.PIPE) as other:
             other.stdout.readline()
             reports = []
-            patient = pool.submit(list, draw(gpt2, watch=Watch(reports.append)))
+            patient = pool.submit(list, draw(gpt2, monitor=ProgressMonitor(reports.append)))
             eventually(lambda: reports)
-            impatient = Watch(lambda _: impatient.cancel())
+            impatient = ProgressMonitor(lambda _: impatient.cancel())
             with pytest.raises(CancelledError):
                 list(draw(gpt2, ENDLESS, impatient))
             assert other.poll() is None and not patient.done()
@@ -117,17 +120,17 @@ def test_each_client_can_stop_without_harming_another(gpt2):
 
 def test_a_conversion_goes_on_for_those_who_still_wait(tmp_path):
     llama, first, second = tiny_model(tmp_path / "llama"), [], []
-    watch = Watch(first.append)
+    monitor = ProgressMonitor(first.append)
     with ThreadPoolExecutor() as pool:
-        leaving = pool.submit(list, draw(llama, watch=watch, device="cpu"))
+        leaving = pool.submit(list, draw(llama, monitor=monitor, device="cpu"))
         eventually(lambda: first)
 
         def hear(message):
             second.append(message)
             if message.startswith("Converting"):
-                watch.cancel()
+                monitor.cancel()
 
-        assert len(list(draw(llama, watch=Watch(hear), device="cpu"))) == 3
+        assert len(list(draw(llama, monitor=ProgressMonitor(hear), device="cpu"))) == 3
     assert isinstance(leaving.exception(), CancelledError)
     assert second.count("Converting the model, once only: 0%") == 1
 
@@ -140,7 +143,7 @@ def test_another_model_takes_the_place_of_the_first(gpt2, tmp_path):
     )
     assert list(draw(mamba)) != expected
     reports = []
-    assert list(draw(gpt2, watch=Watch(reports.append))) == expected
+    assert list(draw(gpt2, monitor=ProgressMonitor(reports.append))) == expected
     assert (reports, running()) == ([f"Loading {gpt2}"], addresses)
 
 
@@ -197,9 +200,11 @@ def test_a_candidate_can_reach_neither_the_socket_nor_the_secret(gpt2, sandbox, 
         f"return open({str(address.record)!r}).read()": False,
     }
     settings = Settings(interpreter=sys.executable, sandbox=sandbox)
-    with closing(open_function("def f(): ...").open_bench(settings, Watch())) as bench:
+    with closing(
+        open_function("def f(): ...").open_sandbox(settings, ProgressMonitor())
+    ) as sandbox:
         for body, returns in attempts.items():
-            outcomes = Table(bench).fill(Candidate(body), [Probe("f()")]).values()
+            outcomes = Table(sandbox).fill(Candidate(body), [Probe("f()")]).values()
             assert any(outcome.kind == "returned" for outcome in outcomes) == returns
 
 

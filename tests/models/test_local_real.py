@@ -4,8 +4,8 @@ import pytest
 from local_support import REAL_MODEL, batch, branch
 from transformers import AutoTokenizer
 
+from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
-from candor.core.watch import Watch
 from candor.models.local.hub import obtain
 from candor.models.local.loading import load_engine
 
@@ -15,31 +15,31 @@ MESSAGE = f"Complete this function.\n```python\n{STUB}\n```"
 
 @pytest.fixture(scope="module")
 def folder():
-    return obtain(REAL_MODEL, Watch()).folder
+    return obtain(REAL_MODEL, ProgressMonitor()).folder
 
 
 @pytest.fixture(scope="module")
 def engine(folder):
-    return load_engine(folder, Settings(), Watch())
+    return load_engine(folder, Settings(), ProgressMonitor())
 
 
 def line_end(text):
     return text.index("\n", 1) if "\n" in text[1:] else None
 
 
-def greedy(engine, lead):
-    row = branch(count=1, max_tokens=20, temperature=0, lead=lead, find_end=line_end)
+def greedy(engine, prefill):
+    row = branch(count=1, max_tokens=20, temperature=0, prefill=prefill, find_end=line_end)
     request = batch(row, message=MESSAGE, opening=f"```python\n{STUB}")
-    (sample,) = engine.draw(request, Watch())
+    (sample,) = engine.draw(request, ProgressMonitor())
     assert "".join(token.text for token in sample.tokens) == sample.text
-    return lead + sample.text
+    return prefill + sample.text
 
 
 @pytest.mark.parametrize(
     "lead", ["", "\n", "\n  ", "\n    ", "\n    retu", "\n    return", "\n    return a "]
 )
-def test_the_same_body_wherever_the_prompt_breaks_off(engine, lead):
-    assert greedy(engine, lead) == "\n    return a + b"
+def test_the_same_body_wherever_the_prompt_breaks_off(engine, prefill):
+    assert greedy(engine, prefill) == "\n    return a + b"
 
 
 def test_a_lead_that_ends_in_a_character_of_several_tokens(engine):
@@ -64,7 +64,7 @@ def test_special_tokens_in_code_stay_text(engine):
 def test_an_earlier_prompt_changes_no_sample(engine):
     def draw(ending):
         message = f"{MESSAGE}\n" * 4 + ending
-        return list(engine.draw(batch(message=message, opening=STUB), Watch()))
+        return list(engine.draw(batch(message=message, opening=STUB), ProgressMonitor()))
 
     first = draw("Be brief.")
     draw("Take care over every detail of it.")

@@ -10,8 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from candor.core.errors import CancelledError, ModelError
+from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
-from candor.core.watch import Watch
 from candor.models.remote import RemoteModel
 from mock_endpoint import (
     ENDLESS,
@@ -33,8 +33,8 @@ def remote(url, model="mock-model", patience=300.0, **settings):
     return RemoteModel(Settings(endpoint=url, model=model, **settings), patience=patience)
 
 
-def texts(model, *branches, watch=None):
-    return [sample.text for sample in model.draw(batch(*branches), watch or Watch())]
+def texts(model, *branches, monitor=None):
+    return [sample.text for sample in model.draw(batch(*branches), monitor or ProgressMonitor())]
 
 
 @pytest.mark.parametrize(
@@ -140,14 +140,14 @@ def test_a_server_that_is_not_running():
         unused.bind(("127.0.0.1", 0))
         model = remote(f"http://127.0.0.1:{unused.getsockname()[1]}")
         with pytest.raises(ModelError, match=r"Cannot reach.*Start the server"):
-            model.describe(Watch())
+            model.describe(ProgressMonitor())
 
 
 def test_a_busy_server_is_tried_again():
     answers = iter([error(429, "Slow down", AT_ONCE), error(503, "Queue full"), None])
     progress = []
     with MockEndpoint(respond=lambda _: next(answers)) as server:
-        assert texts(remote(server.url), watch=Watch(progress.append)) == ["pass"]
+        assert texts(remote(server.url), monitor=ProgressMonitor(progress.append)) == ["pass"]
     assert progress == [f"The server is busy; trying again in {wait} s" for wait in (0, 2)]
 
 
@@ -162,12 +162,12 @@ def test_a_server_that_stays_busy_is_given_up():
 
 @pytest.mark.timeout(WAIT_SECONDS)
 def test_the_wait_for_a_busy_server_can_be_cancelled():
-    watch = Watch(lambda _: watch.cancel())
+    monitor = ProgressMonitor(lambda _: monitor.cancel())
     with (
         MockEndpoint(respond=lambda _: error(429, "Wait", {"Retry-After": "60"})) as server,
         pytest.raises(CancelledError),
     ):
-        texts(remote(server.url), watch=watch)
+        texts(remote(server.url), monitor=monitor)
     assert len(server.requests) == 1
 
 
@@ -175,20 +175,20 @@ def test_the_wait_for_a_busy_server_can_be_cancelled():
 @pytest.mark.parametrize("stop", ["cancel", "close"])
 def test_stopping_closes_every_connection(reply, stop):
     with MockEndpoint(lambda _: reply) as server, ThreadPoolExecutor() as pool:
-        model, watch = remote(server.url), Watch()
-        drawing = pool.submit(texts, model, branch(), branch("tests"), watch=watch)
+        model, monitor = remote(server.url), ProgressMonitor()
+        drawing = pool.submit(texts, model, branch(), branch("tests"), monitor=monitor)
         assert server.streaming.wait(WAIT_SECONDS)
-        watch.cancel() if stop == "cancel" else model.close()
+        monitor.cancel() if stop == "cancel" else model.close()
         assert isinstance(drawing.exception(WAIT_SECONDS), CancelledError)
         assert server.wait_until_idle()
 
 
 def test_cancelling_reaches_the_server_while_the_caller_is_busy():
     with MockEndpoint(lambda message: "done" if message == "code" else ENDLESS) as server:
-        watch = Watch()
-        samples = remote(server.url).draw(batch(branch(), branch("tests")), watch)
+        monitor = ProgressMonitor()
+        samples = remote(server.url).draw(batch(branch(), branch("tests")), monitor)
         next(samples)
-        watch.cancel()
+        monitor.cancel()
         assert server.wait_until_idle()
         with pytest.raises(CancelledError):
             next(samples)
@@ -254,15 +254,20 @@ def test_auto_takes_the_first_chat_model():
 )
 def test_describe_says_what_to_choose(wanted, models, message):
     with MockEndpoint(models=models) as server, pytest.raises(ModelError, match=message):
-        remote(server.url, wanted).describe(Watch())
+        remote(server.url, wanted).describe(ProgressMonitor())
 
 
 def test_describe_names_the_model_without_running_it():
     with MockEndpoint(models=["coder:latest"]) as server:
-        assert remote(server.url, "coder").describe(Watch()) == f"coder:latest at {server.url}"
+        assert (
+            remote(server.url, "coder").describe(ProgressMonitor())
+            == f"coder:latest at {server.url}"
+        )
     assert not server.requests
 
 
 def test_describe_notices_a_smaller_context():
     with MockEndpoint(models=Answer({"data": [{"id": "m", "max_model_len": 2048}]})) as server:
-        assert remote(server.url, "m").describe(Watch()).endswith("its context size, 2048")
+        assert (
+            remote(server.url, "m").describe(ProgressMonitor()).endswith("its context size, 2048")
+        )

@@ -5,8 +5,8 @@ import random
 
 import pytest
 
+from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
-from candor.core.watch import Watch
 from candor.models.remote import RemoteModel
 from mock_endpoint import Answer, MockEndpoint, batch, branch, chosen, delta, error, usage
 
@@ -17,7 +17,9 @@ THOUGHT = {"choices": [{"delta": {"reasoning": "Hm " * 100}}]}
 def costs(respond, count=1):
     with MockEndpoint(respond=respond) as server:
         model = RemoteModel(Settings(endpoint=server.url, model="mock-model"))
-        samples = sorted(model.draw(batch(branch(count=count)), Watch()), key=lambda s: s.index)
+        samples = sorted(
+            model.draw(batch(branch(count=count)), ProgressMonitor()), key=lambda s: s.index
+        )
     return [sample.cost for sample in samples]
 
 

@@ -11,8 +11,8 @@ import httpx2
 import pytest
 
 from candor.core.errors import ModelError
+from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
-from candor.core.watch import Watch
 from candor.models.remote import RemoteModel
 from mock_endpoint import batch, branch
 
@@ -65,7 +65,9 @@ def remote(server, **settings):
 
 def test_more_samples_than_slots_with_probabilities_and_wide_sampling(server):
     model = remote(server)
-    samples = list(model.draw(batch(branch(count=SLOTS + 2, chat=SHORT_QUESTION)), Watch()))
+    samples = list(
+        model.draw(batch(branch(count=SLOTS + 2, chat=SHORT_QUESTION)), ProgressMonitor())
+    )
     assert model.name == "model.gguf"
     assert sorted(sample.index for sample in samples) == list(range(SLOTS + 2))
     assert len({sample.text for sample in samples}) > 1
@@ -79,20 +81,24 @@ def test_more_samples_than_slots_with_probabilities_and_wide_sampling(server):
 def test_choices_of_one_request_and_a_repeat_that_is_checked(server):
     model = remote(server)
     question = batch(branch("plan", SLOTS, SHORT_QUESTION))
-    samples = [*model.draw(question, Watch()), *model.draw(question, Watch())]
+    samples = [*model.draw(question, ProgressMonitor()), *model.draw(question, ProgressMonitor())]
     assert sorted(sample.index for sample in samples) == [0, 0, 1, 1]
     assert all(sample.text and sample.tokens is None for sample in samples)
 
 
 def test_choices_cost_what_the_server_generated(server):
-    samples = list(remote(server).draw(batch(branch("plan", SLOTS, SHORT_QUESTION)), Watch()))
+    samples = list(
+        remote(server).draw(batch(branch("plan", SLOTS, SHORT_QUESTION)), ProgressMonitor())
+    )
     decoded = [slot["next_token"][0]["n_decoded"] for slot in server.get("/slots").json()]
     assert sum(sample.cost for sample in samples) == sum(decoded)
 
 
 def test_closing_frees_the_server(server):
     story = branch("plan", chat="Write a very long story about a dragon.", max_tokens=700)
-    with closing(remote(server).draw(batch(branch(chat=SHORT_QUESTION), story), Watch())) as rows:
+    with closing(
+        remote(server).draw(batch(branch(chat=SHORT_QUESTION), story), ProgressMonitor())
+    ) as rows:
         assert next(rows).kind == "code"
     while busy := [slot for slot in server.get("/slots").json() if slot["is_processing"]]:
         assert all(slot["next_token"][0]["n_decoded"] < 200 for slot in busy)
@@ -100,11 +106,15 @@ def test_closing_frees_the_server(server):
 
 
 def test_a_prompt_past_the_servers_context(server):
-    assert remote(server, model="any name").describe(Watch()).endswith("its context size, 1024")
+    assert (
+        remote(server, model="any name")
+        .describe(ProgressMonitor())
+        .endswith("its context size, 1024")
+    )
     with pytest.raises(ModelError, match="Lower context_tokens"):
-        list(remote(server).draw(batch(branch(chat="1 2 " * 600)), Watch()))
+        list(remote(server).draw(batch(branch(chat="1 2 " * 600)), ProgressMonitor()))
 
 
 def test_a_wrong_key(server):
     with pytest.raises(ModelError, match="did not accept the API key"):
-        list(remote(server, api_key="wrong").draw(batch(), Watch()))
+        list(remote(server, api_key="wrong").draw(batch(), ProgressMonitor()))

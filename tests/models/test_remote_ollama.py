@@ -3,8 +3,8 @@
 import pytest
 
 from candor.core.errors import ModelError
+from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
-from candor.core.watch import Watch
 from candor.models.remote import RemoteModel
 from mock_endpoint import Answer, MockEndpoint, batch, branch, delta, error, usage
 
@@ -29,7 +29,7 @@ def ollama(*models, tags=None):
 
 def draw(server, **settings):
     model = RemoteModel(Settings(endpoint=server.url, **settings))
-    return list(model.draw(batch(branch(chat=CANARY)), Watch()))
+    return list(model.draw(batch(branch(chat=CANARY)), ProgressMonitor()))
 
 
 def recipients(server):
@@ -73,7 +73,9 @@ def test_a_gateway_that_passes_on_ollamas_names():
 @pytest.mark.parametrize("name", ["big:cloud", "copy"])
 def test_a_cloud_model_may_be_named(name):
     with ollama(*CLOUD) as server:
-        assert name in RemoteModel(Settings(endpoint=server.url, model=name)).describe(Watch())
+        assert name in RemoteModel(Settings(endpoint=server.url, model=name)).describe(
+            ProgressMonitor()
+        )
         draw(server, model=name)
     assert recipients(server) == [name]
 
@@ -94,10 +96,10 @@ def test_a_reply_to_a_prompt_that_was_cut_is_no_sample():
     with loaded(2048, prompt_tokens=2048) as server:
         model = RemoteModel(Settings(endpoint=server.url, model="coder"))
         with pytest.raises(ModelError, match=r"cut the prompt.*2048 tokens. Lower context_tokens"):
-            next(model.draw(batch(branch(count=2)), Watch()))
+            next(model.draw(batch(branch(count=2)), ProgressMonitor()))
 
 
 def test_describe_notices_the_context_of_a_loaded_model():
     with loaded(2048) as server:
-        described = RemoteModel(Settings(endpoint=server.url)).describe(Watch())
+        described = RemoteModel(Settings(endpoint=server.url)).describe(ProgressMonitor())
     assert described.endswith("its context size, 2048")

@@ -6,8 +6,8 @@ import json
 import pytest
 
 from candor.core.errors import ModelError
+from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
-from candor.core.watch import Watch
 from candor.models.remote import RemoteModel
 from candor.models.remote.endpoint import Endpoint
 from mock_endpoint import Answer, MockEndpoint, batch, branch, delta, error, usage
@@ -23,7 +23,7 @@ def remote(server, path="/v1", **settings):
 
 
 def draw(model, count=1):
-    return list(model.draw(batch(branch(count=count)), Watch()))
+    return list(model.draw(batch(branch(count=count)), ProgressMonitor()))
 
 
 def failure_of(answer, path="/v1"):
@@ -78,7 +78,7 @@ def gemini(thinking, n_refusal="Only one candidate can be specified", reports=Tr
 def test_gemini_fills_every_row(n_refusal):
     with gemini(lambda _: 0, n_refusal) as server:
         model = remote(server, "/v1beta/openai/")
-        assert model.describe(Watch()).startswith("models/m at ")
+        assert model.describe(ProgressMonitor()).startswith("models/m at ")
         assert [sample.cost for sample in draw(model, 3)] == [3, 3, 3]
 
 
@@ -113,7 +113,11 @@ def test_anthropics_listing(refusal, alias):
         return Answer({"data": [{"id": name} for name in names[:limit]]})
 
     with MockEndpoint(route=route) as server:
-        assert remote(server, model=alias).describe(Watch()).startswith("claude-x-20250101 at ")
+        assert (
+            remote(server, model=alias)
+            .describe(ProgressMonitor())
+            .startswith("claude-x-20250101 at ")
+        )
 
 
 def test_anthropic_takes_one_choice_and_keeps_the_temperature():
@@ -157,7 +161,7 @@ def test_an_azure_deployment(rest, version):
     with azure(seen) as server:
         model = remote(server, DEPLOYMENT + rest, model="auto")
         assert [sample.text for sample in draw(model)] == ["pass"]
-        assert model.describe(Watch()).startswith("v2-coder at ")
+        assert model.describe(ProgressMonitor()).startswith("v2-coder at ")
     assert {request.path.partition("?")[2] for request in seen} == {f"api-version={version}"}
     assert [request.headers["api-key"] for request in seen] == [KEY, KEY]
     assert not any("authorization" in request.headers for request in seen)
@@ -173,7 +177,7 @@ def test_an_entra_token_goes_as_a_bearers():
 
 def test_describe_notices_a_missing_deployment():
     with azure([]) as server, pytest.raises(ModelError, match="does not exist"):
-        remote(server, "/openai/deployments/typo").describe(Watch())
+        remote(server, "/openai/deployments/typo").describe(ProgressMonitor())
 
 
 @pytest.mark.parametrize("path", ["", "/", "/openai", "/openai/v1/"])
@@ -241,7 +245,7 @@ def test_an_exhausted_quota_is_reported_at_once_and_the_next_request_works(answe
 def test_a_passing_limit_is_waited_out(answer):
     answers, progress = iter([answer, None]), []
     with MockEndpoint(respond=lambda _: next(answers)) as server:
-        assert len(list(remote(server).draw(batch(), Watch(progress.append)))) == 1
+        assert len(list(remote(server).draw(batch(), ProgressMonitor(progress.append)))) == 1
     assert progress == ["The server is busy; trying again in 0 s"]
 
 
@@ -273,5 +277,5 @@ def test_no_header_follows_a_redirect(path):
         MockEndpoint(route=route) as server,
         pytest.raises(ModelError, match="redirects"),
     ):
-        remote(server, path).describe(Watch())
+        remote(server, path).describe(ProgressMonitor())
     assert reached == []

@@ -10,8 +10,8 @@ from contextlib import closing
 import pytest
 
 from candor.core.errors import ModelError
+from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
-from candor.core.watch import Watch
 from candor.models.remote import RemoteModel
 from mock_endpoint import (
     ENDLESS,
@@ -32,7 +32,7 @@ def remote(server, **settings):
 
 
 def draw(model, *branches, **options):
-    return list(model.draw(batch(*branches, **options), Watch()))
+    return list(model.draw(batch(*branches, **options), ProgressMonitor()))
 
 
 def numbered():
@@ -109,7 +109,7 @@ def test_a_cache_or_fixed_seed_never_counts_twice(takes_n):
     with MockEndpoint(lambda _: "same", takes_n=takes_n, samples=False) as server:
         samples = []
         with pytest.raises(ModelError, match="same reply whatever the seed"):
-            samples.extend(remote(server).draw(batch(branch(count=4)), Watch()))
+            samples.extend(remote(server).draw(batch(branch(count=4)), ProgressMonitor()))
     assert len(samples) <= 1
 
 
@@ -126,7 +126,7 @@ def test_choices_that_share_one_seed_are_drawn_again():
 def test_a_row_arrives_while_another_goes_on():
     replies = iter([ENDLESS, "done"])
     with MockEndpoint(lambda _: next(replies)) as server:
-        with closing(remote(server).draw(batch(branch(count=2)), Watch())) as samples:
+        with closing(remote(server).draw(batch(branch(count=2)), ProgressMonitor())) as samples:
             first = next(samples)
         assert (first.index, first.text) == (1, "done")
         assert server.wait_until_idle()

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from candor.core.errors import CannotRunError
+from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
 from candor.core.target import Candidate
-from candor.core.watch import Watch
 from harness import define, judge, open_function
 
 PYTHON = "from dataclasses import dataclass\nT0 = int\n{}\ndef f(x: T{}):\n    'Doc.'\n"
@@ -43,10 +43,12 @@ def inputs_for(file, level, depth):
     function = open_function(file.format("\n".join(levels), depth), "f", path)
     started, probes = time.monotonic(), []
     with (
-        closing(function.open_bench(Settings(interpreter=sys.executable), Watch())) as bench,
+        closing(
+            function.open_sandbox(Settings(interpreter=sys.executable), ProgressMonitor())
+        ) as sandbox,
         suppress(CannotRunError),
     ):
-        probes = bench.inputs([], [Candidate("return x")], 0)
+        probes = sandbox.inputs([], [Candidate("return x")], 0)
     assert time.monotonic() - started < 30
     assert all(len(probe.source) < 200 * depth for probe in probes)
     return probes

@@ -7,7 +7,7 @@ import pytest
 from candor.core.sampling import Sample
 from candor.core.settings import Settings
 from candor.core.text import apply_edits
-from candor.prompts.batches import Prompt
+from candor.features.prompts.batches import Prompt
 from harness import DOUBLE, define, judge, open_function, sample
 
 CART = """\

@@ -8,14 +8,14 @@ import psutil
 import pytest
 
 from candor.core.errors import CancelledError
+from candor.core.progress import ProgressMonitor
 from candor.core.sampling import Sample
 from candor.core.settings import Settings
 from candor.core.text import apply_edits
-from candor.core.watch import Watch
 from candor.decision.profile import own_path, sampling_of, shipped_profile
-from candor.jobs.suggest import suggest
-from candor.prompts.batches import Prompt
-from candor.workflow.loop import Request
+from candor.features.prompts.batches import Prompt
+from candor.features.suggest.targets import suggest
+from candor.features.suggest.workflow import Request
 from harness import DOUBLE, candor, define, is_alive, judge, open_function
 from mock_endpoint import MockEndpoint, error
 
@@ -31,19 +31,21 @@ class Scripted:
     def __init__(self, **kinds):
         self._kinds, self.batches = kinds, []
 
-    def draw(self, batch, watch):
+    def draw(self, batch, monitor):
         self.batches.append(batch)
         numbers = count()
         for branch in reversed(batch.branches):
             for _ in range(branch.count):
-                watch.check()
+                monitor.check()
                 write, number = self._kinds.get(branch.kind, lambda *_: ""), next(numbers)
                 yield Sample(branch.kind, number, write(batch.round, number))
 
 
-def run(text, model, watch=None, path=None, **settings):
+def run(text, model, monitor=None, path=None, **settings):
     settings = Settings(**{"interpreter": sys.executable, "proof_seconds": 0, **settings})
-    return suggest(Request(open_function(text, path=path), settings), model, watch or Watch())
+    return suggest(
+        Request(open_function(text, path=path), settings), model, monitor or ProgressMonitor()
+    )
 
 
 def test_a_wrong_generated_test_is_replaced_by_backtracking():
@@ -144,20 +146,22 @@ def test_a_task_out_of_reach_stops_after_one_round():
 
 
 def test_cancelling_at_any_step_leaves_nothing_running():
-    def attempt(watch):
+    def attempt(monitor):
         model = Scripted(
             code=lambda turn, _: RIGHT if turn else WRONG, tests=lambda *_: "assert double(3) == 7"
         )
         return run(
-            DOUBLE + "    # post: result == n + n\n", model, watch, samples=2, proof_seconds=1
+            DOUBLE + "    # post: result == n + n\n", model, monitor, samples=2, proof_seconds=1
         )
 
     stages, before = [], set(psutil.Process().children(recursive=True))
-    attempt(Watch(stages.append))
+    attempt(ProgressMonitor(stages.append))
     for stage in dict.fromkeys(stages):
-        watch = Watch(lambda message, stage=stage: message == stage and watch.cancel())  # noqa: B023
+        monitor = ProgressMonitor(
+            lambda message, stage=stage: message == stage and monitor.cancel()
+        )  # noqa: B023
         with pytest.raises(CancelledError):
-            attempt(watch)
+            attempt(monitor)
         assert not list(filter(is_alive, set(psutil.Process().children(recursive=True)) - before))
 
 

@@ -13,10 +13,10 @@ from pathlib import Path
 import psutil
 import pytest
 
+from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
 from candor.core.table import STRIKES, Outcome, Table
 from candor.core.target import Candidate, Probe
-from candor.core.watch import Watch
 from candor.sandbox.pyodide import pyodide_folder
 from harness import CANDOR, DOUBLE, define, eventually, is_alive, judge, open_function
 
@@ -29,19 +29,19 @@ def sandbox(request):
 
 
 @pytest.fixture(scope="module")
-def bench(sandbox, tmp_path_factory):
+def sandbox(sandbox, tmp_path_factory):
     path = tmp_path_factory.mktemp("project") / "m.py"
     function = open_function("import os, sys\nSEEN = []\ndef f(n): ...", path=path)
     settings = Settings(interpreter=sys.executable, sandbox=sandbox)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CANARY", "in the environment")
-        with closing(function.open_bench(settings, Watch())) as bench:
-            yield bench
+        with closing(function.open_sandbox(settings, ProgressMonitor())) as sandbox:
+            yield sandbox
 
 
 @pytest.fixture
-def run(bench):
-    table = Table(bench)
+def run(sandbox):
+    table = Table(sandbox)
 
     def run(body, calls=1):
         row = table.fill(Candidate(body), [Probe(f"f({n})") for n in range(calls)])
@@ -130,7 +130,7 @@ def test_the_javascript_around_webassembly_has_no_permissions_either(run, sandbo
     if sandbox == "native":
         pytest.skip("there is none")
     (canary := tmp_path / ".env").write_text("secret")
-    paths = [str(canary), str(pyodide_folder(Watch()) / "pyodide.mjs")]
+    paths = [str(canary), str(pyodide_folder(ProgressMonitor()) / "pyodide.mjs")]
     reading = "(path) => { try { Deno.readFileSync(path) } catch (error) { return error.name } }"
     script = f"return {paths!r}.map({reading}).join()"
     outcome = run(f"import pyodide_js\nreturn pyodide_js.runPython.constructor({script!r})()")

@@ -3,10 +3,10 @@
 import sys
 
 from candor.core.objective import Objective
+from candor.core.progress import ProgressMonitor
 from candor.core.sampling import Sample
 from candor.core.settings import Settings
-from candor.core.watch import Watch
-from candor.jobs.improve import improve
+from candor.features.improve.improving import improve
 from harness import open_function
 
 START = "return max(1, 1) + len('a#b') - 3"
@@ -21,7 +21,7 @@ class Continuing:
     def __init__(self, write):
         self._write, self.batches = write, []
 
-    def draw(self, batch, watch):
+    def draw(self, batch, monitor):
         self.batches.append(batch)
         for index, branch in enumerate(batch.branches):
             text = branch.begun + self._write(batch.round, index, branch) + "\n\n\nprint('past')\n"
@@ -37,7 +37,9 @@ def search(folder, write, evaluations):
         Objective(folder / "goal.py", "score"),
         Settings(interpreter=sys.executable),
     )
-    return improve(function, objective, evaluations, settings, model, Watch()), model.batches
+    return improve(
+        function, objective, evaluations, settings, model, ProgressMonitor()
+    ), model.batches
 
 
 def test_two_rows_edit_the_incumbent_and_the_third_does_not_see_it(tmp_path):
@@ -48,7 +50,7 @@ def test_two_rows_edit_the_incumbent_and_the_third_does_not_see_it(tmp_path):
     assert {attempt.verdict for attempt in found.attempts} == {"pass"}
     assert found.best.body == START + " + 7" * 6
     first = batches[0]
-    assert [START in first.opening + row.lead for row in first.branches] == [True, True, False]
+    assert [START in first.opening + row.prefill for row in first.branches] == [True, True, False]
     assert len({row.begun for batch in batches for row in batch.branches}) > 4
 
 

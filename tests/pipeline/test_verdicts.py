@@ -2,13 +2,13 @@ import sys
 
 import pytest
 
+from candor.core.progress import ProgressMonitor
 from candor.core.sampling import Sample, Token
 from candor.core.settings import Settings
 from candor.core.text import apply_edits
-from candor.core.watch import Watch
-from candor.jobs.suggest import suggest
+from candor.features.suggest.targets import suggest
+from candor.features.suggest.workflow import Request
 from candor.models.replay import ReplayModel
-from candor.workflow.loop import Request
 from harness import (
     DOUBLE,
     MEAN_MEDIAN,
@@ -323,7 +323,7 @@ def test_a_lone_survivor_needs_more_than_the_answer_that_picked_it():
     def answered(*earlier):
         settings = Settings(interpreter=sys.executable, rounds=1, risk=0.5, proof_seconds=0)
         request = Request(open_function(DOUBLE), settings, earlier=earlier, first_round=1)
-        return suggest(request, ReplayModel([]), Watch())
+        return suggest(request, ReplayModel([]), ProgressMonitor())
 
     assert answered(*code(WRONG, WRONG, SQUARE)).cause == "weak-evidence"
     backed = [*code(WRONG, WRONG, RIGHT), Sample("tests", 0, "assert double(5) == 10")]

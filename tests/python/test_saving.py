@@ -14,8 +14,8 @@ from candor.core.sampling import Sample
 from candor.core.table import Outcome
 from candor.core.target import Probe, Rejected
 from candor.core.text import HIDDEN, apply_edits
-from candor.jobs.files import SourceFile
 from candor.languages.python.language import Python
+from candor.project.files import SourceFile
 from harness import DOUBLE, define, open_function, spliced, suggest_file
 
 STUB = 'def f(x):\n    """Doc."""\n'

@@ -17,11 +17,11 @@ from candor.calibration.grading import Case
 from candor.calibration.levels import suggestion_levels, task_levels
 from candor.calibration.records import Record, record
 from candor.core.errors import InputError
+from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
 from candor.core.text import count
-from candor.core.watch import Watch
 from candor.decision.profile import PIPELINE, Profile, sampling_of
-from candor.jobs.spread import spread
+from candor.features.spread import spread
 
 FEWEST_TASKS = 20
 # A user's few tasks move the shipped weights only a little.
@@ -41,7 +41,9 @@ def require_enough(number: int, what: str) -> None:
         )
 
 
-def gather(cases: Sequence[Case], settings: Settings, cluster: str, watch: Watch) -> list[Record]:
+def gather(
+    cases: Sequence[Case], settings: Settings, cluster: str, monitor: ProgressMonitor
+) -> list[Record]:
     """Each task's record is kept as soon as it is made, and never made again."""
     name = digest(settings.model, json.dumps(sampling_of(settings)), settings.seed, PIPELINE)
     path = platformdirs.user_cache_path("candor") / "calibration" / f"{name}.jsonl"
@@ -49,13 +51,13 @@ def gather(cases: Sequence[Case], settings: Settings, cluster: str, watch: Watch
     keys = [digest(case.identity) for case in cases]
     missing = {key: case for key, case in zip(keys, cases, strict=True) if key not in known}
     started, done = time.monotonic(), len(cases) - len(missing)
-    watch.report(f"{done}/{len(cases)} tasks done")
-    records = spread(record, list(missing.values()), settings, cluster, watch)
+    monitor.report(f"{done}/{len(cases)} tasks done")
+    records = spread(record, list(missing.values()), settings, cluster, monitor)
     for fresh, (made, key) in enumerate(zip(records, missing, strict=False), 1):
         known[key] = made
         add_entry(path, key, made)
         left = (time.monotonic() - started) / fresh * (len(missing) - fresh)
-        watch.report(
+        monitor.report(
             f"{done + fresh}/{len(cases)} tasks done, about {math.ceil(left / 60)} min left"
         )
     return [made for key in keys if (made := known[key])]

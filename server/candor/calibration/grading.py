@@ -8,13 +8,13 @@ from functools import cache
 from typing import Protocol
 
 from candor.core.errors import SandboxError
+from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
 from candor.core.target import Candidate
-from candor.core.watch import Watch
 from candor.languages.base import Function
-from candor.languages.python.guests import start_native
-from candor.languages.python.interpreter import find_interpreter
-from candor.sandbox.selftest import native_walls
+from candor.languages.python.runtime.guests import start_native
+from candor.languages.python.runtime.interpreter import find_interpreter
+from candor.sandbox.selftest import native_confinement
 
 Grader = Callable[[Candidate], bool]
 
@@ -35,17 +35,19 @@ class Case(Protocol):
 
     def open(self) -> Function: ...
 
-    def grading(self, settings: Settings, watch: Watch) -> AbstractContextManager[Grader | None]:
+    def grading(
+        self, settings: Settings, monitor: ProgressMonitor
+    ) -> AbstractContextManager[Grader | None]:
         """None if nothing could be graded, as when the reference fails its own test."""
 
 
 @contextmanager
 def hidden_test(
-    test: str, reference: str, settings: Settings, watch: Watch
+    test: str, reference: str, settings: Settings, monitor: ProgressMonitor
 ) -> Iterator[Callable[[str], bool] | None]:
     """Gives a function that says whether a whole module passes."""
     python = find_interpreter(settings.interpreter or sys.executable)
-    with closing(start_native("grader", native_walls(watch), python, watch)) as process:
+    with closing(start_native("grader", native_confinement(monitor), python, monitor)) as process:
 
         def seconds_of(module: str, limit: float) -> float | None:
             process.send(json.dumps([module, limit]).encode())

@@ -8,16 +8,16 @@ from itertools import product
 from statistics import fmean
 
 from candor.calibration.grading import Case, Grader
+from candor.core.progress import ProgressMonitor
 from candor.core.report import Report, Uncertainty
 from candor.core.settings import Settings
 from candor.core.target import Candidate, Rejected
-from candor.core.watch import Watch
 from candor.decision.evidence import Evidence
 from candor.decision.features import Features, features_of
 from candor.decision.profile import Profile
+from candor.decision.uncertainty.clusters import Filter, cluster_score
+from candor.features.suggest.workflow import Request, Workflow
 from candor.models.base import Model
-from candor.uncertainty.clusters import Filter, cluster_score
-from candor.workflow.loop import Request, Workflow
 
 FILTERS = [Filter(*values) for values in product((0.25, 0.5, 0.9), (0.1, 0.3), (0.25, 0.75))]
 # The k of H@k.
@@ -61,15 +61,15 @@ class Record:
 
 
 def record(
-    case: Case, settings: Settings, model: Model, watch: Watch, given: bool = False
+    case: Case, settings: Settings, model: Model, monitor: ProgressMonitor, given: bool = False
 ) -> Record | None:
     """None if the task cannot be graded, or its code cannot be run."""
-    with case.grading(settings, watch) as grader:
+    with case.grading(settings, monitor) as grader:
         if grader is None:
             return None
         observer = _Observer(cache(grader), settings)
         request = Request(case.open(), settings, given=given, observer=observer.hear)
-        report = Workflow(request, model, watch).run()
+        report = Workflow(request, model, monitor).run()
     if report.verdict == "unverified" or not observer.samples:
         return None
     return Record(case.id, observer.samples, tuple(observer.selected))
@@ -82,13 +82,13 @@ class _Observer:
         self.selected: list[Reading] = []
 
     def hear(self, report: Report, evidence: Evidence) -> None:
-        drawn = evidence.drawn
-        code = [sample for sample in drawn.samples if sample.kind == "code"]
+        pool = evidence.pool
+        code = [sample for sample in pool.samples if sample.kind == "code"]
         if len(self.samples) < len(code) <= self._settings.samples:
             read = cache(lambda candidate: self._read(candidate, evidence))
             self.samples = tuple(
                 replace(
-                    read(drawn.readings[sample]),
+                    read(pool.readings[sample]),
                     mean_logprob=fmean(t.logprob for t in sample.tokens) if sample.tokens else None,
                 )
                 for sample in sorted(code, key=lambda sample: sample.index)
@@ -97,7 +97,7 @@ class _Observer:
         if report.verdict == "suggest":
             scores = tuple(cluster_score(evidence.samples, dual) for dual in FILTERS)
             best = replace(best, is_eligible=True, cluster_scores=scores)
-        tokens = next((s.tokens for s in code if drawn.readings[s] == report.best), None)
+        tokens = next((s.tokens for s in code if pool.readings[s] == report.best), None)
         logprob = fmean(token.logprob for token in tokens) if tokens else None
         self.selected.append(replace(best, mean_logprob=logprob))
 
@@ -108,5 +108,5 @@ class _Observer:
             self._is_right(candidate),
             candidate in evidence.survivors.votes,
             features_of(evidence, candidate, self._settings.is_remote),
-            evidence.drawn.uncertainty(candidate, evidence.functional(candidate)),
+            evidence.pool.uncertainty(candidate, evidence.functional(candidate)),
         )

@@ -5,14 +5,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from candor.calibration.grading import Grader
+from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
 from candor.core.table import STRIKES, Outcome, Runner, Unloadable
 from candor.core.target import Candidate, Probe, Source, Target
-from candor.core.watch import Watch
-from candor.decision.evidence import Drawn
+from candor.decision.evidence import CandidatePool
+from candor.features.comparison import Trial
 from candor.languages.base import Function
 from candor.languages.choose import language_of, reopened
-from candor.workflow.trial import Trial
 
 
 class Original:
@@ -28,7 +28,7 @@ class Original:
             self._expected.append({p: o for p, o in again.items() if o.agrees(row[p])})
 
     @property
-    def is_telling(self) -> bool:
+    def is_informative(self) -> bool:
         return len({o.result for part in self._expected for o in part.values()} - {None}) > 1
 
     def run(
@@ -64,20 +64,20 @@ class OwnFunction:
         return reopened(written, written.body_edits(Candidate(written.placeholder)))
 
     @contextmanager
-    def original(self, settings: Settings, watch: Watch) -> Iterator[Original | None]:
+    def original(self, settings: Settings, monitor: ProgressMonitor) -> Iterator[Original | None]:
         """Its inputs come from another seed than the pipeline's."""
-        drawn = Drawn(language_of(self.source.path).open(self.source, self.target))
-        if body := drawn.function.as_written():
-            drawn.own = drawn.vote(body)
-        with Trial(drawn, replace(settings, seed=settings.seed + 1), watch, True) as trial:
+        pool = CandidatePool(language_of(self.source.path).open(self.source, self.target))
+        if body := pool.function.as_written():
+            pool.own = pool.vote(body)
+        with Trial(pool, replace(settings, seed=settings.seed + 1), monitor, True) as trial:
             trial.run_inputs()
             if trial.obstacle or not body or not (evidence := trial.evidence()).survivors.total:
                 yield None
             else:
                 original = Original(evidence.table.runner, body, evidence.table.rows[body])
-                yield original if original.is_telling else None
+                yield original if original.is_informative else None
 
     @contextmanager
-    def grading(self, settings: Settings, watch: Watch) -> Iterator[Grader | None]:
-        with self.original(settings, watch) as original:
+    def grading(self, settings: Settings, monitor: ProgressMonitor) -> Iterator[Grader | None]:
+        with self.original(settings, monitor) as original:
             yield original.is_matched_by if original else None

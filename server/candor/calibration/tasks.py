@@ -14,13 +14,13 @@ from pydantic import BaseModel, ValidationError
 
 from candor.calibration.grading import Grader, hidden_test
 from candor.core.errors import InputError
+from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
 from candor.core.target import Candidate, Source
 from candor.core.text import apply_edits, shorten, with_lf
-from candor.core.watch import Watch
 from candor.languages.base import Function
 from candor.languages.python.language import Python
-from candor.languages.python.snippets import FUNCTIONS, try_parse, words_in
+from candor.languages.python.syntax.snippets import FUNCTIONS, try_parse, words_in
 
 _DEFAULT = "evalplus/humanevalplus", "test.jsonl"
 _FORMATS = "Each line should be a task as HumanEval or EvalPlus writes it."
@@ -81,9 +81,9 @@ class Task:
         return self
 
     @contextmanager
-    def grading(self, settings: Settings, watch: Watch) -> Iterator[Grader | None]:
+    def grading(self, settings: Settings, monitor: ProgressMonitor) -> Iterator[Grader | None]:
         function = self.open()
-        with hidden_test(self.test, self.reference, settings, watch) as passes:
+        with hidden_test(self.test, self.reference, settings, monitor) as passes:
 
             def is_right(candidate: Candidate) -> bool:
                 """Bodies that differ only in comments and layout are run once."""

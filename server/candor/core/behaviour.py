@@ -13,7 +13,7 @@ from candor.core.value import is_opaque
 class Group:
     outcome: Outcome
     # False for failures and empty results, which are no ground for agreement.
-    is_telling: bool
+    is_informative: bool
     candidates: list[Candidate] = field(default_factory=list)
     votes: int = 0
 
@@ -38,35 +38,35 @@ class Behaviours:
             groups: list[Group] = []
             for candidate, votes in self.votes.items():
                 if outcome := self._table.rows[candidate].get(probe):
-                    telling = self._is_telling(candidate, outcome)
-                    alike = (g for g in groups if g.is_telling == telling)
+                    is_informative = self._is_informative(candidate, outcome)
+                    alike = (g for g in groups if g.is_informative == is_informative)
                     group = next((g for g in alike if g.outcome.agrees(outcome)), None)
                     if group is None:
-                        groups.append(group := Group(outcome, telling))
+                        groups.append(group := Group(outcome, is_informative))
                     group.candidates.append(candidate)
                     group.votes += votes
             self._groups[probe] = sorted(groups, key=lambda group: -group.votes)
         return self._groups[probe]
 
     @cached_property
-    def telling(self) -> list[Probe]:
+    def informative_inputs(self) -> list[Probe]:
         """The inputs, each once, on which some candidate gives a real result."""
         distinct = {probe.source: probe for probe in self._probes}.values()
-        return [probe for probe in distinct if any(g.is_telling for g in self.groups(probe))]
+        return [probe for probe in distinct if any(g.is_informative for g in self.groups(probe))]
 
     def results(self, candidate: Candidate) -> int:
         """On how many inputs it gives a real result."""
-        groups = (group for probe in self.telling for group in self.groups(probe))
-        return sum(group.is_telling and candidate in group.candidates for group in groups)
+        groups = (group for probe in self.informative_inputs for group in self.groups(probe))
+        return sum(group.is_informative and candidate in group.candidates for group in groups)
 
-    def parting(self, a: Candidate, b: Candidate) -> list[Probe]:
+    def distinguishing_inputs(self, a: Candidate, b: Candidate) -> list[Probe]:
         return [
             probe
-            for probe in self.telling
+            for probe in self.informative_inputs
             if any((a in g.candidates) != (b in g.candidates) for g in self.groups(probe))
         ]
 
-    def _is_telling(self, candidate: Candidate, outcome: Outcome) -> bool:
+    def _is_informative(self, candidate: Candidate, outcome: Outcome) -> bool:
         if outcome.kind != "returned" or not outcome.reached or is_opaque(outcome.value):
             return False
         if outcome.value is None and self._promises_value:

@@ -33,7 +33,7 @@ class Branch:
     max_tokens: int
     temperature: float
     # Follows the batch's opening; the model goes on from its last character.
-    lead: str
+    prefill: str
     # Given the text sampled so far, where it ends, or None to go on. Must be picklable.
     find_end: Callable[[str], int | None]
     # The whole question, for a model that answers messages and cannot continue a text.

@@ -12,17 +12,17 @@ from candor.core.sampling import Sample
 from candor.core.table import Table
 from candor.core.target import Candidate, Example, Probe, Rejected
 from candor.core.value import same_kind
-from candor.intent.examples import ExampleResults, check_examples, contracts_met
-from candor.intent.postconditions import Breaks
+from candor.decision.postconditions import Breaks
+from candor.decision.uncertainty.algorithmic import plan_uncertainty, structure_uncertainty
+from candor.decision.uncertainty.clusters import Filter, Samples
+from candor.decision.uncertainty.functional import Agreement, agreements
+from candor.decision.uncertainty.lexical import lexical_uncertainty
+from candor.experiment.guards import ExampleResults, check_examples, contracts_met
 from candor.languages.base import Function
-from candor.uncertainty.algorithmic import plan_uncertainty, structure_uncertainty
-from candor.uncertainty.clusters import Filter, Samples
-from candor.uncertainty.functional import Agreement, agreements
-from candor.uncertainty.lexical import lexical_uncertainty
 
 
 @dataclass
-class Drawn:
+class CandidatePool:
     """Everything that the model has said so far, read."""
 
     function: Function
@@ -58,10 +58,10 @@ class Drawn:
 
     def discard(self, tests: Sequence[Example]) -> None:
         """With the samples that hold them, so that they stay out of any later decision."""
-        drawn = [sample for sample in self.samples if sample.kind == "tests"]
+        pool = [sample for sample in self.samples if sample.kind == "tests"]
         self.samples = [sample for sample in self.samples if sample.kind != "tests"]
         self.tests = []
-        for sample in drawn:
+        for sample in pool:
             if set(tests).isdisjoint(self.function.read_tests(sample)):
                 self.add(sample)
 
@@ -120,7 +120,7 @@ def mean_of_known(values: Iterable[float | None]) -> float | None:
 class Evidence:
     """A reading of the table as it stands."""
 
-    drawn: Drawn
+    pool: CandidatePool
     table: Table
     inputs: list[Probe]
     # Candidates that are out since a second run differed, and how it did.
@@ -131,12 +131,12 @@ class Evidence:
     @cached_property
     def examples(self) -> dict[Candidate, ExampleResults]:
         """For each candidate that could be defined."""
-        function = self.drawn.function
-        rows = {c: self.table.rows[c] for c in self.drawn.votes if c not in self.table.unloadable}
+        function = self.pool.function
+        rows = {c: self.table.rows[c] for c in self.pool.votes if c not in self.table.unloadable}
         passable = {e for row in rows.values() for e in check_examples(function, row).passed}
         results = {c: check_examples(function, row, passable) for c, row in rows.items()}
-        if self.drawn.own in results:
-            results[self.drawn.own].unwanted_effect = None
+        if self.pool.own in results:
+            results[self.pool.own].unwanted_effect = None
         return results
 
     @cached_property
@@ -154,18 +154,18 @@ class Evidence:
         return self._behaviours([c for c in passing if not self.table.is_dropped(c)] or passing)
 
     def _behaviours(self, candidates: Iterable[Candidate]) -> Behaviours:
-        function = self.drawn.function
-        told = (*self.drawn.tests, *function.prose_examples)
+        function = self.pool.function
+        told = (*self.pool.tests, *function.prose_examples)
         probes = [example.probe for example in told] + self.inputs
-        votes = {candidate: self.drawn.votes[candidate] for candidate in candidates}
+        votes = {candidate: self.pool.votes[candidate] for candidate in candidates}
         return Behaviours(self.table, votes, probes, function.promises_value)
 
     @cached_property
     def tests(self) -> list[Example]:
-        kept = Filter().kept([test.probe for test in self.drawn.tests], self.everyone)
+        kept = Filter().kept([test.probe for test in self.pool.tests], self.everyone)
         return [
             test
-            for test in self.drawn.tests
+            for test in self.pool.tests
             if test.probe in kept and any(self._meets(c, test) is not None for c in self.examples)
         ]
 
@@ -185,9 +185,9 @@ class Evidence:
         """A reading is believed if some survivor gives a value of the kind that it names."""
         return [
             example
-            for example in self.drawn.function.prose_examples
+            for example in self.pool.function.prose_examples
             if any(
-                g.is_telling
+                g.is_informative
                 and g.outcome.expected
                 and same_kind(g.outcome.value, *g.outcome.expected)
                 for g in self.survivors.groups(example.probe)
@@ -199,32 +199,32 @@ class Evidence:
 
     @property
     def samples(self) -> Samples:
-        return Samples(self.survivors, self.drawn.total)
+        return Samples(self.survivors, self.pool.total)
 
     def _meets(self, candidate: Candidate, test: Example) -> bool | None:
         outcome = self.table.rows[candidate].get(test.probe)
-        return self.drawn.function.meets(test, outcome) if outcome and outcome.reached else None
+        return self.pool.function.meets(test, outcome) if outcome and outcome.reached else None
 
     def tests_passed(self, candidate: Candidate) -> int:
         return sum(bool(self._meets(candidate, test)) for test in self.tests)
 
     @cached_property
     def among_survivors(self) -> Mapping[Candidate, Agreement]:
-        return agreements(self.survivors, self.drawn.function.may_change_arguments)
+        return agreements(self.survivors, self.pool.function.may_change_arguments)
 
     @cached_property
     def among_everyone(self) -> Mapping[Candidate, Agreement]:
-        return agreements(self.everyone, self.drawn.function.may_change_arguments)
+        return agreements(self.everyone, self.pool.function.may_change_arguments)
 
     @cached_property
     def best(self) -> Candidate | None:
         """The best survivor, or else the best attempt."""
-        pool = self.survivors.votes or self.examples or self.drawn.votes
+        pool = self.survivors.votes or self.examples or self.pool.votes
         return max(pool, key=self._merit, default=None)
 
     def _merit(self, candidate: Candidate) -> tuple[float, ...]:
         if candidate not in self.examples:
-            return (self.drawn.votes[candidate],)
+            return (self.pool.votes[candidate],)
         row = self.table.rows[candidate].values()
         agreement = self.among_survivors.get(candidate) or self.among_everyone.get(candidate)
         tests = self.tests_passed(candidate) / len(self.tests) if self.tests else 0
@@ -238,7 +238,7 @@ class Evidence:
             round((agreement.mean if agreement else 0) + tests / 4 + held / 20, 6),
             -sum(outcome.kind != "returned" for outcome in row),
             -sum(bool(outcome.changed) and outcome.value is not None for outcome in row),
-            self.drawn.votes[candidate],
+            self.pool.votes[candidate],
             -len(candidate.body),
         )
 
@@ -253,15 +253,21 @@ class Evidence:
     def agreeing(self, candidate: Candidate) -> int:
         """The survivors that behave like it on every input."""
         survivors = self.survivors
-        alike = (c for c in survivors.votes if candidate in survivors.votes and survivors.telling)
-        return sum(survivors.votes[c] for c in alike if not survivors.parting(candidate, c))
+        alike = (
+            c
+            for c in survivors.votes
+            if candidate in survivors.votes and survivors.informative_inputs
+        )
+        return sum(
+            survivors.votes[c] for c in alike if not survivors.distinguishing_inputs(candidate, c)
+        )
 
     def checks(self, best: Candidate) -> Checks:
         results = self.examples.get(best, ExampleResults())
         survivors = self.survivors
-        met = contracts_met(self.drawn.function, self.table.rows[best])
+        met = contracts_met(self.pool.function, self.table.rows[best])
         return Checks(
-            candidates=self.drawn.total,
+            candidates=self.pool.total,
             passing=survivors.total,
             agreeing=self.agreeing(best),
             inputs=len({probe.source for row in self.table.rows.values() for probe in row}),

@@ -5,7 +5,7 @@ from statistics import fmean
 
 from candor.core.target import Candidate
 from candor.decision.evidence import Evidence
-from candor.uncertainty.algorithmic import plan_uncertainty
+from candor.decision.uncertainty.algorithmic import plan_uncertainty
 
 Features = dict[str, float | None]
 
@@ -34,13 +34,13 @@ _USUAL_ROUND = 7
 
 def features_of(evidence: Evidence, candidate: Candidate, is_remote: bool) -> Features:
     """None stands for what could not be measured. The candidate must have been run."""
-    drawn, checks = evidence.drawn, evidence.checks(candidate)
+    pool, checks = evidence.pool, evidence.checks(candidate)
     # Given entries may be pasted copies, so each way of failing the guards counts once.
     failing = checks.candidates - checks.passing
-    if drawn.is_given:
-        failing = len(drawn.votes.keys() - evidence.survivors.votes.keys()) + len(drawn.rejected)
+    if pool.is_given:
+        failing = len(pool.votes.keys() - evidence.survivors.votes.keys()) + len(pool.rejected)
     # Nor are a few of them a whole round's worth of evidence against it.
-    is_round = not drawn.is_given or checks.passing + failing >= _USUAL_ROUND
+    is_round = not pool.is_given or checks.passing + failing >= _USUAL_ROUND
     total = checks.passing + failing if is_round else _USUAL_ROUND
     agreement = evidence.among_survivors.get(candidate)
     if agreement is None and is_round:
@@ -59,10 +59,10 @@ def features_of(evidence: Evidence, candidate: Candidate, is_remote: bool) -> Fe
         if outcomes
         else None,
         "failed_tests": 1 - checks.tests_passed / checks.tests if checks.tests else None,
-        "held_conditions": float(not all(breaks.values())) if drawn.conditions else None,
-        "broken_conditions": float(any(breaks.values())) if drawn.conditions else None,
+        "held_conditions": float(not all(breaks.values())) if pool.conditions else None,
+        "broken_conditions": float(any(breaks.values())) if pool.conditions else None,
         # An endpoint lists only its top alternatives, which makes a different quantity.
-        "listed_lexical" if is_remote else "lexical": drawn.lexical.get(candidate),
-        "structure": drawn.structure_uncertainty(candidate) if is_round else None,
-        "plans": plan_uncertainty(drawn.plans),
+        "listed_lexical" if is_remote else "lexical": pool.lexical.get(candidate),
+        "structure": pool.structure_uncertainty(candidate) if is_round else None,
+        "plans": plan_uncertainty(pool.plans),
     }

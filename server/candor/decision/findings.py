@@ -11,8 +11,8 @@ from candor.core.text import count, shorten
 from candor.core.value import same
 from candor.decision import reasons
 from candor.decision.evidence import Evidence
+from candor.decision.questions import alternatives, describe
 from candor.decision.verdict import obstacle_to
-from candor.intent.questions import alternatives, describe
 
 # Of the other candidates that pass the guards, this share must be of one mind.
 _CONSENSUS = 0.8
@@ -25,7 +25,7 @@ _SLIP = re.compile(
 
 def by_guards(evidence: Evidence, own: Candidate) -> Finding | None:
     """None if it ran, and broke nothing that the user said."""
-    function = evidence.drawn.function
+    function = evidence.pool.function
     name = function.target.name
     if fault := evidence.table.unloadable.get(own):
         if fault.blocked or fault.lacks_package:
@@ -45,7 +45,7 @@ def by_guards(evidence: Evidence, own: Candidate) -> Finding | None:
 
 def _never_returns(evidence: Evidence, own: Candidate) -> Finding | None:
     """A suspect only where our inputs cannot be to blame."""
-    function = evidence.drawn.function
+    function = evidence.pool.function
     row = {p: o for p, o in evidence.table.rows[own].items() if o.reached and not p.is_test}
     if not row or any(outcome.kind in ("returned", "blocked") for outcome in row.values()):
         return None
@@ -68,7 +68,7 @@ def _never_returns(evidence: Evidence, own: Candidate) -> Finding | None:
 
 def suspicions(evidence: Evidence, own: Candidate, given: bool) -> Iterator[tuple[Probe, Finding]]:
     """Inputs on which the others agree against it, the most convincing first."""
-    survivors, function = evidence.survivors, evidence.drawn.function
+    survivors, function = evidence.survivors, evidence.pool.function
     others = survivors.total - (own in survivors.votes)
     row = evidence.table.rows[own]
     needed = max(_FEWEST_GIVEN if given else _FEWEST_SAMPLED, _CONSENSUS * others)
@@ -78,7 +78,9 @@ def suspicions(evidence: Evidence, own: Candidate, given: bool) -> Iterator[tupl
         and 2 * max(evidence.agreeing(c) - (c == own) for c in survivors.votes or [own]) <= others
     ):
         needed = max(needed, others)
-    probes = (probe for probe in survivors.telling if probe in row and row[probe].reached)
+    probes = (
+        probe for probe in survivors.informative_inputs if probe in row and row[probe].reached
+    )
     against = {probe: _against(evidence, own, probe) for probe in probes}
     # The others need not be of one mind if it is unlike all of them nearly everywhere.
     lonely = [
@@ -116,12 +118,12 @@ def _against(evidence: Evidence, own: Candidate, probe: Probe) -> list[Group]:
     """The groups that give a real result there, and another than its own."""
     ours = evidence.table.rows[own][probe]
     groups = evidence.survivors.groups(probe)
-    return [group for group in groups if group.is_telling and not group.outcome.agrees(ours)]
+    return [group for group in groups if group.is_informative and not group.outcome.agrees(ours)]
 
 
 def unrefuted(evidence: Evidence, own: Candidate, proved: Collection[str]) -> Finding:
     """`consistent` if anything judged its results. The reason says how little that may mean."""
-    function, results = evidence.drawn.function, evidence.examples[own]
+    function, results = evidence.pool.function, evidence.examples[own]
     checks, name = evidence.checks(own), function.target.name
     parts = [reasons.yours(checks, results.passed)]
     parts.append(f"it ran on {count(checks.inputs, 'input')}")

@@ -13,7 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from candor.core.errors import InputError
 from candor.core.settings import Settings
-from candor.uncertainty.clusters import Filter
+from candor.decision.uncertainty.clusters import Filter
 
 FORMAT = 1
 # Raise it with any change to prompts, inputs, features or the rule: bounds do not carry over.

@@ -7,8 +7,8 @@ from candor.core.report import Checks
 from candor.core.table import Effect, Outcome
 from candor.core.target import Example, Probe
 from candor.core.text import contrasted, count, shorten
-from candor.intent.examples import contracts_met, effects_in
-from candor.intent.questions import describe
+from candor.decision.questions import describe
+from candor.experiment.guards import contracts_met, effects_in
 from candor.languages.base import Function
 
 _BEST = "the best attempt"

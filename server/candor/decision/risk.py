@@ -7,15 +7,15 @@ from candor.core.settings import Settings
 from candor.decision.evidence import Evidence
 from candor.decision.features import features_of
 from candor.decision.profile import Profile, find_profile
+from candor.decision.uncertainty.clusters import cluster_score
 from candor.languages.base import Function
-from candor.uncertainty.clusters import cluster_score
 
 # A candidate that is more likely wrong than right is never suggested.
 LEAST_CHANCE = 0.5
 
 
 @dataclass(frozen=True)
-class Judge:
+class RiskControl:
     profile: Profile
     settings: Settings
     # Whether the user calibrated this very kind of request.
@@ -24,7 +24,7 @@ class Judge:
     could_calibrate: bool = False
 
     @classmethod
-    def of(cls, function: Function, settings: Settings, model: str, is_usual: bool) -> Judge:
+    def of(cls, function: Function, settings: Settings, model: str, is_usual: bool) -> RiskControl:
         """`model` is empty for given candidates. Answers and trying harder are not usual."""
         profile, is_own = find_profile(model, function.language, function.source.path)
         # Tasks from a file are free-standing functions, and say little about methods.

@@ -10,10 +10,10 @@ from candor.core.target import Candidate, Example
 from candor.core.text import count, shorten
 from candor.core.value import is_opaque
 from candor.decision import reasons
-from candor.decision.evidence import Drawn, Evidence
-from candor.intent.contradictions import contradictions
-from candor.intent.examples import effects_in
-from candor.intent.questions import alternatives, best_question, open_question, prose_question
+from candor.decision.contradictions import contradictions
+from candor.decision.evidence import CandidatePool, Evidence
+from candor.decision.questions import alternatives, best_question, open_question, prose_question
+from candor.experiment.guards import effects_in
 from candor.languages.base import Function
 
 # If more of the survivors than this part from the best on one input, it is the user's to say.
@@ -44,43 +44,43 @@ def no_intent(function: Function) -> Report:
     )
 
 
-def unverified(drawn: Drawn, why: str, best: Candidate | None = None) -> Report:
+def unverified(pool: CandidatePool, why: str, best: Candidate | None = None) -> Report:
     """Without a table, the best is the commonest, then the one the model was surest of."""
-    ranked = sorted(drawn.votes, key=lambda c: (-drawn.votes[c], drawn.lexical[c] or 0))
+    ranked = sorted(pool.votes, key=lambda c: (-pool.votes[c], pool.lexical[c] or 0))
     best = best or next(iter(ranked), None)
     if best is None:
-        return _nothing_usable(drawn, [])
+        return _nothing_usable(pool, [])
     return Report(
-        function=drawn.function.target.name,
+        function=pool.function.target.name,
         verdict="unverified",
         cause="not-run",
         reason=f"Not run: {why}.",
         remedy="Read and test the best attempt before you use it.",
         best=best,
-        uncertainty=drawn.uncertainty(best, None),
-        checks=Checks(candidates=drawn.total),
+        uncertainty=pool.uncertainty(best, None),
+        checks=Checks(candidates=pool.total),
     )
 
 
 def decide(evidence: Evidence, policy: Policy) -> Report:
-    drawn, best = evidence.drawn, evidence.best
+    pool, best = evidence.pool, evidence.best
     if best is None or best not in evidence.examples:
         faults = evidence.table.unloadable
         if blocked := next((c for c, fault in faults.items() if fault.blocked), None):
-            return unverified(drawn, faults[blocked].reason, blocked)
-        told = [faults[candidate].reason for candidate in drawn.votes.elements()]
-        return replace(_nothing_usable(drawn, told), best=best)
+            return unverified(pool, faults[blocked].reason, blocked)
+        told = [faults[candidate].reason for candidate in pool.votes.elements()]
+        return replace(_nothing_usable(pool, told), best=best)
     unusable = tuple(evidence.examples[best].unusable)
     if obstacle := obstacle_to(evidence, best):
         tried = _effects(evidence, obstacle[1])
-        return replace(unverified(drawn, *obstacle), unusable=unusable, effects=tried)
+        return replace(unverified(pool, *obstacle), unusable=unusable, effects=tried)
     base = Report(
-        function=drawn.function.target.name,
+        function=pool.function.target.name,
         verdict="abstain",
         cause="weak-evidence",
         reason="",
         best=best,
-        uncertainty=drawn.uncertainty(best, evidence.functional(best)),
+        uncertainty=pool.uncertainty(best, evidence.functional(best)),
         checks=evidence.checks(best),
         misspelled=tuple(evidence.examples[best].misspelled),
         effects=_effects(evidence, best),
@@ -88,7 +88,7 @@ def decide(evidence: Evidence, policy: Policy) -> Report:
     )
     if not evidence.survivors.total:
         return _failed_guards(evidence, base, best)
-    rivals = tuple(alternatives(evidence.survivors, best, drawn.function))
+    rivals = tuple(alternatives(evidence.survivors, best, pool.function))
     return _weighed(evidence, replace(base, alternatives=rivals), best, policy)
 
 
@@ -97,14 +97,14 @@ def _effects(evidence: Evidence, candidate: Candidate) -> tuple[str, ...]:
     return tuple(dict.fromkeys(details))[:_MOST_EFFECTS]
 
 
-def _nothing_usable(drawn: Drawn, faults: list[str]) -> Report:
+def _nothing_usable(pool: CandidatePool, faults: list[str]) -> Report:
     return Report(
-        function=drawn.function.target.name,
+        function=pool.function.target.name,
         verdict="abstain",
         cause="no-candidate",
-        reason=reasons.unusable([rejected.reason for rejected in drawn.rejected] + faults),
+        reason=reasons.unusable([rejected.reason for rejected in pool.rejected] + faults),
         remedy=_SAY_MORE,
-        checks=Checks(candidates=drawn.total),
+        checks=Checks(candidates=pool.total),
     )
 
 
@@ -122,7 +122,7 @@ def obstacle_to(evidence: Evidence, best: Candidate) -> tuple[str, Candidate] | 
             if why and not (results.failed or results.breach):
                 return why, candidate
         return None
-    if evidence.examples[best].passed or evidence.survivors.telling:
+    if evidence.examples[best].passed or evidence.survivors.informative_inputs:
         return None
     outcomes = list(evidence.table.rows[best].values())
     if blocked := next((o for o in outcomes if o.kind == "blocked"), None):
@@ -133,7 +133,7 @@ def obstacle_to(evidence: Evidence, best: Candidate) -> tuple[str, Candidate] | 
 
 
 def _failed_guards(evidence: Evidence, report: Report, best: Candidate) -> Report:
-    function, results = evidence.drawn.function, evidence.examples[best]
+    function, results = evidence.pool.function, evidence.examples[best]
     for reason, involved in contradictions(function, evidence.examples.values()):
         report = replace(report, reason=reason, remedy="Correct or remove one of the two.")
         return replace(report, cause="contradiction", failed_example=involved)
@@ -149,7 +149,7 @@ def _failed_guards(evidence: Evidence, report: Report, best: Candidate) -> Repor
     failures = Counter[Example]()
     for candidate, results in evidence.examples.items():
         failures.update(
-            dict.fromkeys((e for e, _ in results.failed), evidence.drawn.votes[candidate])
+            dict.fromkeys((e for e, _ in results.failed), evidence.pool.votes[candidate])
         )
     if not evidence.examples[best].failed:
         return not_deterministic(report, evidence.unsteady.get(best, "it cannot be relied on"))
@@ -179,7 +179,7 @@ def not_deterministic(report: Report, difference: str) -> Report:
 
 def _weighed(evidence: Evidence, report: Report, best: Candidate, policy: Policy) -> Report:
     checks, agreement = report.checks, evidence.among_survivors.get(best)
-    function, survivors = evidence.drawn.function, evidence.survivors
+    function, survivors = evidence.pool.function, evidence.survivors
     unconfirmed = [
         example for example in evidence.prose if example.probe.source not in policy.skipped
     ]
@@ -234,14 +234,14 @@ def _barren(evidence: Evidence, best: Candidate, checks: Checks) -> str:
     may_raise = checks.examples_passed > 1 or any(o.deliberate for o in others.values())
     excused = ("raised", "blocked") if may_raise else ("blocked",)
     faults = {p: o for p, o in others.items() if o.kind not in excused and not is_opaque(o.value)}
-    must_return = evidence.drawn.function.promises_value
+    must_return = evidence.pool.function.promises_value
     is_faulty = any(must_return or outcome.kind != "returned" for outcome in faults.values())
     if checks.examples_passed and not is_faulty:
         return ""
     probe, outcome = next(iter((faults or others).items()), (None, None))
     if probe is None or outcome is None:
         return "No candidate gives a result that can be compared."
-    seen = f"{shorten(probe.source)} {reasons.told(outcome, evidence.drawn.function)}"
+    seen = f"{shorten(probe.source)} {reasons.told(outcome, evidence.pool.function)}"
     return f"The best candidate gives no real result on any new input: {seen}."
 
 

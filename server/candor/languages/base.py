@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import Protocol
 
 from candor.core.objective import Evaluation, Objective
+from candor.core.progress import ProgressMonitor
 from candor.core.sampling import Kind, Sample
 from candor.core.settings import Settings
 from candor.core.table import Outcome, Proof, Runner
 from candor.core.target import Candidate, Contract, Example, Probe, Rejected, Source, Target
 from candor.core.text import Edit, Span
-from candor.core.watch import Watch
 
 
 @dataclass(frozen=True)
-class Lead:
+class Prefill:
     """How to start one kind of answer after the function's head, and how to see its end."""
 
     text: str
@@ -24,7 +24,7 @@ class Lead:
     gap: str = " "
 
 
-class Bench(Runner, Protocol):
+class SandboxSession(Runner, Protocol):
     """The function's module, loaded in the sandbox."""
 
     def inputs(
@@ -56,7 +56,7 @@ class Bench(Runner, Protocol):
     def close(self) -> None: ...
 
 
-class Arena(Protocol):
+class Scorer(Protocol):
     """Scores candidates against an objective that they cannot see."""
 
     @property
@@ -140,7 +140,7 @@ class Function(Protocol):
     def bare(self, candidate: Candidate) -> str:
         """The function with that body and no documentation, at no indentation."""
 
-    def lead(self, kind: Kind, row: int = 0) -> Lead:
+    def prefill(self, kind: Kind, row: int = 0) -> Prefill:
         """Tests and conditions begin differently in each row."""
 
     def read_candidate(self, sample: Sample) -> Candidate | Rejected: ...
@@ -176,10 +176,12 @@ class Function(Protocol):
     def render(self, candidate: Candidate) -> str:
         """The whole function at no indentation, after its imports and helpers."""
 
-    def open_bench(self, settings: Settings, watch: Watch) -> Bench:
+    def open_sandbox(self, settings: Settings, monitor: ProgressMonitor) -> SandboxSession:
         """Raises `CannotRunError` without isolation."""
 
-    def open_arena(self, objective: Objective, settings: Settings, watch: Watch) -> Arena: ...
+    def open_scorer(
+        self, objective: Objective, settings: Settings, monitor: ProgressMonitor
+    ) -> Scorer: ...
 
     def meets(self, example: Example, outcome: Outcome) -> bool | None: ...
 

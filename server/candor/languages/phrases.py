@@ -41,7 +41,7 @@ _EFFECTS = {
 _DENIAL = re.compile(r"\b(?:not?|never|without|nor)\b|n't\b", re.IGNORECASE)
 
 
-def is_telling_name(name: str) -> bool:
+def is_descriptive_name(name: str) -> bool:
     return not _SAYS_NOTHING.fullmatch(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower())
 
 

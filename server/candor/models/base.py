@@ -4,8 +4,8 @@ from collections.abc import Callable, Generator
 from typing import Protocol
 
 from candor.core.errors import ModelError
+from candor.core.progress import ProgressMonitor
 from candor.core.sampling import Batch, Sample
-from candor.core.watch import Watch
 
 
 class Model(Protocol):
@@ -13,13 +13,13 @@ class Model(Protocol):
     def name(self) -> str:
         """What to call it. `auto` becomes the model that it took, once that is known."""
 
-    def draw(self, batch: Batch, watch: Watch) -> Generator[Sample]:
+    def draw(self, batch: Batch, monitor: ProgressMonitor) -> Generator[Sample]:
         """Yield each row as it finishes, while the others go on.
 
         Closing the generator or cancelling the watch stops the work. Raises `ModelError`.
         """
 
-    def describe(self, watch: Watch) -> str:
+    def describe(self, monitor: ProgressMonitor) -> str:
         """Say in a line whether it can be used, without loading it. Raises `ModelError`."""
 
     def close(self) -> None:

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Generator
 
 from candor.core.errors import ModelError
+from candor.core.progress import ProgressMonitor
 from candor.core.sampling import Batch, Sample
 from candor.core.settings import Settings
 from candor.core.text import shorten
-from candor.core.watch import Watch
 from candor.models.base import Relay, RelayError
 from candor.models.remote.background import in_background
 from candor.models.remote.dialect import Dialect, Question
@@ -39,15 +39,15 @@ class EditorModel:
     def name(self) -> str:
         return self._settings.model
 
-    def draw(self, batch: Batch, watch: Watch) -> Generator[Sample]:
-        chat = _Chat(self._present_relay(), self._settings.editor_model, self._dialect, watch)
+    def draw(self, batch: Batch, monitor: ProgressMonitor) -> Generator[Sample]:
+        chat = _Chat(self._present_relay(), self._settings.editor_model, self._dialect, monitor)
 
         async def work(emit: Callable[[Sample], None]) -> None:
             await Drawing(batch, chat, self._variety, self._settings.context_tokens, emit).run()
 
-        return in_background(work, lambda: watch.cancelled)
+        return in_background(work, lambda: monitor.cancelled)
 
-    def describe(self, watch: Watch) -> str:
+    def describe(self, monitor: ProgressMonitor) -> str:
         self._present_relay()
         return f"{self._settings.editor_model}, through the editor"
 
@@ -64,8 +64,10 @@ class EditorModel:
 
 
 class _Chat:
-    def __init__(self, relay: Relay, model: str, dialect: Dialect, watch: Watch) -> None:
-        self.name, self.dialect, self.watch = f"The editor's model {model}", dialect, watch
+    def __init__(
+        self, relay: Relay, model: str, dialect: Dialect, monitor: ProgressMonitor
+    ) -> None:
+        self.name, self.dialect, self.monitor = f"The editor's model {model}", dialect, monitor
         self._relay, self._model = relay, model
         self._takes_temperature = True
 

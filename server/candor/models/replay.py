@@ -3,8 +3,8 @@
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import replace
 
+from candor.core.progress import ProgressMonitor
 from candor.core.sampling import Batch, Kind, Sample
-from candor.core.watch import Watch
 from candor.models.base import Model
 
 
@@ -27,15 +27,15 @@ class ReplayModel:
     def name(self) -> str:
         return self._others.name if self._others else "none"
 
-    def draw(self, batch: Batch, watch: Watch) -> Generator[Sample]:
+    def draw(self, batch: Batch, monitor: ProgressMonitor) -> Generator[Sample]:
         for sample in self._rounds.get(batch.round, ()):
-            watch.check()
+            monitor.check()
             yield sample
         rest = tuple(branch for branch in batch.branches if branch.kind not in self._kinds)
         if self._others and rest:
-            yield from self._others.draw(replace(batch, branches=rest), watch)
+            yield from self._others.draw(replace(batch, branches=rest), monitor)
 
-    def describe(self, watch: Watch) -> str:
+    def describe(self, monitor: ProgressMonitor) -> str:
         return "none: only given candidates are judged"
 
     def close(self) -> None:

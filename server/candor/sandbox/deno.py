@@ -8,9 +8,9 @@ from contextlib import closing
 from pathlib import Path
 
 from candor.core.errors import CannotRunError, SandboxError
-from candor.core.watch import Watch
+from candor.core.progress import ProgressMonitor
+from candor.sandbox.confinement import Confinement
 from candor.sandbox.process import ConfinedProcess
-from candor.sandbox.walls import Walls
 
 _PROBE = Path(__file__).with_name("probe.mjs")
 _FLAGS = (
@@ -22,7 +22,7 @@ _FLAGS = (
     "--v8-flags=--max-old-space-size=1024,--wasm-max-mem-pages=16384,--wasm-enforce-bounds-checks",
 )
 ENVIRONMENT = {"NO_COLOR": "1", "DENO_NO_UPDATE_CHECK": "1", "DENO_NO_PACKAGE_JSON": "1"}
-_proven: set[Walls] = set()
+_proven: set[Confinement] = set()
 
 
 def deno_path() -> Path:
@@ -32,10 +32,10 @@ def deno_path() -> Path:
 
 
 def start_deno(
-    walls: Walls,
+    confinement: Confinement,
     script: Path,
     arguments: Sequence[str],
-    watch: Watch,
+    monitor: ProgressMonitor,
     runtime: Path | None = None,
     variables: Mapping[str, str] | None = None,
 ) -> ConfinedProcess:
@@ -43,12 +43,14 @@ def start_deno(
     grant = [f"--allow-read={runtime}"] if runtime else []
     command = [str(deno_path()), "run", *_FLAGS, *grant, str(script), *arguments]
     readable = [deno_path(), script.parent, *filter(None, [runtime])]
-    return ConfinedProcess(walls, command, readable, {**ENVIRONMENT, **(variables or {})}, watch)
+    return ConfinedProcess(
+        confinement, command, readable, {**ENVIRONMENT, **(variables or {})}, monitor
+    )
 
 
-def require_deno(walls: Walls, watch: Watch) -> None:
+def require_deno(confinement: Confinement, monitor: ProgressMonitor) -> None:
     """Raise `CannotRunError` unless a script is kept from a canary file and a listener of ours."""
-    if walls in _proven:
+    if confinement in _proven:
         return
     with (
         tempfile.NamedTemporaryFile(prefix="candor-canary-") as canary,
@@ -56,10 +58,10 @@ def require_deno(walls: Walls, watch: Watch) -> None:
     ):
         targets = [canary.name, str(listener.getsockname()[1])]
         try:
-            with closing(start_deno(walls, _PROBE, targets, watch)) as process:
+            with closing(start_deno(confinement, _PROBE, targets, monitor)) as process:
                 leaks = json.loads(process.receive(seconds=30))
         except (SandboxError, OSError, ValueError) as error:
             raise CannotRunError(f"Deno did not start: {error}") from error
     if leaks:
         raise CannotRunError(f"Deno failed its self-test: it did not stop {', '.join(leaks)}")
-    _proven.add(walls)
+    _proven.add(confinement)

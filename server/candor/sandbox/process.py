@@ -10,9 +10,9 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 
 from candor.core.errors import SandboxError
-from candor.core.watch import POLL_SECONDS, Watch
+from candor.core.progress import POLL_SECONDS, ProgressMonitor
+from candor.sandbox.confinement import Confinement, start
 from candor.sandbox.keeper import SCRATCH, remove
-from candor.sandbox.walls import Walls, start
 
 _LONGEST_LINE = 64 << 20
 _MOST_WAITING_BYTES, _LEAST_CHARGE = 2 * _LONGEST_LINE, 128
@@ -30,21 +30,23 @@ class ConfinedProcess:
 
     def __init__(
         self,
-        walls: Walls,
+        confinement: Confinement,
         command: Sequence[str],
         readable: Iterable[Path],
         environment: Mapping[str, str],
-        watch: Watch,
+        monitor: ProgressMonitor,
     ) -> None:
         folder = Path(tempfile.mkdtemp(prefix="candor-")).resolve()
         self.scratch = folder / SCRATCH
         self.scratch.mkdir()
-        self._watch, self._errors = watch, tempfile.TemporaryFile()  # noqa: SIM115
+        self._monitor, self._errors = monitor, tempfile.TemporaryFile()  # noqa: SIM115
         homes = dict.fromkeys(("HOME", "TMPDIR", "DENO_DIR"), str(self.scratch))
         # Windows cannot start a program without it.
         system = {name: os.environ[name] for name in ["SYSTEMROOT"] if name in os.environ}
         variables = {"PATH": os.defpath, "LANG": "C.UTF-8", **system, **homes, **environment}
-        self._process, self._end = start(walls, command, readable, folder, variables, self._errors)
+        self._process, self._end = start(
+            confinement, command, readable, folder, variables, self._errors
+        )
         self._outbox: SimpleQueue[bytes] = SimpleQueue()
         self._inbox: SimpleQueue[bytes] = SimpleQueue()
         self._read_bytes = self._taken_bytes = 0
@@ -59,7 +61,7 @@ class ConfinedProcess:
     def receive(self, seconds: float) -> bytes:
         deadline = time.monotonic() + seconds
         while True:
-            self._watch.check()
+            self._monitor.check()
             try:
                 line = self._inbox.get(timeout=POLL_SECONDS)
                 break

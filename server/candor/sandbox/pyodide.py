@@ -10,8 +10,8 @@ from pathlib import Path
 import platformdirs
 
 from candor.core.errors import CannotRunError
+from candor.core.progress import POLL_SECONDS, ProgressMonitor
 from candor.core.text import shorten
-from candor.core.watch import POLL_SECONDS, Watch
 from candor.sandbox.deno import ENVIRONMENT, deno_path
 
 VERSION = "314.0.8"
@@ -30,28 +30,28 @@ _QUESTION = (
 )
 
 
-def offer_pyodide(watch: Watch) -> None:
+def offer_pyodide(monitor: ProgressMonitor) -> None:
     """For a user who did not choose it. Raises `CannotRunError` unless it is, or may be, had."""
-    if not _folder().is_dir() and not watch.agrees(_QUESTION):
+    if not _folder().is_dir() and not monitor.agrees(_QUESTION):
         raise CannotRunError(
             "the portable sandbox needs a 6 MB download of Pyodide; to allow it, run once with "
             "`--sandbox portable`, or set sandbox to portable"
         )
-    pyodide_folder(watch)
+    pyodide_folder(monitor)
 
 
 def _folder() -> Path:
     return platformdirs.user_cache_path("candor") / f"pyodide-{VERSION}"
 
 
-def pyodide_folder(watch: Watch) -> Path:
+def pyodide_folder(monitor: ProgressMonitor) -> Path:
     folder = _folder()
     if folder.is_dir():
         return folder
-    watch.report("downloading Python as WebAssembly (6 MB)")
+    monitor.report("downloading Python as WebAssembly (6 MB)")
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent) as cache:
-        _fetch(cache, watch)
+        _fetch(cache, monitor)
         package, kept = next(Path(cache).rglob(_FILES[1])).parent, Path(cache, "kept")
         kept.mkdir()
         digest = hashlib.sha256()
@@ -64,7 +64,7 @@ def pyodide_folder(watch: Watch) -> Path:
     return folder
 
 
-def _fetch(cache: str, watch: Watch) -> None:
+def _fetch(cache: str, monitor: ProgressMonitor) -> None:
     """Deno follows the user's npm settings and proxy, and runs nothing of the package."""
     command = [
         str(deno_path()),
@@ -86,7 +86,7 @@ def _fetch(cache: str, watch: Watch) -> None:
             for _ in range(int(_FETCH_SECONDS / POLL_SECONDS)):
                 if process.poll() is not None:
                     break
-                watch.sleep(POLL_SECONDS)
+                monitor.sleep(POLL_SECONDS)
         finally:
             process.kill()
         if process.wait():

@@ -88,11 +88,11 @@ def worker_filter() -> bytes:
     return _assemble(rules, otherwise=_DENY)
 
 
-def filter_for(walls: str) -> str:
+def filter_for(confinement: str) -> str:
     """Stacked on the worker's for each candidate: threads, but no other processes."""
     rules = {name: [_return(_DENY)] for name in ("fork", "vfork", "execve", "prctl")}
     rules["clone"] = _only_if(0, [_CLONE_THREAD], mask=_CLONE_THREAD)
-    return _assemble(rules, otherwise=_ALLOW).hex() if walls == "landlock" else ""
+    return _assemble(rules, otherwise=_ALLOW).hex() if confinement == "landlock" else ""
 
 
 def _return(action: int) -> _Instruction:

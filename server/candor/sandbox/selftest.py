@@ -8,12 +8,12 @@ from contextlib import closing
 from pathlib import Path
 
 from candor.core.errors import CannotRunError, SandboxError
+from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
-from candor.core.watch import Watch
+from candor.sandbox.confinement import Confinement
 from candor.sandbox.deno import require_deno
 from candor.sandbox.process import ConfinedProcess
 from candor.sandbox.pyodide import offer_pyodide
-from candor.sandbox.walls import Walls
 
 _PROBE = """
 import _socket, os, sys
@@ -36,49 +36,51 @@ for name, attempt in attempts.items():
 print(",".join(succeeded))
 """
 
-_NATIVE: dict[str, Walls] = {"linux": "landlock", "darwin": "seatbelt"}
-_proven: set[Walls] = set()
+_NATIVE: dict[str, Confinement] = {"linux": "landlock", "darwin": "seatbelt"}
+_proven: set[Confinement] = set()
 
 
-def choose_walls(settings: Settings, watch: Watch, for_python: bool = True) -> Walls:
+def choose_confinement(
+    settings: Settings, monitor: ProgressMonitor, for_python: bool = True
+) -> Confinement:
     """`none` stands for the portable sandbox. Raises `CannotRunError` if none holds."""
     try:
         if settings.sandbox != "portable":
-            return native_walls(watch)
+            return native_confinement(monitor)
         obstacle = ""
     except CannotRunError as error:
         if settings.sandbox == "native":
             raise
         obstacle = f"{error}; and "
     try:
-        require_deno("none", watch)
+        require_deno("none", monitor)
         if for_python and settings.sandbox != "portable":
-            offer_pyodide(watch)
+            offer_pyodide(monitor)
     except CannotRunError as error:
         raise CannotRunError(f"{obstacle}{error}") from error
     return "none"
 
 
-def native_walls(watch: Watch) -> Walls:
-    walls = _NATIVE.get(sys.platform)
-    if walls is None:
+def native_confinement(monitor: ProgressMonitor) -> Confinement:
+    confinement = _NATIVE.get(sys.platform)
+    if confinement is None:
         raise CannotRunError("this system has no native sandbox; only Linux and macOS do")
-    if walls in _proven:
-        return walls
+    if confinement in _proven:
+        return confinement
     try:
-        succeeded = _probe(walls, watch)
+        succeeded = _probe(confinement, monitor)
     except (SandboxError, OSError) as error:
-        need = "; it needs Linux 5.13 or later with Landlock on" * (walls == "landlock")
+        need = "; it needs Linux 5.13 or later with Landlock on" * (confinement == "landlock")
         raise CannotRunError(f"the sandbox did not start: {error}{need}") from error
     if succeeded != ["scratch"]:
         leaks = ", ".join(name for name in succeeded if name != "scratch")
         fault = f"it did not stop {leaks}" if leaks else "its scratch folder is not writable"
         raise CannotRunError(f"the sandbox failed its self-test: {fault}")
-    _proven.add(walls)
-    return walls
+    _proven.add(confinement)
+    return confinement
 
 
-def _probe(walls: Walls, watch: Watch) -> list[str]:
+def _probe(confinement: Confinement, monitor: ProgressMonitor) -> list[str]:
     python = Path(sys.executable).resolve()
     readable = [python, Path(sys.base_prefix, "lib"), Path(sys.base_prefix, "lib64")]
     # A framework build keeps its library and its real program beside those.
@@ -90,5 +92,7 @@ def _probe(walls: Walls, watch: Watch) -> list[str]:
         targets = [canary.name, str(listener.getsockname()[1]), str(os.getpid())]
         command = [str(python), "-S", "-s", "-c", _PROBE, *targets]
         environment = {"PYTHONHOME": sys.base_prefix}
-        with closing(ConfinedProcess(walls, command, readable, environment, watch)) as process:
+        with closing(
+            ConfinedProcess(confinement, command, readable, environment, monitor)
+        ) as process:
             return process.receive(seconds=20).decode().split(",")

@@ -8,6 +8,7 @@ from textwrap import dedent
 from typing import NoReturn
 
 from candor.core.errors import CannotRunError, InputError
+from candor.core.progress import ProgressMonitor
 from candor.core.sampling import Kind, Sample
 from candor.core.settings import Settings
 from candor.core.table import Outcome
@@ -27,19 +28,20 @@ from candor.core.text import (
     edited_part,
     line_end,
 )
-from candor.core.watch import Watch
 from candor.languages import phrases
-from candor.languages.base import Bench, Lead
+from candor.languages.base import Prefill, SandboxSession
 from candor.languages.fences import CUT_OFF, fenced_blocks, list_end
-from candor.languages.javascript import answers, comments, conditions, examples, replies
-from candor.languages.javascript.context import context, surroundings
-from candor.languages.javascript.header import read_header
-from candor.languages.javascript.inputs import random_variant
-from candor.languages.javascript.modules import Modules
-from candor.languages.javascript.outline import outline_of
-from candor.languages.javascript.program import Program
-from candor.languages.javascript.splice import Splicer
-from candor.languages.javascript.syntax import (
+from candor.languages.javascript.editing import answers
+from candor.languages.javascript.editing.splice import Splicer
+from candor.languages.javascript.inputs.generation import random_variant
+from candor.languages.javascript.replies import reading
+from candor.languages.javascript.replies.context import context, surroundings
+from candor.languages.javascript.runtime.program import Program
+from candor.languages.javascript.spec import comments, conditions, examples
+from candor.languages.javascript.syntax.header import read_header
+from candor.languages.javascript.syntax.modules import Modules
+from candor.languages.javascript.syntax.outline import outline_of
+from candor.languages.javascript.syntax.parsing import (
     Dialect,
     Tree,
     parse_expression,
@@ -113,7 +115,7 @@ class JavaScriptFunction:
 
     @property
     def has_intent(self) -> bool:
-        return bool(self._words.strip() or self._splicer.kept) or phrases.is_telling_name(
+        return bool(self._words.strip() or self._splicer.kept) or phrases.is_descriptive_name(
             self._header.name
         )
 
@@ -143,13 +145,13 @@ class JavaScriptFunction:
         except CannotRunError:
             return {}
 
-    def lead(self, kind: Kind, row: int = 0) -> Lead:
+    def prefill(self, kind: Kind, row: int = 0) -> Prefill:
         header, inside = self._header, f"\n{self._splicer.margin}{self._splicer.unit}"
         if kind == "code":
-            find_end = partial(replies.function_end, len(self._splicer.margin))
-            return Lead(inside[:-1], find_end, gap=inside[-1])
+            find_end = partial(reading.function_end, len(self._splicer.margin))
+            return Prefill(inside[:-1], find_end, gap=inside[-1])
         if kind == "plan":
-            return Lead(f"{inside}// Steps:{inside}// 1.", partial(list_end, r"\s*// \d", 3))
+            return Prefill(f"{inside}// Steps:{inside}// 1.", partial(list_end, r"\s*// \d", 3))
         closed = f"{inside}// ...\n{self._splicer.margin}}}\n" + "}\n" * bool(header.owner)
         if kind == "tests":
             calls = [
@@ -158,18 +160,18 @@ class JavaScriptFunction:
             fresh = fresh_beginnings(calls, random_variant)[row:]
             call = next(iter(fresh), f"new {header.owner}(" if header.owner else f"{header.name}(")
             find_end = partial(list_end, r"assert\b|\s*$", 1 if self.examples else 2)
-            return Lead(f"{closed}\nassert.deepEqual({call}", find_end)
+            return Prefill(f"{closed}\nassert.deepEqual({call}", find_end)
         check = f"function postcondition({', '.join([*header.names, 'result'])}) {{\n  return "
-        return Lead(f"{closed}\n{check}{'result ===' * (row == 0)}", partial(list_end, "", 1))
+        return Prefill(f"{closed}\n{check}{'result ===' * (row == 0)}", partial(list_end, "", 1))
 
     def read_candidate(self, sample: Sample) -> Candidate | Rejected:
         if not sample.continues:
-            read = replies.read_reply(sample.text, self._header, self._dialect, sample.cut_off)
+            read = reading.read_reply(sample.text, self._header, self._dialect, sample.cut_off)
         elif sample.cut_off:
             return CUT_OFF
         else:
-            read = replies.read_continuation(
-                self.lead("code").text + sample.text, self._header, self._dialect
+            read = reading.read_continuation(
+                self.prefill("code").text + sample.text, self._header, self._dialect
             )
         if isinstance(read, Rejected):
             return read
@@ -185,7 +187,7 @@ class JavaScriptFunction:
 
     def as_written(self) -> Candidate | None:
         is_whole = not self._definition.node.has_error
-        return Candidate(replies.body_of(self._outline, self._definition)) if is_whole else None
+        return Candidate(reading.body_of(self._outline, self._definition)) if is_whole else None
 
     def read_tests(self, sample: Sample) -> list[Example]:
         blocks = fenced_blocks(sample.whole_lines)
@@ -247,15 +249,15 @@ class JavaScriptFunction:
         function = function if "`" in candidate.body else dedent(function)
         return "\n\n".join(filter(None, ["\n".join(candidate.imports), function])) + "\n"
 
-    def open_bench(self, settings: Settings, watch: Watch) -> Bench:
-        from candor.languages.javascript.bench import JavaScriptBench
+    def open_sandbox(self, settings: Settings, monitor: ProgressMonitor) -> SandboxSession:
+        from candor.languages.javascript.runtime.session import JavaScriptSession
 
         if self._header.name.startswith("#"):
             raise CannotRunError("a private method cannot be called from outside its class")
         program = Program(
             self.source, self._outline, self.target, self._header, self._splicer, self.contracts
         )
-        return JavaScriptBench(program, self._words, settings, watch)
+        return JavaScriptSession(program, self._words, settings, monitor)
 
     def is_valid_input(self, probe: Probe) -> bool:
         return self.exclusion(probe) not in self._words
@@ -301,4 +303,4 @@ class JavaScriptFunction:
     def _only_python(self, *_: object) -> NoReturn:
         raise InputError(f"That is not supported for {self.language}, only for Python.")
 
-    open_arena = respell_example = test_bodies = test_file = _only_python
+    open_scorer = respell_example = test_bodies = test_file = _only_python

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from candor.core.errors import InputError
 from candor.core.target import Source, Target
 from candor.languages.base import Function
-from candor.languages.javascript.outline import outline_of
-from candor.languages.javascript.syntax import Dialect
+from candor.languages.javascript.syntax.outline import outline_of
+from candor.languages.javascript.syntax.parsing import Dialect
 
 
 @dataclass(frozen=True)

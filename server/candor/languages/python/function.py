@@ -11,6 +11,7 @@ from tokenize import TokenError
 
 from candor.core.errors import CannotRunError, InputError
 from candor.core.objective import Objective
+from candor.core.progress import ProgressMonitor
 from candor.core.sampling import Kind, Sample
 from candor.core.settings import Settings
 from candor.core.table import Outcome
@@ -25,27 +26,29 @@ from candor.core.target import (
     numbered,
 )
 from candor.core.text import Edit, apply_edits, edited_part, line_start
-from candor.core.watch import Watch
 from candor.languages import phrases
-from candor.languages.base import Arena, Bench, Lead
+from candor.languages.base import Prefill, SandboxSession, Scorer
 from candor.languages.fences import CUT_OFF
 from candor.languages.outcomes import meets
-from candor.languages.python import answers, conditions, docstrings, exporting, replies
-from candor.languages.python.context import Context, commented
-from candor.languages.python.dependencies import dependencies
-from candor.languages.python.doctests import read_doctests, read_doctests_by_value
-from candor.languages.python.examples import is_direct_call, read_statements
-from candor.languages.python.header import Header, read_header
+from candor.languages.python.editing import answers, docstrings, exporting
+from candor.languages.python.editing.splice import Splicer, comments_above
 from candor.languages.python.inputs.shrinking import precondition_against
-from candor.languages.python.leads import Leads
-from candor.languages.python.modules import Modules
-from candor.languages.python.needs import Scope
-from candor.languages.python.outline import Definition, outline_of
-from candor.languages.python.program import Program, earlier_cells
-from candor.languages.python.project_tests import ProjectTests
-from candor.languages.python.prose import prose_examples
-from candor.languages.python.pytest_settings import pytest_settings
-from candor.languages.python.snippets import (
+from candor.languages.python.replies import reading
+from candor.languages.python.replies.context import Context, commented
+from candor.languages.python.replies.dependencies import dependencies
+from candor.languages.python.replies.needs import Scope
+from candor.languages.python.replies.prefills import Prefills
+from candor.languages.python.runtime.program import Program, earlier_cells
+from candor.languages.python.spec import conditions
+from candor.languages.python.spec.doctests import read_doctests, read_doctests_by_value
+from candor.languages.python.spec.examples import is_direct_call, read_statements
+from candor.languages.python.spec.project_tests import ProjectTests
+from candor.languages.python.spec.prose import prose_examples
+from candor.languages.python.syntax.header import Header, read_header
+from candor.languages.python.syntax.modules import Modules
+from candor.languages.python.syntax.outline import Definition, outline_of
+from candor.languages.python.syntax.parsing import comments_in
+from candor.languages.python.syntax.snippets import (
     FOUR_SPACES,
     FUNCTIONS,
     convert_indentation,
@@ -57,9 +60,8 @@ from candor.languages.python.snippets import (
     try_parse,
     words_in,
 )
-from candor.languages.python.splice import Splicer, comments_above
-from candor.languages.python.syntax import comments_in
-from candor.sandbox.selftest import choose_walls
+from candor.project.pytest_settings import pytest_settings
+from candor.sandbox.selftest import choose_confinement
 
 
 class PythonFunction:
@@ -162,7 +164,7 @@ class PythonFunction:
 
     @property
     def has_intent(self) -> bool:
-        is_named = phrases.is_telling_name(self._header.name)
+        is_named = phrases.is_descriptive_name(self._header.name)
         is_stated = any(text.strip() for _, text in self._intent)
         return bool(is_named or is_stated or self.is_draft or self.contracts or self.examples)
 
@@ -208,15 +210,15 @@ class PythonFunction:
         return f"{signature}\n{indent(self.self_contained(candidate).body, FOUR_SPACES)}"
 
     @cached_property
-    def _leads(self) -> Leads:
-        return Leads(self._header, self._usual(self._splicer.indent), self.stated_examples)
+    def _prefills(self) -> Prefills:
+        return Prefills(self._header, self._usual(self._splicer.indent), self.stated_examples)
 
-    def lead(self, kind: Kind, row: int = 0) -> Lead:
+    def prefill(self, kind: Kind, row: int = 0) -> Prefill:
         if kind == "tests":
-            return self._leads.tests(row, lines=1 if self.examples else 2)
+            return self._prefills.tests(row, lines=1 if self.examples else 2)
         if kind == "conditions":
-            return self._leads.conditions(row)
-        return self._leads.code() if kind == "code" else self._leads.plan()
+            return self._prefills.conditions(row)
+        return self._prefills.code() if kind == "code" else self._prefills.plan()
 
     def read_candidate(self, sample: Sample) -> Candidate | Rejected:
         try:
@@ -229,12 +231,15 @@ class PythonFunction:
 
     def _read_candidate(self, sample: Sample) -> Candidate | Rejected:
         if not sample.continues:
-            reply = replies.read_reply(sample.text, self._header, sample.cut_off)
+            reply = reading.read_reply(sample.text, self._header, sample.cut_off)
         elif sample.cut_off:
             reply = CUT_OFF
         else:
-            text, margin = self.lead("code").text + sample.text, self._usual(self._splicer.indent)
-            reply = replies.read_continuation(text, margin, self._header)
+            text, margin = (
+                self.prefill("code").text + sample.text,
+                self._usual(self._splicer.indent),
+            )
+            reply = reading.read_continuation(text, margin, self._header)
         return reply if isinstance(reply, Rejected) else self._scope.complete(reply)
 
     def as_written(self) -> Candidate | None:
@@ -246,7 +251,7 @@ class PythonFunction:
 
     def read_tests(self, sample: Sample) -> list[Example]:
         tests: list[Example] = []
-        for code, _ in replies.code_blocks(sample.whole_lines):
+        for code, _ in reading.code_blocks(sample.whole_lines):
             lines = list(enumerate(code.split("\n"), 1))
             found = [*read_statements(lines, self._header)]
             found += read_doctests_by_value(lines, self._header)
@@ -302,21 +307,23 @@ class PythonFunction:
             "\n\n\n".join(filter(None, ["\n".join(candidate.imports), *helpers, function])) + "\n"
         )
 
-    def open_bench(self, settings: Settings, watch: Watch) -> Bench:
-        from candor.languages.python.interpreter import find_interpreter
+    def open_sandbox(self, settings: Settings, monitor: ProgressMonitor) -> SandboxSession:
+        from candor.languages.python.runtime.interpreter import find_interpreter
 
         interpreter = find_interpreter(settings.interpreter)
-        walls = choose_walls(settings, watch)
-        from candor.languages.python.bench import PythonBench
+        confinement = choose_confinement(settings, monitor)
+        from candor.languages.python.runtime.session import PythonSession
 
-        return PythonBench(
-            self.program(), walls, interpreter, watch, "\n".join(t for _, t in self._intent)
+        return PythonSession(
+            self.program(), confinement, interpreter, monitor, "\n".join(t for _, t in self._intent)
         )
 
-    def open_arena(self, objective: Objective, settings: Settings, watch: Watch) -> Arena:
-        from candor.languages.python.arena import PythonArena
+    def open_scorer(
+        self, objective: Objective, settings: Settings, monitor: ProgressMonitor
+    ) -> Scorer:
+        from candor.languages.python.runtime.scorer import PythonScorer
 
-        return PythonArena(self, objective, settings, watch)
+        return PythonScorer(self, objective, settings, monitor)
 
     def program(self) -> Program:
         outer, nested = self._outer, self._outer is not self._definition

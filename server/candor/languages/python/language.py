@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from candor.core.target import Source, Target
 from candor.languages.base import Function
-from candor.languages.python.outline import outline_of
+from candor.languages.python.syntax.outline import outline_of
 
 
 class Python:
@@ -23,8 +23,8 @@ class Python:
 
     def open(self, source: Source, target: Target, cursor: int | None = None) -> Function:
         # Lenses need only the outline, so the rest loads on first use.
-        from candor.languages.python.drafts import DraftFunction
         from candor.languages.python.function import PythonFunction
+        from candor.languages.python.replies.drafts import DraftFunction
 
         if cursor is None:
             return PythonFunction(source, target)

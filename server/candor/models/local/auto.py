@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import psutil
 from platformdirs import user_state_path
 
-from candor.models.local.address import running
 from candor.models.local.memory import free_memory, held_memory, needed_memory, usual_bytes_each
+from candor.models.local.serving.address import running
 from candor.models.local.wording import gigabytes
 
 

@@ -22,7 +22,7 @@ from huggingface_hub.file_download import repo_folder_name
 from tqdm import tqdm
 
 from candor.core.errors import CancelledError, ModelError
-from candor.core.watch import Watch
+from candor.core.progress import ProgressMonitor
 from candor.models.local import auto
 from candor.models.local.memory import ShortOfMemoryError
 from candor.models.local.source import (
@@ -81,16 +81,16 @@ def describe(model: str) -> tuple[str, str]:
     return name, f"{name} {state}{why}"
 
 
-def obtain(model: str, watch: Watch) -> Source:
+def obtain(model: str, monitor: ProgressMonitor) -> Source:
     if source := find_on_disk(model):
         return source
-    watch.report("Looking for the model")
+    monitor.report("Looking for the model")
     listing = _look_up(model)
     if model == "auto":
         size, why = gigabytes(listing.missing_bytes), auto.reason(listing.name, False)
         logging.getLogger(__name__).warning("Fetching %s, %s: %s.", listing.name, size, why)
     try:
-        _download(listing, watch)
+        _download(listing, monitor)
     except CancelledError:
         raise
     except Exception as error:  # The hub lets its HTTP client's errors through.
@@ -152,7 +152,7 @@ def _listing(name: str) -> _Listing:
     return _Listing(name, wanted)
 
 
-def _download(listing: _Listing, watch: Watch) -> None:
+def _download(listing: _Listing, monitor: ProgressMonitor) -> None:
     _remove_abandoned_parts(listing.name)
     cache = Path(constants.HF_HUB_CACHE)
     cache.mkdir(parents=True, exist_ok=True)
@@ -161,9 +161,9 @@ def _download(listing: _Listing, watch: Watch) -> None:
     total, finished = sum(listing.sizes.values()), 0
 
     def report(received: float) -> None:
-        watch.check()
+        monitor.check()
         percent = min(100, 100 * (finished + received) // max(1, total))
-        watch.report(f"Downloading {listing.name} ({gigabytes(total)}): {percent:.0f}%")
+        monitor.report(f"Downloading {listing.name} ({gigabytes(total)}): {percent:.0f}%")
 
     class Bar(tqdm):  # type: ignore[type-arg]
         def __init__(self, **options: Any) -> None:

@@ -13,22 +13,14 @@ import transformers
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, PreTrainedModel
 
 from candor.core.errors import CancelledError, ModelError
+from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
-from candor.core.watch import Watch
-from candor.models.local.checkpoint import Checkpoint
-from candor.models.local.conversion import convert
-from candor.models.local.conversion_texts import CHECKING
-from candor.models.local.converted import (
-    DamagedError,
-    conversion_path,
-    ensure_conversion,
-    load_conversion,
-    remove_conversion,
-)
-from candor.models.local.decoder import Decoder
-from candor.models.local.engine import Engine
-from candor.models.local.fast_path import has_fast_path
-from candor.models.local.kernels import fastest_kernel
+from candor.models.local.decoding.decoder import Decoder
+from candor.models.local.decoding.engine import Engine
+from candor.models.local.decoding.fast_path import has_fast_path
+from candor.models.local.decoding.stock_decoder import StockDecoder
+from candor.models.local.decoding.text import Text
+from candor.models.local.decoding.tree_decoder import TreeDecoder
 from candor.models.local.memory import (
     ShortOfMemoryError,
     free_memory,
@@ -36,9 +28,17 @@ from candor.models.local.memory import (
     needed_memory,
     release_memory,
 )
-from candor.models.local.stock_decoder import StockDecoder
-from candor.models.local.text import Text
-from candor.models.local.tree_decoder import TreeDecoder
+from candor.models.local.weights.checkpoint import Checkpoint
+from candor.models.local.weights.conversion import convert
+from candor.models.local.weights.conversion_texts import CHECKING
+from candor.models.local.weights.converted import (
+    DamagedError,
+    conversion_path,
+    ensure_conversion,
+    load_conversion,
+    remove_conversion,
+)
+from candor.models.local.weights.kernels import fastest_kernel
 from candor.models.local.wording import brief, gigabytes
 
 Device = Literal["cuda", "mps", "cpu"]
@@ -53,11 +53,11 @@ class GpuError(ModelError):
         self.cause = cause
 
 
-def load_engine(folder: Path, settings: Settings, watch: Watch) -> Engine:
+def load_engine(folder: Path, settings: Settings, monitor: ProgressMonitor) -> Engine:
     transformers.logging.disable_progress_bar()
     set_threads(settings)
     try:
-        return _load(folder, settings, watch)
+        return _load(folder, settings, monitor)
     except CancelledError, ModelError:
         raise
     except Exception as error:  # A bad folder surfaces as nearly any kind of error.
@@ -80,7 +80,7 @@ def _default_threads() -> int:
     return cores - 1 if cores > 4 else cores
 
 
-def _load(folder: Path, settings: Settings, watch: Watch) -> Engine:
+def _load(folder: Path, settings: Settings, monitor: ProgressMonitor) -> Engine:
     config = AutoConfig.from_pretrained(folder, **_SAFELY)
     with torch.device("meta"):
         skeleton = AutoModelForCausalLM.from_config(config, trust_remote_code=False)
@@ -90,15 +90,17 @@ def _load(folder: Path, settings: Settings, watch: Watch) -> Engine:
     text = Text(tokenizer, [ends] if isinstance(ends, int) else ends)
     device = torch.device(choose_device(settings.device))
     decoder = (
-        _in_int8(folder, skeleton, text, watch) or _in_float32(folder, skeleton, text, watch)
+        _in_int8(folder, skeleton, text, monitor) or _in_float32(folder, skeleton, text, monitor)
         if device.type == "cpu"
-        else _on_gpu(folder, skeleton, text, device, watch)
+        else _on_gpu(folder, skeleton, text, device, monitor)
     )
     longest = getattr(limits, "max_position_embeddings", None)
     return Engine(decoder, text, settings.context_tokens, longest)
 
 
-def _in_int8(folder: Path, skeleton: PreTrainedModel, text: Text, watch: Watch) -> Decoder | None:
+def _in_int8(
+    folder: Path, skeleton: PreTrainedModel, text: Text, monitor: ProgressMonitor
+) -> Decoder | None:
     """None where the processor or the model does not allow it."""
     checkpoint, path = Checkpoint(folder, skeleton), conversion_path(folder)
     if not checkpoint.is_convertible:
@@ -106,34 +108,40 @@ def _in_int8(folder: Path, skeleton: PreTrainedModel, text: Text, watch: Watch) 
     _check_memory(needed_memory(skeleton.num_parameters(), 1))
     if path.exists():
         try:
-            return _converted(checkpoint, path, watch)
+            return _converted(checkpoint, path, monitor)
         except DamagedError:
             logging.getLogger(__name__).warning("The converted model is damaged; converting anew.")
-            remove_conversion(path, watch)
+            remove_conversion(path, monitor)
     # Rounding would hide a small difference, so the check reads the exact weights.
     unrounded = checkpoint.model(checkpoint.weights())
     kernel = fastest_kernel()
-    if not (kernel and has_fast_path(unrounded, text.encode(*CHECKING), watch)):
+    if not (kernel and has_fast_path(unrounded, text.encode(*CHECKING), monitor)):
         return None
-    fill = partial(convert, checkpoint, text, kernel, watch=watch)
-    ensure_conversion(path, checkpoint.linear_size, kernel, fill, watch)
+    fill = partial(convert, checkpoint, text, kernel, monitor=monitor)
+    ensure_conversion(path, checkpoint.linear_size, kernel, fill, monitor)
     release_memory()
-    watch.report("Loading the converted model")
-    return _converted(checkpoint, path, watch)
+    monitor.report("Loading the converted model")
+    return _converted(checkpoint, path, monitor)
 
 
-def _converted(checkpoint: Checkpoint, path: Path, watch: Watch) -> Decoder:
-    model, kernel = load_conversion(checkpoint, path, watch)
+def _converted(checkpoint: Checkpoint, path: Path, monitor: ProgressMonitor) -> Decoder:
+    model, kernel = load_conversion(checkpoint, path, monitor)
     return TreeDecoder(model, kernel.free_rows)
 
 
-def _in_float32(folder: Path, skeleton: PreTrainedModel, text: Text, watch: Watch) -> Decoder:
+def _in_float32(
+    folder: Path, skeleton: PreTrainedModel, text: Text, monitor: ProgressMonitor
+) -> Decoder:
     _check_memory(needed_memory(skeleton.num_parameters(), torch.float32.itemsize))
-    return _decoder(_pretrained(folder, torch.float32), text, 0, watch)
+    return _decoder(_pretrained(folder, torch.float32), text, 0, monitor)
 
 
 def _on_gpu(
-    folder: Path, skeleton: PreTrainedModel, text: Text, device: torch.device, watch: Watch
+    folder: Path,
+    skeleton: PreTrainedModel,
+    text: Text,
+    device: torch.device,
+    monitor: ProgressMonitor,
 ) -> Decoder:
     is_cuda = device.type == "cuda"
     with _blaming_gpu():
@@ -145,7 +153,7 @@ def _on_gpu(
     model = _pretrained(folder, dtype)
     with _blaming_gpu():
         torch.nn.Module.to(model, device)
-        return _decoder(model, text, _FREE_ROWS_ON_GPU, watch)
+        return _decoder(model, text, _FREE_ROWS_ON_GPU, monitor)
 
 
 @contextmanager
@@ -158,8 +166,10 @@ def _blaming_gpu() -> Iterator[None]:
         raise GpuError(brief(error)) from error
 
 
-def _decoder(model: PreTrainedModel, text: Text, free_rows: int, watch: Watch) -> Decoder:
-    is_fast = has_fast_path(model, text.encode(*CHECKING), watch)
+def _decoder(
+    model: PreTrainedModel, text: Text, free_rows: int, monitor: ProgressMonitor
+) -> Decoder:
+    is_fast = has_fast_path(model, text.encode(*CHECKING), monitor)
     return TreeDecoder(model, free_rows) if is_fast else StockDecoder(model)
 
 

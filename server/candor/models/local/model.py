@@ -8,13 +8,13 @@ from concurrent.futures import Future, wait
 from dataclasses import replace
 
 from candor.core.errors import ModelError
+from candor.core.progress import POLL_SECONDS, ProgressMonitor
 from candor.core.sampling import Batch, Sample
 from candor.core.settings import Settings
-from candor.core.watch import POLL_SECONDS, Watch
 from candor.models.local import auto
-from candor.models.local.address import own_address
-from candor.models.local.messages import Request
-from candor.models.local.process import ask
+from candor.models.local.serving.address import own_address
+from candor.models.local.serving.messages import Request
+from candor.models.local.serving.process import ask
 from candor.models.local.source import Source, anchored, cached_model, find_on_disk
 
 # Time for a cancelled download to remove its partial file.
@@ -33,23 +33,23 @@ class LocalModel:
         self._name = self._name or cached_model(self._settings)
         return self._name or self._settings.model
 
-    def draw(self, batch: Batch, watch: Watch) -> Generator[Sample]:
-        watch.check()
-        address, source = own_address(), self._source(watch)
+    def draw(self, batch: Batch, monitor: ProgressMonitor) -> Generator[Sample]:
+        monitor.check()
+        address, source = own_address(), self._source(monitor)
         self._settle(source.name)
         try:
             yield from ask(
-                address, Request(source.name, source.folder, self._settings, batch), watch
+                address, Request(source.name, source.folder, self._settings, batch), monitor
             )
         except ModelError:
             self._is_settled_until = 0.0
             raise
 
-    def describe(self, watch: Watch) -> str:
+    def describe(self, monitor: ProgressMonitor) -> str:
         from candor.models.local import hub  # Slow to import; start-up does without.
 
         process = own_address().process()
-        name, line = _apart(lambda _: hub.describe(self._settings.model), watch)
+        name, line = _apart(lambda _: hub.describe(self._settings.model), monitor)
         if self._settings.model == "auto":
             self._name = name
         return f"{line}. The model process is running, as {process.pid}" if process else line
@@ -62,7 +62,7 @@ class LocalModel:
             self._name = name
             self._is_settled_until = time.time() + 60 * self._settings.idle_minutes
 
-    def _source(self, watch: Watch) -> Source:
+    def _source(self, monitor: ProgressMonitor) -> Source:
         model = self.name if time.time() < self._is_settled_until else self._settings.model
         if source := find_on_disk(model):
             if model == "auto" and source.name != auto.BEST.name:
@@ -70,7 +70,7 @@ class LocalModel:
             return source
         from candor.models.local import hub
 
-        return _apart(lambda own: hub.obtain(model, own), watch)
+        return _apart(lambda own: hub.obtain(model, own), monitor)
 
 
 def _explain(name: str) -> None:
@@ -80,10 +80,10 @@ def _explain(name: str) -> None:
         logging.getLogger(__name__).warning("Using %s: %s.", name, auto.reason(name, True))
 
 
-def _apart[Result](work: Callable[[Watch], Result], watch: Watch) -> Result:
+def _apart[Result](work: Callable[[ProgressMonitor], Result], monitor: ProgressMonitor) -> Result:
     """On a thread that can be left behind, since the hub's client cannot be interrupted."""
     result: Future[Result] = Future()
-    own = Watch(watch.report)
+    own = ProgressMonitor(monitor.report)
 
     def run() -> None:
         try:
@@ -94,7 +94,7 @@ def _apart[Result](work: Callable[[Watch], Result], watch: Watch) -> Result:
     threading.Thread(target=run, daemon=True).start()
     try:
         while not wait([result], POLL_SECONDS).done:
-            watch.check()
+            monitor.check()
     finally:
         own.cancel()
         wait([result], _GRACE_SECONDS)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Coroutine, Generator
 from concurrent.futures import Future
 
 from candor.core.errors import CancelledError
-from candor.core.watch import POLL_SECONDS
+from candor.core.progress import POLL_SECONDS
 
 # Sockets close at once; only a name lookup, which cannot be interrupted, takes longer.
 _WIND_DOWN_SECONDS = 1.0

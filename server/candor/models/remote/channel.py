@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Protocol
 
-from candor.core.watch import Watch
+from candor.core.progress import ProgressMonitor
 from candor.models.remote.dialect import Dialect, Question
 from candor.models.remote.reply import Reply
 
@@ -11,7 +11,7 @@ from candor.models.remote.reply import Reply
 class Channel(Protocol):
     # What messages call it.
     name: str
-    watch: Watch
+    monitor: ProgressMonitor
     dialect: Dialect
 
     async def ask(self, question: Question, on_reply: Callable[[Reply], None]) -> None:

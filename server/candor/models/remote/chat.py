@@ -21,7 +21,7 @@ _USAGE_WAIT_SECONDS = 2
 class Chat:
     def __init__(self, connection: Connection, model: str, dialect: Dialect) -> None:
         self.connection = connection
-        self.name, self.watch = connection.endpoint.base, connection.watch
+        self.name, self.monitor = connection.endpoint.base, connection.monitor
         self.dialect = dialect
         self._model = model
 

@@ -10,7 +10,7 @@ import httpx2
 from pydantic import BaseModel, ValidationError
 
 from candor.core.errors import ModelError
-from candor.core.watch import Watch
+from candor.core.progress import ProgressMonitor
 from candor.models.remote.endpoint import Endpoint
 from candor.models.remote.refusal import (
     CHECK_ADDRESS,
@@ -38,12 +38,12 @@ class Connection:
         self,
         endpoint: Endpoint,
         http: httpx2.AsyncClient,
-        watch: Watch,
+        monitor: ProgressMonitor,
         silence: asyncio.Timeout,
         patience: float,
     ) -> None:
         self.endpoint = endpoint
-        self.watch = watch
+        self.monitor = monitor
         self._http = http
         self._silence = silence
         self._patience = patience
@@ -115,7 +115,7 @@ class Connection:
             wait = backoff if refusal.retry_after is None else refusal.retry_after
             if wait > _LONGEST_WAIT_SECONDS:
                 raise refusal
-            self.watch.report(f"The server is busy; trying again in {wait:.0f} s")
+            self.monitor.report(f"The server is busy; trying again in {wait:.0f} s")
             self.note_progress(resuming_in=wait)
             await asyncio.sleep(wait)
 
@@ -141,11 +141,13 @@ class Connection:
 
 
 @asynccontextmanager
-async def connect(endpoint: Endpoint, watch: Watch, patience: float) -> AsyncIterator[Connection]:
+async def connect(
+    endpoint: Endpoint, monitor: ProgressMonitor, patience: float
+) -> AsyncIterator[Connection]:
     """Leaving closes every socket. Failures leave as `ModelError`, their causes cut off."""
     try:
         async with _client(endpoint) as http, asyncio.timeout(patience) as silence:
-            yield Connection(endpoint, http, watch, silence, patience)
+            yield Connection(endpoint, http, monitor, silence, patience)
     except RefusalError as refusal:
         raise refusal.explained(endpoint) from None
     except TimeoutError:

@@ -5,8 +5,8 @@ import random
 from collections import Counter
 from collections.abc import Callable
 
+from candor.core.progress import POLL_SECONDS
 from candor.core.sampling import Batch, Sample
-from candor.core.watch import POLL_SECONDS
 from candor.models.remote.budget import reply_tokens
 from candor.models.remote.channel import Channel
 from candor.models.remote.dialect import Question
@@ -91,7 +91,9 @@ class Drawing:
             if reply.cut_off and self._limit(position) > question.max_tokens:
                 return  # Drawn again, with room to reason.
             if reply.cut_off and reply.has_reasoning:
-                self._chat.watch.report("The model ran out of room to reason; raise context_tokens")
+                self._chat.monitor.report(
+                    "The model ran out of room to reason; raise context_tokens"
+                )
             if branch.temperature > 0 and self._variety.doubts(branch.chat, reply):
                 repeats.append(reply)
             else:

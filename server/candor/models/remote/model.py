@@ -3,9 +3,9 @@
 import threading
 from collections.abc import Callable, Generator
 
+from candor.core.progress import ProgressMonitor
 from candor.core.sampling import Batch, Sample
 from candor.core.settings import Settings
-from candor.core.watch import Watch
 from candor.models.remote.background import in_background
 from candor.models.remote.budget import reply_tokens
 from candor.models.remote.catalog import AUTO, choose_model
@@ -39,29 +39,29 @@ class RemoteModel:
     def name(self) -> str:
         return self._name
 
-    def draw(self, batch: Batch, watch: Watch) -> Generator[Sample]:
+    def draw(self, batch: Batch, monitor: ProgressMonitor) -> Generator[Sample]:
         context_tokens = self._settings.context_tokens
 
         async def work(emit: Callable[[Sample], None]) -> None:
             for branch in batch.branches:  # Refuse before anything is sent.
                 reply_tokens(branch, context_tokens, self._dialect)
-            async with connect(Endpoint(self._settings), watch, self._patience) as connection:
+            async with connect(Endpoint(self._settings), monitor, self._patience) as connection:
                 if self._name == AUTO:
                     await self._look_up(connection)
                 chat = Chat(connection, self._name, self._dialect)
                 await Drawing(batch, chat, self._variety, context_tokens, emit).run()
 
-        return in_background(work, self._cancellation(watch))
+        return in_background(work, self._cancellation(monitor))
 
-    def describe(self, watch: Watch) -> str:
+    def describe(self, monitor: ProgressMonitor) -> str:
         endpoint = Endpoint(self._settings)
         patience = min(self._patience, _LISTING_PATIENCE_SECONDS)
 
         async def work(emit: Callable[[ListedModel], None]) -> None:
-            async with connect(endpoint, watch, patience) as connection:
+            async with connect(endpoint, monitor, patience) as connection:
                 emit(await self._examine(connection))
 
-        (model,) = in_background(work, self._cancellation(watch))
+        (model,) = in_background(work, self._cancellation(monitor))
         line = f"{endpoint.quote(model.id)} at {endpoint.base}"
         if model.context_tokens and model.context_tokens < self._settings.context_tokens:
             return f"{line}; lower context_tokens to its context size, {model.context_tokens}"
@@ -71,9 +71,9 @@ class RemoteModel:
         closed, self._closed = self._closed, threading.Event()
         closed.set()
 
-    def _cancellation(self, watch: Watch) -> Callable[[], bool]:
+    def _cancellation(self, monitor: ProgressMonitor) -> Callable[[], bool]:
         closed = self._closed
-        return lambda: watch.cancelled or closed.is_set()
+        return lambda: monitor.cancelled or closed.is_set()
 
     async def _examine(self, connection: Connection) -> ListedModel:
         model = await self._look_up(connection)

@@ -1,1 +1,1 @@
-"""Build the calls on which candidates are compared."""
+"""Build, vary and shrink the calls on which candidates are compared."""

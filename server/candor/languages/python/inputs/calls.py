@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from candor.languages.python.header import Header, Parameter
 from candor.languages.python.inputs.recipes import Shape
-from candor.languages.python.snippets import parse_expression
+from candor.languages.python.syntax.header import Header, Parameter
+from candor.languages.python.syntax.snippets import parse_expression
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 
 from candor.core.errors import CannotRunError
 from candor.core.target import Example
-from candor.languages.python.examples import is_direct_call
-from candor.languages.python.header import Header
 from candor.languages.python.inputs import recipes
 from candor.languages.python.inputs.calls import Callee
 from candor.languages.python.inputs.mutations import boundary_variants, random_variant
 from candor.languages.python.inputs.recipes import Recipe, Shape
-from candor.languages.python.snippets import bound_names, try_parse, used_names
+from candor.languages.python.spec.examples import is_direct_call
+from candor.languages.python.syntax.header import Header
+from candor.languages.python.syntax.snippets import bound_names, try_parse, used_names
 from candor.languages.variants import MOST_INPUTS, interleaved
 
 _LONGEST_SEED = 2000

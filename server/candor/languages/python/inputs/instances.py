@@ -7,9 +7,9 @@ from itertools import islice
 from typing import Any
 
 from candor.core.value import Node, Value, pairs_of
-from candor.languages.python.inputs.lore import Lore
 from candor.languages.python.inputs.recipes import Shape
-from candor.languages.python.inputs.searching import Search, Spell
+from candor.languages.python.inputs.searching import InputSearch, Spell
+from candor.languages.python.inputs.usages import Usages
 from candor.languages.variants import interleaved
 
 _MOST_CLASSES = 24
@@ -33,15 +33,15 @@ class Effort(IntEnum):
 class Instances:
     def __init__(
         self,
-        search: Search,
+        search: InputSearch,
         look_up: LookUp,
-        lore: Lore,
+        usages: Usages,
         values: Callable[[Shape, str], list[str]],
         named: list[str],
     ) -> None:
         """`named` are the classes that the code on trial mentions."""
         self._named = named
-        self._search, self._lore, self._values = search, lore, values
+        self._search, self._usages, self._values = search, usages, values
         self._look_up, self._about = look_up, cache(lambda name: look_up("about", name))
         self._depth = 0
         self.start_over(Effort.PLAIN)
@@ -80,7 +80,7 @@ class Instances:
 
     def _built(self, name: str, about: dict[str, Any]) -> list[str]:
         shape, label = about["shape"], about["label"]
-        sites = [f"{name}({inside})" for inside in self._lore.call_sites(label)]
+        sites = [f"{name}({inside})" for inside in self._usages.call_sites(label)]
         groups = [self._seen.get(label, []), self._search.working(sites), about["instances"][:4]]
         if shape["kind"] == "object":
             groups.append(self._called("{}({})".format, [name], shape["parameters"]))
@@ -132,7 +132,7 @@ class Instances:
     @cached_property
     def _seen(self) -> dict[str, list[str]]:
         """What the examples and tests build, by the name of its class."""
-        calls = (text for text in self._lore.assigned(r"\w+") if text.endswith(")"))
+        calls = (text for text in self._usages.assigned(r"\w+") if text.endswith(")"))
         seen: dict[str, list[str]] = {}
         for source in self._search.working(islice((c for c in calls if "self." not in c), 200)):
             if isinstance(value := self._search.outcome(source).value, Node):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from random import Random
 from typing import Any
 
-from candor.languages.python.snippets import try_parse
+from candor.languages.python.syntax.snippets import try_parse
 from candor.languages.variants import changed, distant, edges
 
 

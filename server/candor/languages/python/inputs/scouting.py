@@ -10,10 +10,10 @@ from candor.core.errors import CannotRunError
 from candor.languages.python.inputs import recipes
 from candor.languages.python.inputs.calls import Callee
 from candor.languages.python.inputs.instances import Effort, Instances, LookUp
-from candor.languages.python.inputs.lore import Lore, constants_in
 from candor.languages.python.inputs.recipes import Shape
-from candor.languages.python.inputs.searching import Search
-from candor.languages.python.snippets import words_in
+from candor.languages.python.inputs.searching import InputSearch
+from candor.languages.python.inputs.usages import Usages, constants_in
+from candor.languages.python.syntax.snippets import words_in
 from candor.languages.variants import interleaved
 
 _TRIES = 120
@@ -45,21 +45,21 @@ _FILES = {
 _NAMES_A_FILE = re.compile(r"path|file|^(?:fn|fname|src|source)$")
 
 
-class Scout:
+class InputFinder:
     def __init__(
-        self, search: Search, look_up: LookUp, lore: Lore, bodies: Sequence[str], seed: int
+        self, search: InputSearch, look_up: LookUp, usages: Usages, bodies: Sequence[str], seed: int
     ) -> None:
         """The `bodies` on trial lend their constants and the classes that they name."""
-        self._search, self._lore, self._seed = search, lore, seed
+        self._search, self._usages, self._seed = search, usages, seed
         named = look_up("classes_among", sorted(words_in(" ".join(bodies)))) or []
-        self._instances = Instances(search, look_up, lore, self._values, named)
+        self._instances = Instances(search, look_up, usages, self._values, named)
         constants = [constant for body in bodies for constant in constants_in(body)]
         self._drawn: dict[str, list[str]] = {}
         words = [constant for constant in constants if isinstance(constant, str)][:8]
         self._words = list(map(repr, words))
         joined = ["".join(words), *(f"{word}a{word}" for word in words)]
         mentions = interleaved([self._words, list(map(repr, joined))])
-        self._texts = interleaved([list(map(repr, _TEXTS)), mentions, lore.texts()[:15]])
+        self._texts = interleaved([list(map(repr, _TEXTS)), mentions, usages.texts()[:15]])
         numbers = [str(n + step) for n in constants if isinstance(n, int) for step in (0, 1)]
         self._integers = list(dict.fromkeys([*_INTEGERS, *numbers]))
         for name, text in _FILES.items():
@@ -78,7 +78,7 @@ class Scout:
 
     def _calls(self, callee: Callee) -> list[str]:
         receivers = self._values(callee.receiver, "self")
-        sites = self._lore.call_sites(callee.header.name)
+        sites = self._usages.call_sites(callee.header.name)
         known = [callee.spell(receiver, inside) for inside in sites for receiver in receivers[:2]]
         pools = [self._values(p["shape"], p["name"]) for p in callee.parameters]
         held = self._instances.texts_in(receivers)
@@ -125,7 +125,7 @@ class Scout:
         return interleaved([*likely, self._words]) + list(_ANYTHING[12:])
 
     def _assigned(self, name: str) -> list[str]:
-        return self._search.working(islice(self._lore.assigned(re.escape(name)), 40))[:8]
+        return self._search.working(islice(self._usages.assigned(re.escape(name)), 40))[:8]
 
     def _from_recipe(self, shape: Shape) -> list[str]:
         key = json.dumps(shape)

@@ -23,7 +23,7 @@ Attempt = Callable[[list[str]], dict[str, Outcome]]
 Spell = Callable[[str, str], str]
 
 
-class Search:
+class InputSearch:
     """Values are expressions. One that takes statements to build is a variable defined here."""
 
     def __init__(self, attempt: Attempt, seed: int) -> None:

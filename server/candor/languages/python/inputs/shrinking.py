@@ -4,10 +4,10 @@ import ast
 from collections.abc import Sequence
 from typing import Any
 
-from candor.languages.python.examples import is_direct_call
-from candor.languages.python.header import Header
 from candor.languages.python.inputs.mutations import literals_in, replaced
-from candor.languages.python.snippets import parse_expression, try_parse
+from candor.languages.python.spec.examples import is_direct_call
+from candor.languages.python.syntax.header import Header
+from candor.languages.python.syntax.snippets import parse_expression, try_parse
 from candor.languages.variants import simplest, smaller
 
 

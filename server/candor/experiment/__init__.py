@@ -1,0 +1,1 @@
+"""Bodies and a budget in, the table of outcomes out."""

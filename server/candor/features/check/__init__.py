@@ -1,0 +1,1 @@
+"""Judge functions that exist already."""

@@ -1,0 +1,1 @@
+"""Write a function: draw, run, decide, and recover while that may help."""

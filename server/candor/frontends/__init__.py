@@ -1,0 +1,1 @@
+"""Adapters for people and editors, with no decision in them."""

@@ -1,0 +1,133 @@
+"""Progress and reports in a terminal."""
+
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+
+from rich.console import Console
+from rich.live import Live
+from rich.prompt import Confirm
+from rich.spinner import Spinner
+from rich.syntax import Syntax
+from rich.text import Text
+
+from candor.core.progress import ProgressMonitor
+from candor.core.report import Report
+from candor.core.text import shorten
+from candor.frontends.cli.asking import can_ask
+from candor.frontends.wording import (
+    NO_POSTCONDITION,
+    VERDICT_TITLES,
+    axes,
+    chance,
+    standing_of,
+    what_was_run,
+)
+
+_COLOURS = {"suggest": "green", "ask": "cyan", "abstain": "yellow", "unverified": "magenta"}
+
+
+@contextmanager
+def progress(name: str, quiet: bool, may_ask: bool = False) -> Iterator[ProgressMonitor]:
+    """A spinner on a terminal; elsewhere one line of stderr for each new stage."""
+    console = Console(stderr=True)
+
+    def ask(question: str) -> bool:
+        return may_ask and can_ask() and _agrees(question)
+
+    if console.is_terminal:
+        spinner = Spinner("dots", Text(name))
+        # Results printed meanwhile must stay on stdout, unless that is this same screen.
+        redirect = sys.stdout.isatty()
+        with Live(spinner, console=console, transient=True, redirect_stdout=redirect) as live:
+
+            def ask_between_frames(question: str) -> bool:
+                live.stop()
+                try:
+                    return ask(question)
+                finally:
+                    live.start()
+
+            yield ProgressMonitor(
+                lambda message: spinner.update(text=Text(f"{name}: {message}")), ask_between_frames
+            )
+        return
+    stages: set[str] = set()
+
+    def log(message: str) -> None:
+        stage = message.partition(" ")[0]
+        if stage not in stages and not (quiet and stage in ("writing", "running", "searching")):
+            stages.add(stage)
+            print(f"{name}: {message}", file=sys.stderr, flush=True)
+
+    yield ProgressMonitor(log, ask)
+
+
+@cache
+def _agrees(question: str) -> bool:
+    """Asked once for a whole command."""
+    try:
+        return Confirm.ask(question, default=False)
+    except EOFError:
+        return False
+
+
+def _printable(code: str) -> str:
+    return re.sub(r"[^\n\t]+", lambda part: shorten(part[0], len(part[0]) * 6), code)
+
+
+def print_diff(lines: list[str]) -> None:
+    console = Console(soft_wrap=True, highlight=False)
+    for line in map(_printable, lines):
+        if console.is_terminal:
+            console.print(Text(line, {"+": "green", "-": "red", "@": "cyan"}.get(line[:1], "")))
+        else:
+            print(line)
+
+
+def print_report(report: Report, path: str) -> None:
+    console = Console(soft_wrap=True, highlight=False)
+
+    def line(*parts: str | tuple[str, str]) -> None:
+        console.print(Text.assemble("  ", *parts))
+
+    title = (VERDICT_TITLES[report.verdict], f"bold {_COLOURS[report.verdict]}")
+    console.print(Text.assemble((report.function, "bold"), ": ", title))
+    line(shorten(report.reason, 1000))
+    if report.remedy:
+        line(report.remedy)
+    for example, why in report.unusable:
+        what = f"{path}:{example.line}: unusable example," if example.line else "Unusable test"
+        line(f"{what} {shorten(example.text)}: {why}")
+    for example, output in report.misspelled:
+        line(f"{path}:{example.line}: for doctest to pass it, spell its result {shorten(output)}")
+    if report.code and report.verdict in ("suggest", "unverified"):
+        console.print()
+        code = _printable(report.code)
+        styled = Syntax(code, Syntax.guess_lexer(path, code), theme="ansi_dark").highlight(
+            code.rstrip()
+        )
+        for code_line in styled.split():
+            console.print(Text("    ") + code_line)
+    if report.best:
+        console.print()
+        for axis in axes(report.uncertainty):
+            line(f"{axis.name:<12}", f"{axis.bar} {axis.number}  " * bool(axis.bar), axis.phrase)
+        line((what_was_run(report.checks), "dim"))
+    if report.verdict == "suggest":
+        for condition in report.postconditions:
+            line(
+                "post: ",
+                shorten(condition.expression, 200),
+                (f"  ({standing_of(condition)})", "dim"),
+            )
+        if not report.postconditions:
+            line((NO_POSTCONDITION, "dim"))
+        if report.question:
+            told = f"{report.question.call} gives {report.question.options[0].label}"
+            line((f"As your docstring seems to say, {shorten(told, 300)}.", "dim"))
+        line((chance(report), "dim"))
+    line((f"Model: {report.model} · {sum(report.seconds.values()):.1f} s", "dim"))
+    console.print()

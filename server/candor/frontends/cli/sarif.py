@@ -1,0 +1,57 @@
+"""Findings as a SARIF 2.1.0 log."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from candor import __version__
+from candor.core.finding import Finding
+from candor.core.text import without_links
+from candor.project.git import repository_of
+
+_RULES = {
+    "refuted": ("error", "It breaks its own example, test or contract."),
+    "suspect": ("warning", "Independent candidates agree against it on some input."),
+    "unverified": ("note", "It could not be run, or it ran and nothing judged its results."),
+}
+
+
+def sarif(findings: Iterable[tuple[Finding, Path, int]], notes: Iterable[str]) -> dict[str, Any]:
+    """Each finding comes with its file and line."""
+    rules = [{"id": name, "shortDescription": {"text": text}} for name, (_, text) in _RULES.items()]
+    notifications = [{"level": "warning", "message": _message(note)} for note in notes]
+    run = {
+        "tool": {"driver": {"name": "Candor", "version": __version__, "rules": rules}},
+        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notifications}],
+        "results": [_result(*found) for found in findings if found[0].verdict in _RULES],
+    }
+    return {
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [run],
+    }
+
+
+def _result(finding: Finding, path: Path, line: int) -> dict[str, Any]:
+    place = {"artifactLocation": {"uri": _uri(path)}, "region": {"startLine": line}}
+    return {
+        "ruleId": finding.verdict,
+        "level": _RULES[finding.verdict][0],
+        "message": _message(f"{finding.function}: {finding.reason}"),
+        "locations": [{"physicalLocation": place}],
+    }
+
+
+def _message(text: str) -> dict[str, str]:
+    """A single brace would start a placeholder."""
+    return {"text": without_links(text).replace("{", "{{").replace("}", "}}")}
+
+
+def _uri(path: Path) -> str:
+    """From the repository's root, which for a submodule's file is the one that we are run in."""
+    file, here = path.resolve(), Path.cwd().resolve()
+    roots = (repository_of(here), repository_of(file), here)
+    root = next((root for root in roots if root and file.is_relative_to(root)), None)
+    return quote(os.fsencode(file.relative_to(root).as_posix())) if root else file.as_uri()

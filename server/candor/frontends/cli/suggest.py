@@ -1,0 +1,108 @@
+"""`candor suggest`."""
+
+import argparse
+import json
+import sys
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import asdict, replace
+
+from candor.core.attempt import trace_lines
+from candor.core.errors import InputError
+from candor.core.report import Report
+from candor.core.settings import Settings
+from candor.core.target import Example, Source, Target
+from candor.core.text import Edit
+from candor.features.suggest.targets import choose_targets, read_candidates, suggest
+from candor.features.suggest.workflow import Request
+from candor.frontends.cli.asking import ask, ask_for_sentence, can_ask
+from candor.frontends.cli.display import print_report, progress
+from candor.languages.base import Function
+from candor.languages.choose import language_of, reopened
+from candor.models.choose import open_model
+from candor.models.replay import ReplayModel
+from candor.project.files import SourceFile
+from candor.service.stubs import Attempted, Changes, Stubs, Written
+
+
+class SuggestCommand:
+    def __init__(self, arguments: argparse.Namespace, settings: Settings) -> None:
+        self._arguments, self._settings = arguments, settings
+        self._language = language_of(arguments.file)
+        self._saved = SourceFile.read(arguments.file, self._language)
+        self._given = read_candidates(arguments.candidates) if arguments.candidates else None
+        self._model = open_model(settings)
+        self._source = ReplayModel.of_code(self._given, self._model) if self._given else self._model
+
+    def run(self) -> int:
+        arguments, file, verdicts = self._arguments, self._saved, set()
+        if arguments.force and not arguments.function:
+            raise InputError("--force replaces one function. Name it with --function.")
+        targets = choose_targets(self._language, file.text, arguments.function, arguments.force)
+        source = Source(file.text, arguments.file.resolve())
+        with closing(self._model):
+            for written in Stubs(source, targets, self._request_for, self._attempt).write():
+                self._show(written)
+                verdicts.add(written.report.verdict)
+                # The user's answers are kept only together with the suggestion that they lead to.
+                for edits in written.changes:
+                    file = file.edited(edits)
+                if arguments.write and written.changes:
+                    self._saved.replace_with(file)
+                    self._saved = file
+                    print(f"Wrote {written.report.function} to {arguments.file}.", file=sys.stderr)
+        return 0 if verdicts == {"suggest"} else 1
+
+    def _request_for(self, function: Function) -> Request:
+        return Request(function, self._settings, given=bool(self._given))
+
+    def _attempt(self, request: Request, may_ask: bool) -> Attempted:
+        answers: Changes = []
+        arguments, name = self._arguments, request.function.target.name
+        while True:
+            with progress(
+                name, arguments.json, not (arguments.json or arguments.no_input)
+            ) as monitor:
+                report = suggest(request, self._source, monitor)
+            if not may_ask or (edits := self._answer(report, request.function)) is None:
+                return request, report, answers
+            answers.append(edits)
+            skipped = {report.question.probe.source} if report.question and not edits else set()
+            request = replace(
+                request.after(report),
+                function=reopened(request.function, edits),
+                skipped=request.skipped | skipped,
+            )
+
+    def _answer(self, report: Report, function: Function) -> Sequence[Edit] | None:
+        if self._arguments.json or self._arguments.no_input or not can_ask():
+            return None
+        if report.cause == "no-intent":
+            return ask_for_sentence(function)
+        return ask(report, function)
+
+    def _show(self, written: Written) -> None:
+        arguments, report = self._arguments, self._on_saved_lines(written)
+        if arguments.json:
+            attempts = {"attempts": list(map(asdict, report.attempts))} if arguments.trace else {}
+            print(json.dumps(report.as_json() | attempts), flush=True)
+            return
+        for line in trace_lines(report.attempts if arguments.trace else ()):
+            print(line)
+        print_report(report, str(arguments.file))
+
+    def _on_saved_lines(self, written: Written) -> Report:
+        """Earlier suggestions that were not saved have moved the examples down."""
+
+        def line_of(text: str, target: Target) -> int:
+            return text.count("\n", 0, target.span.start)
+
+        saved, function = self._saved.text, written.function
+        target = next(t for t in self._language.targets(saved) if t.key == written.key)
+        moved = line_of(function.source.text, function.target) - line_of(saved, target)
+
+        def back(notes: Sequence[tuple[Example, str]]) -> tuple[tuple[Example, str], ...]:
+            return tuple((replace(e, line=e.line and e.line - moved), note) for e, note in notes)
+
+        report = written.report
+        return replace(report, unusable=back(report.unusable), misspelled=back(report.misspelled))

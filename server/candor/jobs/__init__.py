@@ -1,1 +1,0 @@
-"""Whole requests, as the editor and the command line make them."""

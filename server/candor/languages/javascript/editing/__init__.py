@@ -1,0 +1,1 @@
+"""Put bodies, imports and examples into the text."""

@@ -1,0 +1,1 @@
+"""Build, vary and shrink the calls on which candidates are compared."""

@@ -1,0 +1,1 @@
+"""Find functions, imports and modules in text that may be half typed."""

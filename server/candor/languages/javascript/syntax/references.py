@@ -1,0 +1,69 @@
+"""JavaScript's side of `References`."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from candor.languages.javascript.syntax.modules import DIALECTS, places
+from candor.languages.javascript.syntax.outline import outline_of
+from candor.languages.javascript.syntax.parsing import VARIABLES, walk, words_in
+from candor.languages.references import Dotted
+
+_NAMED_IMPORT = re.compile(r"import \{ (\S+) as \S+ \} from ")
+_SPECIFIER = re.compile(r"""(?:\bfrom\s*|\b(?:require|import)\(\s*)(["'])(\.[^"'\n]*)\1""")
+
+
+class JavaScriptReferences:
+    def __init__(self, deleted: Collection[Path]) -> None:
+        """An import of a `deleted` file still leads to it."""
+        self._deleted = deleted
+
+    def bindings(self, path: Path, text: str) -> dict[str, list[str]]:
+        """What a file exports from others is under `*`."""
+        outline, found = outline_of(text, DIALECTS[path.suffix]), defaultdict[str, list[str]](list)
+        tree, variables, binding = outline.tree, set[str](), set()
+        for name, nodes in outline.binders.items():
+            binding |= set(nodes)
+            for node in (node for node in nodes if node.type != "import_statement"):
+                found[name].append(tree.of(node))
+                if (node.child_by_field_name("declaration") or node).type in VARIABLES:
+                    variables.add(name)
+        for node in outline.statements:
+            code, origin = tree.of(node), tree.field(node, "source")
+            if node.type == "import_statement":
+                for part in walk(node):
+                    if part.type == "import_specifier":
+                        name = tree.field(part, "alias") or tree.field(part, "name")
+                        own = tree.field(part, "name")
+                        found[name].append(f"import {{ {own} as {name} }} from {origin}")
+                    elif (
+                        part.type == "identifier"
+                        and part.parent
+                        and part.parent.type != "import_specifier"
+                    ):
+                        found[tree.of(part)].append(f"import * as {tree.of(part)} from {origin}")
+            elif origin:
+                found["*"].append(code)
+            elif re.match(r"export default\b|module\.exports\b|exports\.", code):
+                # Only an import of the whole module reaches it.
+                found["default"].append(code)
+            elif node not in binding and node.type != "export_statement":
+                for name in variables & words_in(code):
+                    found[name].append(code)
+            for name, alias in re.findall(r"([\w$]+) as ([\w$]+)", code * (node not in binding)):
+                if node.type == "export_statement":
+                    found[alias].append(
+                        f"import {{ {name} as {alias} }} from {origin}" if origin else name
+                    )
+        return dict(found)
+
+    def origins(self, path: Path, code: str, name: Dotted) -> Iterator[tuple[Path, Dotted]]:
+        for _, specifier in _SPECIFIER.findall(code):
+            real = (Path(os.path.realpath(place)) for place in places(path, specifier))
+            if origin := next((p for p in real if p in self._deleted or os.path.isfile(p)), None):
+                if named := _NAMED_IMPORT.match(code):
+                    yield origin, (named[1],)
+                else:
+                    yield origin, name[:1] if re.match(r"export\s*[*{]", code) else ()

@@ -1,0 +1,1 @@
+"""Context for a prompt, and a model's reply as a candidate."""

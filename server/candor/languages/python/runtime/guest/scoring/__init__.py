@@ -1,0 +1,1 @@
+"""Scores a candidate against an objective that runs in another process."""

@@ -1,0 +1,259 @@
+"""Run candidates in the user's interpreter, inside the sandbox."""
+
+import json
+import re
+from collections.abc import Sequence
+from contextlib import closing
+from functools import partial
+from itertools import takewhile
+from typing import Any
+
+from candor.core.errors import CannotRunError, SandboxError
+from candor.core.progress import ProgressMonitor
+from candor.core.table import Outcome, Unloadable
+from candor.core.target import Candidate, Probe
+from candor.core.text import shorten
+from candor.languages.outcomes import read_outcome
+from candor.languages.python.runtime.guests import start_native, start_portable
+from candor.languages.python.runtime.interpreter import Interpreter
+from candor.languages.python.runtime.program import Program
+from candor.languages.python.runtime.suite_runner import SuiteRunner
+from candor.languages.python.syntax.modules import Modules
+from candor.sandbox.confinement import Confinement
+from candor.sandbox.process import SilentError
+from candor.sandbox.seccomp import filter_for
+
+EXAMPLE_CPU_SECONDS = 2.0
+INPUT_CPU_SECONDS = 0.25
+LOADING_SECONDS = 60
+
+# Those of SIGALRM, SIGXCPU and SIGPROF, on Linux and macOS alike.
+_TIMER_SIGNALS = (14, 24, 27)
+_NO_PYTEST = Outcome("blocked", message="the portable sandbox has no pytest", reached=False)
+
+
+class GuestProcess:
+    """One warm guest. It starts loading at once, and is waited for on first use."""
+
+    def __init__(
+        self,
+        program: Program,
+        confinement: Confinement,
+        interpreter: Interpreter,
+        monitor: ProgressMonitor,
+        again: bool,
+        needless: frozenset[int],
+    ) -> None:
+        self._program, self._is_portable = program, confinement == "none"
+        self._modules = Modules(program.source, interpreter.editables)
+        self._probes: dict[Probe, int] = {}
+        self._shapes: dict[str, Any] | None = None
+        request = program.load_request(self._modules, needless)
+        request |= {"filter": filter_for(confinement), "moves_clock": again}
+        if self._is_portable:
+            self.process = start_portable(monitor, again)
+        else:
+            self.process = start_native("worker", confinement, interpreter, monitor, again)
+        self.process.send(json.dumps(request).encode())
+
+    def shapes(self) -> dict[str, Any]:
+        if self._shapes is None:
+            try:
+                reply = json.loads(self.process.receive(LOADING_SECONDS))
+            except (SandboxError, ValueError) as error:
+                raise CannotRunError(f"the file did not load: {shorten(str(error))}") from error
+            if "failure" in reply:
+                raise CannotRunError(f"the function did not load: {shorten(reply['failure'], 300)}")
+            self._shapes = reply
+        return self._shapes
+
+    def exchange(self, request: dict[str, Any], seconds: float = 0) -> Any:
+        self.shapes()
+        try:
+            self.process.send(json.dumps(request).encode())
+            return json.loads(self.process.receive(LOADING_SECONDS + seconds))
+        except SilentError:
+            raise
+        except (SandboxError, ValueError) as error:
+            raise SandboxError(f"The sandbox failed: {error}. Try `candor doctor`.") from error
+
+    def ask(
+        self,
+        candidate: Candidate,
+        probes: Sequence[Probe],
+        seed: int,
+        search: dict[str, Any] | None = None,
+    ) -> tuple[list[str], int | None]:
+        """The fork's lines and its exit status, which is None if the worker must be replaced."""
+        self.shapes()  # The scratch folder is the loading module's until then.
+        new = [probe for probe in dict.fromkeys(probes) if probe not in self._probes]
+        self._probes |= {probe: index for index, probe in enumerate(new, len(self._probes))}
+        budgets = [EXAMPLE_CPU_SECONDS if p.in_session else INPUT_CPU_SECONDS for p in probes]
+        request = self._program.candidate_request(candidate, new, self._modules) | {
+            "new_probes": new,
+            "probes": [(self._probes[p], s) for p, s in zip(probes, budgets, strict=True)],
+            "seed": seed,
+            "search": search,
+        }
+        if self._is_portable:
+            return self._streamed(request, budgets)
+        try:
+            reply = self.exchange(
+                request, 6 * sum(budgets) + 6 * (search["seconds"] if search else 0)
+            )
+        except SilentError:
+            return ['{"confined":true}', "{}"], None
+        if reply["status"] is not None:
+            self.process.empty_scratch()
+        return reply["output"].split("\n")[:-1], reply["status"]
+
+    def _streamed(
+        self, request: dict[str, Any], budgets: list[float]
+    ) -> tuple[list[str], int | None]:
+        """With no fork, a candidate that hangs or dies takes the worker along."""
+        self.process.send(json.dumps(request).encode())
+        lines: list[str] = []
+        try:
+            for seconds in (LOADING_SECONDS, LOADING_SECONDS, *budgets, 1):
+                line = self.process.receive(2 + 6 * seconds).decode("ascii", "replace")
+                if ending := re.fullmatch(r'\{"status":(0|-14|null)\}', line):
+                    return lines, json.loads(ending[1])
+                lines.append(line)
+        except SilentError:
+            pass
+        except SandboxError:
+            lines += ['{"kind":"crashed","message":"ended its process"}'] * (len(lines) > 1)
+        return lines, None
+
+
+class PythonRunner:
+    def __init__(
+        self,
+        program: Program,
+        confinement: Confinement,
+        interpreter: Interpreter,
+        monitor: ProgressMonitor,
+    ) -> None:
+        self._start = partial(
+            GuestProcess, confinement=confinement, interpreter=interpreter, monitor=monitor
+        )
+        self._program = program
+        self._needless = program.needless("")
+        # By whether it serves second runs.
+        self._guests: dict[bool, GuestProcess] = {}
+        self._guest(False)
+        self._suite = None
+        if program.tests.examples and confinement != "none":
+            start = partial(start_native, "testing", confinement, interpreter, monitor)
+            self._suite = SuiteRunner(program, interpreter, filter_for(confinement), start)
+
+    def shapes(self) -> dict[str, Any]:
+        return self._guest(False).shapes()
+
+    def look_up(self, topic: str, subject: object) -> Any:
+        """Ask the guest's `Catalog`. None if it cannot tell."""
+        return self._guest(False).exchange({"look_up": [topic, subject]})["found"]
+
+    def run(
+        self, candidate: Candidate, probes: Sequence[Probe], *, strikes: int, again: bool = False
+    ) -> list[Outcome] | Unloadable:
+        """The project's tests come last among the examples, and run in a process of their own."""
+        others = self._probe(candidate, [p for p in probes if not p.is_test], strikes, again)
+        if isinstance(others, Unloadable):
+            return others
+        tests = [probe.source for probe in probes if probe.is_test]
+        is_stopped = sum(outcome.strikes for outcome in others) >= strikes or any(
+            outcome.strikes and probe.in_session
+            for probe, outcome in zip((p for p in probes if not p.is_test), others, strict=False)
+        )
+        tested = [_NO_PYTEST] * len(tests)
+        if tests and self._suite:
+            tested = [] if is_stopped else self._suite.run(candidate, tests)
+        sources = iter(others), iter(tested)
+        ordered = (next(sources[probe.is_test], None) for probe in probes)
+        return list(filter(None, takewhile(bool, ordered)))
+
+    def import_fault(self, candidate: Candidate) -> str:
+        try:
+            failures = self._import_failures(self._program.saved(candidate))
+        except CannotRunError as error:
+            return str(error)
+        before = self._import_failures(self._program) if failures else {}
+        new = (why for key, (why, is_own) in failures.items() if is_own or key not in before)
+        return next(new, "")
+
+    def _import_failures(self, program: Program) -> dict[str, tuple[str, bool]]:
+        guest = self._start(program, again=False, needless=program.needless_on_import())
+        with closing(guest.process):
+            return dict(guest.shapes()["failures"])
+
+    def _probe(
+        self, candidate: Candidate, probes: Sequence[Probe], strikes: int, again: bool
+    ) -> list[Outcome] | Unloadable:
+        code = "\n".join([candidate.body, *candidate.helpers])
+        self._load_for([code, *(f"{p.source} {p.expected}" for p in probes)])
+        outcomes: list[Outcome] = []
+        while True:
+            pending = probes[len(outcomes) :]
+            lines, status = self._ask(again, candidate, pending, int(again))
+            if not lines:
+                raise SandboxError(
+                    "The sandbox could not confine a candidate. Try `candor doctor`."
+                )
+            if lines[1:2] != ["{}"]:
+                return _unloadable(lines[1:2], status)
+            fresh = [read_outcome(line) for line in lines[2 : 2 + len(pending)]]
+            is_told = status is None and fresh and fresh[-1].strikes
+            is_cut_short = len(fresh) < len(pending) and not is_told
+            for outcome in fresh + [_ending(status)] * is_cut_short:
+                outcomes.append(outcome)
+                strikes -= outcome.strikes
+                # Later examples would miss the variables of the process that was lost.
+                if strikes <= 0 or (outcome.strikes and probes[len(outcomes) - 1].in_session):
+                    return outcomes
+            if len(outcomes) == len(probes):
+                return outcomes
+
+    def close(self) -> None:
+        self._close_guests()
+        if self._suite:
+            self._suite.close()
+
+    def _close_guests(self) -> None:
+        while self._guests:
+            self._guests.popitem()[1].process.close()
+
+    def _ask(self, again: bool, *question: Any) -> tuple[list[str], int | None]:
+        lines, status = self._guest(again).ask(*question)
+        if status is None:
+            self._guests.pop(again).process.close()
+        return lines, status
+
+    def _load_for(self, code: list[str]) -> None:
+        """Start afresh if it needs more of a script, whose statements must run in their order."""
+        if self._needless:
+            needless = self._needless & self._program.needless("\n".join(code))
+            if needless != self._needless:
+                self._needless = needless
+                self._close_guests()
+
+    def _guest(self, again: bool) -> GuestProcess:
+        if again not in self._guests:
+            self._guests[again] = self._start(self._program, again=again, needless=self._needless)
+        return self._guests[again]
+
+
+def _ending(status: int | None) -> Outcome:
+    if status is None or -status in _TIMER_SIGNALS:
+        return Outcome("timeout")
+    how = f"signal {-status}" if status < 0 else f"status {status}"
+    return Outcome("crashed", message=f"ended its process with {how}")
+
+
+def _unloadable(lines: list[str], status: int | None) -> Unloadable:
+    try:
+        report = json.loads(lines[0])
+        flags = (bool(report.get(name)) for name in ("blocked", "lacks_package"))
+        return Unloadable(shorten(str(report["fault"]), 300), *flags)
+    except LookupError, ValueError, TypeError, RecursionError:
+        return Unloadable(f"cannot be defined (it {_ending(status).message or 'timed out'})")

@@ -1,0 +1,1 @@
+"""What the user said of a function: examples, contracts and tests."""

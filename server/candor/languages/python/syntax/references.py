@@ -1,0 +1,87 @@
+"""Python's side of `References`."""
+
+import ast
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from candor.core.target import Source
+from candor.languages.python.syntax.modules import Modules, import_statements
+from candor.languages.python.syntax.outline import docstring_of, outline_of, undecorated
+from candor.languages.python.syntax.snippets import words_in
+from candor.languages.references import Dotted
+from candor.project.layout import read_source
+
+_DEFINITIONS = ("function_definition", "class_definition")
+_MAIN = re.compile(r"if\W+__name__\s*==")
+_MODIFIED = re.compile(r"^\s*(?:del\s+)?(\w+)(?:[.\[]|\s*[-+*/%|&^<>]+=)", re.MULTILINE)
+
+
+class PythonReferences:
+    def __init__(self, deleted: Mapping[Path, str]) -> None:
+        """An import of a `deleted` file still leads to it."""
+        self._deleted = deleted
+        self._modules: dict[Path, Modules] = {}
+
+    def bindings(self, path: Path, text: str) -> dict[str, list[str]]:
+        """Imports of every name are under `*`."""
+        outline, found = outline_of(text), defaultdict[str, list[str]](list)
+        variables, docstring = set[str](), docstring_of(outline.root)
+        for statement in outline.statements:
+            code, names = statement.span.of(text), set(statement.names)
+            if _MAIN.match(code) or (docstring and docstring.start_byte == statement.span.start):
+                continue
+            if statement.is_import:
+                for name, single in _single_imports(code):
+                    found[name].append(single)
+                continue
+            if undecorated(statement.node).type not in _DEFINITIONS:
+                variables |= names
+                # One that binds nothing is there to change something.
+                names |= set(_MODIFIED.findall(code)) | (
+                    set() if names else variables & words_in(code)
+                )
+                names |= {name for name, _ in _single_imports(code) if name == "*"}
+            for name in names:
+                found[name].append(code)
+        return dict(found)
+
+    def origins(self, path: Path, code: str, name: Dotted) -> Iterator[tuple[Path, Dotted]]:
+        for node in import_statements(code):
+            modules = self._modules_of(path)
+            for alias in node.names:
+                bound = alias.asname or alias.name.partition(".")[0]
+                if bound not in (name[0], "*"):
+                    continue
+                if isinstance(node, ast.Import):
+                    origin, rest = alias.name if alias.asname else bound, name[1:]
+                else:
+                    origin = modules.absolute(node, modules.name)
+                    rest = name if bound == "*" else (alias.name, *name[1:])
+                while module := modules.find(origin):
+                    yield module.path, rest
+                    if not rest:
+                        break
+                    origin, rest = f"{origin}.{rest[0]}", rest[1:]
+
+    def _modules_of(self, path: Path) -> Modules:
+        if path not in self._modules:
+            source = Source(read_source(path) or "", path, unsaved=self._deleted)
+            self._modules[path] = Modules(source)
+        return self._modules[path]
+
+
+def _single_imports(code: str) -> Iterator[tuple[str, str]]:
+    """One for each name, so that adding a name to a line changes no other."""
+    for node in import_statements(code):
+        for alias in node.names:
+            start = (
+                f"from {'.' * node.level}{node.module or ''} "
+                if isinstance(node, ast.ImportFrom)
+                else ""
+            )
+            yield (
+                alias.asname or alias.name.partition(".")[0],
+                f"{start}import {ast.unparse(alias)}",
+            )

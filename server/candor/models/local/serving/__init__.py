@@ -1,0 +1,1 @@
+"""The one process that holds a model for all windows and commands."""

@@ -1,0 +1,1 @@
+"""A model's weights: read, converted to int8, and multiplied."""

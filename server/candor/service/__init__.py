@@ -1,0 +1,1 @@
+"""A request's life: start, ask, answer, try harder, cancel, stale."""

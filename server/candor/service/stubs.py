@@ -1,0 +1,156 @@
+"""Write several stubs, callees first. A caller that fails its examples can send a callee back."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from graphlib import CycleError, TopologicalSorter
+
+from candor.core.attempt import Attempt
+from candor.core.errors import CandorError
+from candor.core.report import Report
+from candor.core.target import Candidate, Source, Target
+from candor.core.text import Edit, apply_edits
+from candor.features.suggest.steps import Steps
+from candor.features.suggest.workflow import Request
+from candor.languages.base import Function
+from candor.languages.choose import open_function
+
+Key = tuple[str, int]
+# Edits that follow one another, each made for the text that the last one left.
+Changes = list[Sequence[Edit]]
+# The request as the user's answers left it, its report, and the edits that hold those answers.
+Attempted = tuple[Request, Report, Changes]
+
+
+@dataclass(frozen=True)
+class Written:
+    key: Key
+    report: Report
+    # The text that the report was made for.
+    function: Function
+    # Empty unless it is suggested. They apply after those of the one before.
+    changes: Changes
+    has_answers: bool
+
+
+class Stubs:
+    def __init__(
+        self,
+        source: Source,
+        targets: Sequence[Target],
+        request_for: Callable[[Function], Request],
+        attempt: Callable[[Request, bool], Attempted],
+    ) -> None:
+        """`attempt` decides one request, and may put questions to the user if its flag is set."""
+        self._source, self._request_for, self._attempt = source, request_for, attempt
+        self._by_name = {target.short_name: target.key for target in targets}
+        self._needs = {t.key: self._named_in(t.span.of(source.text)) - {t.key} for t in targets}
+        self._steps, self._order = Steps(self._needs), _callees_first(self._needs)
+        self._earlier: dict[Key, Report] = {}
+        # Decided, but not yet given out, since a caller may still send them back.
+        self._held: list[Written] = []
+
+    def write(self) -> Iterator[Written]:
+        while pending := set(self._steps.pending):
+            try:
+                self._write(next(key for key in self._order if key in pending))
+            except CandorError, KeyboardInterrupt:
+                # No caller will send these back now, and they took minutes to find.
+                yield from self._held
+                raise
+            needed = {callee for key in self._steps.pending for callee in self._needs[key]}
+            while self._held and self._held[0].key not in needed:
+                yield (done := self._held.pop(0))
+                self._source = _changed(self._source, done.changes)
+
+    def _write(self, key: Key) -> None:
+        written = self._decide(key, self._held, may_ask=True)
+        report = written.report
+        callees = self._named_in(report.best.body if report.best else "") - {key}
+        unforeseen = (callees & set(self._steps.pending)) - self._needs[key]
+        self._needs[key] |= callees
+        if report.verdict == "unverified" and unforeseen:
+            self._order = _callees_first(self._needs)
+            return
+        self._steps.satisfy(key)
+        if report.cause == "example-failed" and report.best:
+            for at, callee in reversed(list(enumerate(self._held))):
+                is_open = callee.key in callees and self._steps.may_send_back(callee.key)
+                if is_open and callee.changes and self._send_back(at, written, report.best):
+                    return
+        self._held.append(written)
+
+    def _send_back(self, at: int, caller: Written, attempt: Candidate) -> bool:
+        """The callee is decided again under the caller's examples, and kept if all then pass."""
+        callee, later = self._held[at], [*self._held[at + 1 :], caller]
+        # Deciding them again would lose what the user has answered.
+        if any(other.has_answers for other in later):
+            return False
+        was_pending = set(self._steps.pending)
+        self._steps.send_back(callee.key)
+        # It is tried with the caller's best attempt in place, and whatever else that calls.
+        source = callee.function.source
+        for other in later:
+            if body := (attempt if other is caller else other.changes and other.report.best):
+                source = _changed(source, [open_function(source, other.key).edits(body)])
+        function = open_function(source, callee.key).also_guarded_by(
+            caller.function.stated_examples
+        )
+        note = f"Its caller {caller.report.function} fails: {caller.report.reason}"
+        sent = Attempt(callee.report.rounds, "code", "sent back", note)
+        before = replace(callee.report, attempts=(*callee.report.attempts, sent))
+        _, report, _ = self._attempt(self._request_for(function).after(before), False)
+        held = self._held[:at]
+        if report.verdict == "suggest" and report.best and report.best != callee.report.best:
+            changes = [*callee.changes[:-1], callee.function.edits(report.best)]
+            report = replace(
+                report, code=callee.function.render(report.best), unusable=callee.report.unusable
+            )
+            held.append(replace(callee, report=report, changes=changes))
+            for other in later:
+                held.append(self._decide(other.key, held, may_ask=False))
+        for key in set(self._steps.pending) - was_pending:
+            self._steps.satisfy(key)
+        wanted = {one.key for one in self._held if one.changes} | {caller.key}
+        if is_mended := wanted <= {one.key for one in held if one.changes}:
+            self._held = held
+        return is_mended
+
+    def _decide(self, key: Key, before: Sequence[Written], may_ask: bool) -> Written:
+        source = _changed(self._source, [edits for one in before for edits in one.changes])
+        request = self._request_for(open_function(source, key))
+        request = request.after(self._earlier[key]) if key in self._earlier else request
+        request, report, answers = self._attempt(request, may_ask)
+        self._earlier[key], function = report, request.function
+        is_suggested = report.verdict == "suggest" and report.best
+        changes = [*answers, function.edits(report.best)] if is_suggested and report.best else []
+        return Written(key, report, function, changes, bool(answers))
+
+    def _named_in(self, code: str) -> set[Key]:
+        return {self._by_name[word] for word in re.findall(r"\w+", code) if word in self._by_name}
+
+
+def _callees_first(needs: dict[Key, set[Key]]) -> list[Key]:
+    """Otherwise in the file's order. Of stubs that name each other, the first is written first."""
+    graph, place = {key: set(callees) for key, callees in needs.items()}, list(needs).index
+    while True:
+        try:
+            TopologicalSorter(graph).prepare()
+            break
+        except CycleError as error:
+            cycle = error.args[1][1:]
+            graph[min(cycle, key=place)] -= set(cycle)
+    ordered: dict[Key, None] = {}
+    pending = list(reversed(graph))
+    while pending:
+        if missing := sorted(graph[pending[-1]] - ordered.keys(), key=place, reverse=True):
+            pending += missing
+        else:
+            ordered[pending.pop()] = None
+    return list(ordered)
+
+
+def _changed(source: Source, changes: Changes) -> Source:
+    for edits in changes:
+        source = replace(source, text=apply_edits(source.text, edits))
+    return source

@@ -1,1 +1,0 @@
-"""The loop of guarded steps behind a request."""
