@@ -19,6 +19,7 @@ from candor.core.settings import Settings
 from candor.core.table import Table
 from candor.experiment.guards import check_examples
 from candor.features.check.selection import choose_functions, source_files
+from candor.languages.outcomes import meets
 from candor.languages.python.syntax.modules import Modules
 from candor.project.pytest_settings import pytest_settings
 
@@ -59,15 +60,15 @@ def oracle(interpreter, module, flags):
 
 
 def candors_answers(function, settings):
-    examples = [example for example in function.stated_examples if example.probe.doctest]
-    body = function.as_written()
+    examples = [example for example in function.spec.stated_examples if example.probe.doctest]
+    body = function.bodies.as_written()
     with closing(function.open_sandbox(settings, ProgressMonitor())) as sandbox:
         table = Table(sandbox)
-        row = table.fill(body, [example.probe for example in function.stated_examples])
+        row = table.fill(body, [example.probe for example in function.spec.stated_examples])
     refuting = {example for example, _ in check_examples(function, row).failed}
     for example in examples:
         outcome = row.get(example.probe)
-        if outcome and function.meets(example, outcome):
+        if outcome and meets(example, outcome):
             answer = "by value" if outcome.doctest == "unprintable" else "passed"
         else:
             answer = "failed" if example in refuting else "not used"
@@ -82,7 +83,7 @@ def compare(folder, settings):
             flags = pytest_settings(function.source.path).doctest_flags
             known[module] = oracle(settings.interpreter, module, flags)
         theirs = list(known[module].get(f"{module}.{function.target.name}", ()))
-        if not theirs or ">>>" not in function.head:
+        if not theirs or ">>>" not in function.prompting.head:
             continue
         for example, ours, why in candors_answers(function, settings):
             step = next((step for step in theirs if step[0] == example.probe.source), None)

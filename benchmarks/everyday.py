@@ -14,8 +14,8 @@ from candor.core.report import Question
 from candor.core.settings import Settings
 from candor.core.target import Candidate
 from candor.core.text import Edit
-from candor.features.suggest.targets import suggest
-from candor.features.suggest.workflow import Request
+from candor.features.request import Request
+from candor.features.suggest.workflow import suggest
 from candor.languages.base import Function
 from candor.languages.choose import reopened
 from corpus import package_functions
@@ -28,8 +28,8 @@ MOST_ANSWERS = 2
 def answer(question: Question, function: Function, original: Original) -> list[Edit]:
     own = original.run(original.body, [question.probe])[question.probe]
     if own.result or own.deliberate:
-        return function.add_outcome(question.probe, own, question.outcomes)
-    return function.add_sentence(function.exclusion(question.probe))
+        return function.answers.add_outcome(question.probe, own, question.outcomes)
+    return function.answers.add_sentence(function.answers.exclusion(question.probe))
 
 
 def play(case: OwnFunction, model: Archive, settings: Settings) -> dict | None:
@@ -48,7 +48,9 @@ def play(case: OwnFunction, model: Archive, settings: Settings) -> dict | None:
         def is_right(candidate: object) -> bool:
             return isinstance(candidate, Candidate) and original.is_matched_by(candidate)
 
-        drawn = {request.function.read_candidate(s) for s in last.samples if s.kind == "code"}
+        drawn = {
+            request.function.prompting.read_candidate(s) for s in last.samples if s.kind == "code"
+        }
         return {
             "at once": (first.verdict == "suggest", is_right(first.best)),
             "after answers": (last.verdict == "suggest", is_right(last.best)),

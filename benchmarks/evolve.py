@@ -35,7 +35,7 @@ def evolve(command: str, search: Search, function: Function, model: Model, seed:
 
     def complete(request: dict) -> dict:
         # As for our own rows, the reply is begun for the model.
-        begun = f"{_FENCE}{function.head}\n"
+        begun = f"{_FENCE}{function.prompting.head}\n"
         message = "\n\n".join(message["content"] for message in request["messages"])
         branch = replace(search.batch(1).branches[0], prefill="   ", max_tokens=search.least_room)
         (sample,) = model.draw(
@@ -66,7 +66,7 @@ def evolve(command: str, search: Search, function: Function, model: Model, seed:
     with HTTPServer(("127.0.0.1", 0), Handler) as server, tempfile.TemporaryDirectory() as folder:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         url = f"http://127.0.0.1:{server.server_port}"
-        context = function.context(2000, lambda _: True)
+        context = function.prompting.context(2000, lambda _: True)
         config = {
             "random_seed": seed,
             "diff_based_evolution": False,
@@ -84,7 +84,7 @@ def evolve(command: str, search: Search, function: Function, model: Model, seed:
             "evaluator": {"cascade_evaluation": False, "parallel_evaluations": 1, "timeout": 900},
         }
         files = {
-            "start.py": function.render(search.start.candidate),
+            "start.py": function.bodies.render(search.start.candidate),
             "evaluator.py": _EVALUATOR.format(url=f"{url}/score"),
             "config.yaml": json.dumps(config),
         }

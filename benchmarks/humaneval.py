@@ -11,8 +11,8 @@ from statistics import median
 from candor.calibration.tasks import Task
 from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
-from candor.features.suggest.targets import suggest
-from candor.features.suggest.workflow import Request
+from candor.features.request import Request
+from candor.features.suggest.workflow import suggest
 from candor.models.choose import open_model
 from figures import ratio_of_medians
 from suites import MODEL, load_tasks

@@ -12,11 +12,11 @@ from candor.calibration.grading import hidden_test
 from candor.calibration.tasks import Task
 from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
-from candor.decision.evidence import CandidatePool
+from candor.decision.pool import CandidatePool
 from candor.features.check.review import review
 from candor.features.prompts.batches import Prompt
-from candor.features.suggest.targets import suggest
-from candor.features.suggest.workflow import Request
+from candor.features.request import Request
+from candor.features.suggest.workflow import suggest
 from candor.languages.choose import open_function
 from candor.languages.python.syntax.snippets import try_parse
 from corpus import SLOW_TASKS, package_functions

@@ -9,8 +9,8 @@ from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
 from candor.core.table import Unloadable
 from candor.core.target import Candidate, Probe, Source
-from candor.features.suggest.targets import suggest
-from candor.features.suggest.workflow import Request
+from candor.features.request import Request
+from candor.features.suggest.workflow import suggest
 from candor.languages.base import Function
 from candor.languages.choose import language_of
 from figures import share
@@ -49,7 +49,7 @@ def play(row: dict, name: str, model: Archive, settings: Settings) -> dict:
             )
 
         return {
-            "first": is_right(function.read_candidate(first)),
+            "first": is_right(function.prompting.read_candidate(first)),
             "selected": is_right(report.best),
             "verdict": report.verdict,
         }

@@ -19,8 +19,7 @@ from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
 from candor.core.table import Outcome
 from candor.core.target import Candidate, Probe, Source, Target
-from candor.decision.evidence import CandidatePool
-from candor.features.comparison import Trial
+from candor.experiment.experiment import Experiment
 from candor.languages.python.language import Python
 from candor.project.layout import read_source
 from figures import share
@@ -53,24 +52,21 @@ class Result(NamedTuple):
 
 
 def try_original(source: Source, target: Target, settings: Settings) -> Result:
-    pool = CandidatePool(Python().open(source, target))
-    if body := pool.function.as_written():
-        pool.votes[body] = 1
-    else:
+    function = Python().open(source, target)
+    if not (original := function.bodies.as_written()):
         return Result("not read", "it has a syntax error")
-    with Trial(pool, settings, ProgressMonitor(), trusted=True) as trial:
-        trial.run_inputs()
-        if trial.obstacle:
-            return Result("not run", trial.obstacle)
-        evidence = trial.evidence()
-    (original,) = pool.votes
-    if fault := evidence.table.unloadable.get(original):
+    with Experiment(function, settings, ProgressMonitor(), own=original) as experiment:
+        experiment.run()
+    if experiment.obstacle:
+        return Result("not run", experiment.obstacle)
+
+    if fault := experiment.table.unloadable.get(original):
         return Result(
             "not run" if fault.blocked or fault.lacks_package else "fails a guard", fault.reason
         )
-    for example, outcome in evidence.examples[original].failed:
+    for example, outcome in experiment.guards().results[original].failed:
         return Result("fails a guard", f"{example.text}: {outcome.message or outcome.echo}")
-    row = evidence.table.rows[original]
+    row = experiment.table.rows[original]
     results = {outcome.result for outcome in row.values()} - {None}
     if len(results) > 1:
         return Result("meaningful", "", original, row)

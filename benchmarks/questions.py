@@ -13,9 +13,10 @@ from candor.core.settings import Settings
 from candor.core.table import Unloadable
 from candor.core.target import Candidate, Probe
 from candor.core.value import same
-from candor.decision.evidence import CandidatePool
+from candor.decision.pool import CandidatePool
 from candor.decision.questions import best_question
-from candor.features.comparison import Trial
+from candor.experiment.experiment import Experiment
+from candor.features.comparison import Comparison
 from candor.languages.python.syntax.snippets import FOUR_SPACES, reindent
 from corpus import SLOW_TASKS
 from figures import mean_with_interval, ratio_of_means, share
@@ -39,13 +40,14 @@ def play(data: Path, task: Task) -> tuple[float, list[bool]]:
     user = Candidate(reindent(truth["contract"] + truth["canonical_solution"], "", FOUR_SPACES))
     with (
         task.grading(SETTINGS, ProgressMonitor()) as is_right,
-        Trial(pool, SETTINGS, ProgressMonitor(), True) as trial,
+        Experiment(pool.function, SETTINGS, ProgressMonitor()) as experiment,
     ):
+        comparison = Comparison(pool, experiment)
         chance = sum(votes for one, votes in pool.votes.items() if is_right(one)) / pool.total
-        trial.run_inputs()
+        comparison.run()
         rights, asked = [], set()
         for _ in range(max(ANSWERS) + 1):
-            evidence = trial.evidence()
+            evidence = comparison.evidence()
             rights.append(bool(evidence.best and is_right(evidence.best)))
             if not (question := best_question(evidence.survivors, pool.function, asked)):
                 continue

@@ -13,11 +13,12 @@ from candor.core.progress import ProgressMonitor
 from candor.core.sampling import Sample
 from candor.core.settings import Settings
 from candor.core.target import Candidate
-from candor.decision.evidence import CandidatePool
-from candor.features.comparison import Trial
+from candor.decision.pool import CandidatePool
+from candor.experiment.experiment import Experiment
+from candor.features.comparison import Comparison
 from candor.features.prompts.batches import Prompt
-from candor.features.suggest.targets import suggest
-from candor.features.suggest.workflow import Request
+from candor.features.request import Request
+from candor.features.suggest.workflow import suggest
 from corpus import SLOW_TASKS
 from figures import mean_with_interval, ratio_of_means, share
 from recordings import Archive, add_arguments, settings_of
@@ -46,11 +47,12 @@ def resampled(
             yield from more
 
     drawn = CandidatePool(task.open())
-    with Trial(drawn, settings, ProgressMonitor(), trusted=True) as trial:
+    with Experiment(drawn.function, settings, ProgressMonitor()) as experiment:
+        comparison = Comparison(drawn, experiment)
         for sample in samples():
             drawn.add(sample)
-            trial.run_examples()
-            if drawn.readings[sample] in trial.evidence().survivors.votes:
+            comparison.run_examples()
+            if drawn.readings[sample] in comparison.evidence().survivors.votes:
                 return drawn.readings[sample]
             if (budget := budget - sample.cost) <= 0:
                 break
@@ -64,7 +66,7 @@ def compare(task: Task, model: Archive, settings: Settings) -> dict:
     own = sorted(code[: settings.samples], key=lambda sample: sample.index)
     tokens = sum(attempt.tokens for attempt in report.attempts)
     chosen = {
-        "one sample": task.open().read_candidate(own[0]),
+        "one sample": task.open().prompting.read_candidate(own[0]),
         "blind resampling": resampled(task, own, tokens, model, settings),
         "the workflow": report.best,
     }

@@ -6,8 +6,8 @@ from contextlib import closing
 from pathlib import Path
 
 from candor.core.progress import ProgressMonitor
-from candor.features.suggest.targets import suggest
-from candor.features.suggest.workflow import Request
+from candor.features.request import Request
+from candor.features.suggest.workflow import suggest
 from mxeval import FILES, open_task
 from recordings import Archive, add_arguments, settings_of
 from suites import load_tasks, number_of, rows_of
@@ -16,17 +16,16 @@ from suites import load_tasks, number_of, rows_of
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--python", type=int, default=80, help="how many tasks")
-    parser.add_argument("--scripts", type=int, default=15, help="in JavaScript, and in TypeScript")
     add_arguments(parser)
     arguments = parser.parse_args()
 
-    tasks = load_tasks(arguments.data, "humaneval", "held-out")
-    functions = [task.open() for task in tasks[: arguments.python]]
+    tasks = load_tasks(arguments.data, "humaneval", "held-out")[:40]
+    others = load_tasks(arguments.data, "mbpp", "held-out")[:30]
+    functions = [task.open() for task in tasks + others]
     for name, file in FILES.items():
         rows = rows_of(arguments.data / "mxeval" / file)
         known = [rows[number_of(task.id)] for task in tasks if number_of(task.id) in rows]
-        functions += [open_task(row, name) for row in known[: arguments.scripts]]
+        functions += [open_task(row, name) for row in known[:20]]
 
     # How far a symbolic search gets depends on the clock.
     settings = settings_of(arguments, proof_seconds=0, rounds=1)

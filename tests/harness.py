@@ -15,8 +15,9 @@ from candor.core.settings import Settings
 from candor.core.target import Source
 from candor.core.text import apply_edits
 from candor.features.check.selection import Review, check, choose_functions
-from candor.features.suggest.targets import choose_targets, suggest
-from candor.features.suggest.workflow import Request
+from candor.features.request import Request
+from candor.features.suggest.targets import choose_targets
+from candor.features.suggest.workflow import suggest
 from candor.languages.choose import language_of
 from candor.models.replay import ReplayModel
 
@@ -70,7 +71,7 @@ def judge(text, candidates, name=None, path=None, trusted=True, **settings):
     settings = Settings(
         **{"model": "none", "proof_seconds": 0, "interpreter": sys.executable, **settings}
     )
-    request = Request(function, settings, trusted=trusted, given=True)
+    request = Request(function, settings, "given", trusted=trusted)
     return suggest(request, ReplayModel.of_code(candidates), ProgressMonitor())
 
 
@@ -91,10 +92,10 @@ def sample(text, *drawn, **settings):
 
 def spliced(text, reply, name=None, force=False, **sample_fields):
     function = open_function(text, name, force=force)
-    candidate = function.read_candidate(Sample("code", 0, reply, **sample_fields))
+    candidate = function.prompting.read_candidate(Sample("code", 0, reply, **sample_fields))
     if not hasattr(candidate, "body"):
         return candidate
-    return apply_edits(function.source.text, function.edits(candidate))
+    return apply_edits(function.source.text, function.bodies.edits(candidate))
 
 
 def candor(*arguments, **options):

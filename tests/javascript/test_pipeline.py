@@ -62,7 +62,9 @@ def test_an_answer_becomes_an_example_that_only_its_camp_passes(text, bodies):
     candidates, winners = define("f(xs)", *bodies), set()
     question = judge(text, candidates, path=TS).question
     for outcome in question.outcomes:
-        edits = open_function(text, path=TS).add_outcome(question.probe, outcome, question.outcomes)
+        edits = open_function(text, path=TS).answers.add_outcome(
+            question.probe, outcome, question.outcomes
+        )
         report = judge(apply_edits(text, edits), candidates, path=TS)
         assert (report.checks.passing, report.unusable) == (1, ())
         winners.add(report.best.body)

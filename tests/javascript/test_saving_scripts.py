@@ -18,10 +18,10 @@ ODD = "\x1b\u202e\b\U000e0041👩‍💻"
 
 def saved(reply, text=FILE):
     function = open_function(text, "f", TS)
-    candidate = function.read_candidate(Sample("code", 0, reply))
+    candidate = function.prompting.read_candidate(Sample("code", 0, reply))
     if isinstance(candidate, Rejected):
         return candidate
-    return apply_edits(text, function.edits(candidate))
+    return apply_edits(text, function.bodies.edits(candidate))
 
 
 def result_of(code):
@@ -79,5 +79,5 @@ def test_only_the_missing_names_of_an_import_are_added():
 
 
 def test_hidden_characters_do_not_reach_a_comment():
-    edits = open_function(FILE, "f", TS).add_postcondition("result !== '\x1b\u2028\u202e'")
+    edits = open_function(FILE, "f", TS).answers.add_postcondition("result !== '\x1b\u2028\u202e'")
     assert r"@post result !== '\u001b\u2028\u202e'" in apply_edits(FILE, edits)

@@ -15,9 +15,9 @@ TS = Path("m.ts")
 
 def spliced(text, reply, **fields):
     function = open_function(text, "f", TS, force=True)
-    candidate = function.read_candidate(Sample("code", 0, reply, **fields))
+    candidate = function.prompting.read_candidate(Sample("code", 0, reply, **fields))
     return (
-        apply_edits(text, function.edits(candidate))
+        apply_edits(text, function.bodies.edits(candidate))
         if hasattr(candidate, "body")
         else candidate.reason
     )
@@ -142,11 +142,13 @@ def test_nothing_but_the_body_changes_whatever_surrounds_it():
 def test_examples_are_read_as_people_write_them(lines, read):
     comment = "".join(f" * {line}\n" for line in lines.split("\n"))
     function = open_function(f"/**\n{comment} */\nfunction f(n) {{}}", "f", TS)
-    assert [(example.probe.source, example.want) for example in function.examples] == read
+    assert [(example.probe.source, example.want) for example in function.spec.examples] == read
 
 
 def test_a_comment_after_the_closing_brace_is_no_part_of_the_body(tmp_path):
     function = open_function("function f(n) {} // mine\n", path=tmp_path / "m.js")
-    candidate = function.read_candidate(Sample("code", 0, "function f(n) { return n } // theirs"))
-    saved = apply_edits(function.source.text, function.edits(candidate))
+    candidate = function.prompting.read_candidate(
+        Sample("code", 0, "function f(n) { return n } // theirs")
+    )
+    saved = apply_edits(function.source.text, function.bodies.edits(candidate))
     assert saved.split() == ["function", "f(n)", "{", "return", "n", "}", "//", "mine"]

@@ -32,7 +32,9 @@ def answers(text, candidates):
     question = judge(text, candidates).question
     assert len({option.label for option in question.options}) == len(candidates)
     for option in question.options:
-        edits = open_function(text).add_outcome(question.probe, option.outcome, question.outcomes)
+        edits = open_function(text).answers.add_outcome(
+            question.probe, option.outcome, question.outcomes
+        )
         report = judge(answered := apply_edits(text, edits), candidates)
         assert (report.verdict, report.unusable) == ("suggest", ()), answered
         yield answered, report.best
@@ -59,7 +61,7 @@ def test_every_answer_is_a_doctest_that_picks_its_own_candidate(
     for answered, best in answers(text, define(signature, *bodies)):
         chosen.add(best.body)
         function, names = open_function(answered), {}
-        exec(apply_edits(answered, function.edits(best)), names)
+        exec(apply_edits(answered, function.bodies.edits(best)), names)
         docstring = eval(f"{function.target.name}.__doc__", names)
         test = doctest.DocTestParser().get_doctest(docstring, names, "answer", None, 0)
         assert doctest.DocTestRunner().run(test).failed == 0

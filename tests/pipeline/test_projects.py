@@ -164,7 +164,9 @@ def test_an_abstention_for_lack_of_evidence_offers_a_call_that_settles_it():
     report = judge(text, candidates)
     assert (report.verdict, report.question.call in report.remedy) == ("abstain", True)
     result = str(eval(report.question.call, {"double": lambda n: 2 * n}))
-    answered = apply_edits(text, open_function(text).add_result(report.question.probe, result))
+    answered = apply_edits(
+        text, open_function(text).answers.add_result(report.question.probe, result)
+    )
     assert judge(answered, candidates).verdict == "suggest"
 
 

@@ -47,7 +47,9 @@ def test_a_question_is_shrunk_to_the_part_that_matters():
 )
 def test_examples_are_read_from_prose(signature, words, read):
     function = open_function(f'def {signature}:\n    """{words}\n    """\n')
-    assert [(example.probe.source, example.want) for example in function.prose_examples] == read
+    assert [
+        (example.probe.source, example.want) for example in function.spec.prose_examples
+    ] == read
 
 
 def test_a_prose_example_outvotes_a_majority_but_guards_nothing_until_confirmed():
@@ -58,7 +60,9 @@ def test_a_prose_example_outvotes_a_majority_but_guards_nothing_until_confirmed(
     }
     assert "(24, 16, 8, 0)" in judge(MASK, [BACKWARDS, BACKWARDS, DOTTED]).best.body
     question = report.question
-    edits = open_function(MASK).add_outcome(question.probe, question.outcomes[0], question.outcomes)
+    edits = open_function(MASK).answers.add_outcome(
+        question.probe, question.outcomes[0], question.outcomes
+    )
     assert judge(apply_edits(MASK, edits), [BACKWARDS] * 3).cause == "example-failed"
 
 
@@ -79,7 +83,10 @@ def test_a_suggestion_offers_its_prose_example_for_confirmation():
     ],
 )
 def test_an_invalid_input_becomes_a_precondition_that_spares_the_examples(call, line):
-    assert open_function("def f(xs, k):\n    'f([5], 0) -> 5'\n").exclusion(Probe(call)) == line
+    assert (
+        open_function("def f(xs, k):\n    'f([5], 0) -> 5'\n").answers.exclusion(Probe(call))
+        == line
+    )
 
 
 def test_a_postcondition_that_fits_the_examples_and_fails_the_code_counts_against_it():

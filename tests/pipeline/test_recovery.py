@@ -14,8 +14,8 @@ from candor.core.settings import Settings
 from candor.core.text import apply_edits
 from candor.decision.profile import own_path, sampling_of, shipped_profile
 from candor.features.prompts.batches import Prompt
-from candor.features.suggest.targets import suggest
-from candor.features.suggest.workflow import Request
+from candor.features.request import Request
+from candor.features.suggest.workflow import suggest
 from harness import DOUBLE, candor, define, is_alive, judge, open_function
 from mock_endpoint import MockEndpoint, error
 
@@ -81,7 +81,10 @@ def test_a_retry_in_steps_keeps_the_indentation_of_the_file(unit, tmp_path):
     written = f"{row.begun} add\n{unit * 2}return n + n;\n{unit}}}\n}}\n"
     written = written[: row.find_end(written)]
     lines = apply_edits(
-        text, function.edits(function.read_candidate(Sample("code", 0, written, continues=True)))
+        text,
+        function.bodies.edits(
+            function.prompting.read_candidate(Sample("code", 0, written, continues=True))
+        ),
     ).splitlines()
     assert lines[3:5] == [f"{unit * 2}// Step by step: first, add", f"{unit * 2}return n + n;"]
 
@@ -159,7 +162,7 @@ def test_cancelling_at_any_step_leaves_nothing_running():
     for stage in dict.fromkeys(stages):
         monitor = ProgressMonitor(
             lambda message, stage=stage: message == stage and monitor.cancel()
-        )  # noqa: B023
+        )
         with pytest.raises(CancelledError):
             attempt(monitor)
         assert not list(filter(is_alive, set(psutil.Process().children(recursive=True)) - before))

@@ -29,19 +29,19 @@ def sandbox(request):
 
 
 @pytest.fixture(scope="module")
-def sandbox(sandbox, tmp_path_factory):
+def session(sandbox, tmp_path_factory):
     path = tmp_path_factory.mktemp("project") / "m.py"
     function = open_function("import os, sys\nSEEN = []\ndef f(n): ...", path=path)
     settings = Settings(interpreter=sys.executable, sandbox=sandbox)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CANARY", "in the environment")
-        with closing(function.open_sandbox(settings, ProgressMonitor())) as sandbox:
-            yield sandbox
+        with closing(function.open_sandbox(settings, ProgressMonitor())) as opened:
+            yield opened
 
 
 @pytest.fixture
-def run(sandbox):
-    table = Table(sandbox)
+def run(session):
+    table = Table(session)
 
     def run(body, calls=1):
         row = table.fill(Candidate(body), [Probe(f"f({n})") for n in range(calls)])

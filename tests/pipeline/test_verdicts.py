@@ -6,8 +6,8 @@ from candor.core.progress import ProgressMonitor
 from candor.core.sampling import Sample, Token
 from candor.core.settings import Settings
 from candor.core.text import apply_edits
-from candor.features.suggest.targets import suggest
-from candor.features.suggest.workflow import Request
+from candor.features.request import History, Request
+from candor.features.suggest.workflow import suggest
 from candor.models.replay import ReplayModel
 from harness import (
     DOUBLE,
@@ -59,7 +59,9 @@ def test_the_question_splits_the_candidates_evenly_and_its_answer_settles_them()
     question = judge(MEDIAN, candidates).question
     assert [option.votes for option in question.options] == [5, 5]
     for option in question.options:
-        edits = open_function(MEDIAN).add_outcome(question.probe, option.outcome, question.outcomes)
+        edits = open_function(MEDIAN).answers.add_outcome(
+            question.probe, option.outcome, question.outcomes
+        )
         report = judge(apply_edits(MEDIAN, edits), candidates)
         assert report.verdict == "suggest"
         names = {}
@@ -71,7 +73,9 @@ def test_a_question_about_a_changed_argument_can_be_answered():
     in_place = "def median(xs):\n    xs.sort()\n    return xs[len(xs) // 2]"
     question = judge(MEDIAN, [UPPER_MEDIAN, in_place]).question
     for option in question.options:
-        edits = open_function(MEDIAN).add_outcome(question.probe, option.outcome, question.outcomes)
+        edits = open_function(MEDIAN).answers.add_outcome(
+            question.probe, option.outcome, question.outcomes
+        )
         report = judge(apply_edits(MEDIAN, edits), [UPPER_MEDIAN, in_place])
         assert report.verdict == "suggest"
         assert ("xs.sort()" in report.code) == bool(option.outcome.changed)
@@ -322,7 +326,7 @@ def test_a_models_test_is_evidence_but_no_guard():
 def test_a_lone_survivor_needs_more_than_the_answer_that_picked_it():
     def answered(*earlier):
         settings = Settings(interpreter=sys.executable, rounds=1, risk=0.5, proof_seconds=0)
-        request = Request(open_function(DOUBLE), settings, earlier=earlier, first_round=1)
+        request = Request(open_function(DOUBLE), settings, history=History(earlier, rounds=1))
         return suggest(request, ReplayModel([]), ProgressMonitor())
 
     assert answered(*code(WRONG, WRONG, SQUARE)).cause == "weak-evidence"

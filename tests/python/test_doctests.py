@@ -85,7 +85,7 @@ def test_an_output_that_no_value_prints_is_compared_by_value_and_can_be_respelle
     assert (report.verdict, report.checks.passing) == ("suggest", 1)
 
     function = open_function(text)
-    edits = function.respell_example(*report.misspelled[0]) + function.edits(report.best)
+    edits = function.respell(*report.misspelled[0]) + function.bodies.edits(report.best)
     (file := tmp_path / "m.py").write_text(apply_edits(text, edits))
     assert passes(file)
 
@@ -138,7 +138,7 @@ def test_an_answer_becomes_a_doctest_that_tells_the_candidates_apart(
     replies = [r.replace("def", keyword, 1) for r in define("f(x)", right, wrong)]
     question, function, results = judge(stub, replies).question, open_function(stub), set()
     for option in question.options:
-        edits = function.add_outcome(question.probe, option.outcome, question.outcomes)
+        edits = function.answers.add_outcome(question.probe, option.outcome, question.outcomes)
         answered = apply_edits(stub, edits)
         for number, body in enumerate((right, wrong)):
             file = tmp_path / f"m{len(results)}{number}.py"

@@ -84,7 +84,7 @@ def test_an_expected_exception_must_be_of_its_class(example):
     ],
 )
 def test_a_description_is_no_example(prose):
-    assert open_function(stub(prose)).examples == []
+    assert open_function(stub(prose)).spec.examples == []
 
 
 @pytest.mark.parametrize(

@@ -153,8 +153,8 @@ def test_hidden_characters_do_not_reach_a_docstring(prefix):
     text = f'def f(x):\n    {prefix}"""Show it."""\n    print(x)\n'
     function, odd = open_function(text, "f", force=True), "a\x1b\u202e\u2028b"
     outcome = Outcome("returned", printed=odd + "\n")
-    answered = apply_edits(text, function.add_outcome(Probe(f"f(r'{odd}')"), outcome, ()))
-    promised = apply_edits(text, function.add_postcondition(f"x != r'{odd}'"))
+    answered = apply_edits(text, function.answers.add_outcome(Probe(f"f(r'{odd}')"), outcome, ()))
+    promised = apply_edits(text, function.answers.add_postcondition(f"x != r'{odd}'"))
     assert not HIDDEN.search(answered + promised)
     (test,) = doctest.DocTestFinder().find((names := module_of(answered))["f"], globs=names)
     assert doctest.DocTestRunner().run(test) == (0, 1)
@@ -214,7 +214,9 @@ def test_any_body_is_saved_as_the_same_tree(tmp_path, statements, units, file, e
     read = SourceFile.read(path, Python())
     function = open_function(read.text, "f")
     read.replace_with(
-        read.edited(function.edits(function.read_candidate(Sample("code", 0, reply))))
+        read.edited(
+            function.bodies.edits(function.prompting.read_candidate(Sample("code", 0, reply)))
+        )
     )
 
     expected = ast.parse(text)

@@ -16,7 +16,8 @@ from candor.decision.evidence import Evidence
 from candor.decision.features import Features, features_of
 from candor.decision.profile import Profile
 from candor.decision.uncertainty.clusters import Filter, cluster_score
-from candor.features.suggest.workflow import Request, Workflow
+from candor.features.request import Request
+from candor.features.suggest.workflow import Workflow
 from candor.models.base import Model
 
 FILTERS = [Filter(*values) for values in product((0.25, 0.5, 0.9), (0.1, 0.3), (0.25, 0.75))]
@@ -68,8 +69,8 @@ def record(
         if grader is None:
             return None
         observer = _Observer(cache(grader), settings)
-        request = Request(case.open(), settings, given=given, observer=observer.hear)
-        report = Workflow(request, model, monitor).run()
+        request = Request(case.open(), settings, "given" if given else "write")
+        report = Workflow(request, model, monitor, observer=observer.hear).run()
     if report.verdict == "unverified" or not observer.samples:
         return None
     return Record(case.id, observer.samples, tuple(observer.selected))

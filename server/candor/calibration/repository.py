@@ -9,8 +9,7 @@ from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
 from candor.core.table import STRIKES, Outcome, Runner, Unloadable
 from candor.core.target import Candidate, Probe, Source, Target
-from candor.decision.evidence import CandidatePool
-from candor.features.comparison import Trial
+from candor.experiment.experiment import Experiment
 from candor.languages.base import Function
 from candor.languages.choose import language_of, reopened
 
@@ -61,20 +60,19 @@ class OwnFunction:
     def open(self) -> Function:
         """As a stub, so that not even the search for inputs learns from the body."""
         written = language_of(self.source.path).open(self.source, self.target)
-        return reopened(written, written.body_edits(Candidate(written.placeholder)))
+        return reopened(written, written.bodies.body_edits(Candidate(written.bodies.placeholder)))
 
     @contextmanager
     def original(self, settings: Settings, monitor: ProgressMonitor) -> Iterator[Original | None]:
         """Its inputs come from another seed than the pipeline's."""
-        pool = CandidatePool(language_of(self.source.path).open(self.source, self.target))
-        if body := pool.function.as_written():
-            pool.own = pool.vote(body)
-        with Trial(pool, replace(settings, seed=settings.seed + 1), monitor, True) as trial:
-            trial.run_inputs()
-            if trial.obstacle or not body or not (evidence := trial.evidence()).survivors.total:
+        function = language_of(self.source.path).open(self.source, self.target)
+        body, other_seed = function.bodies.as_written(), replace(settings, seed=settings.seed + 1)
+        with Experiment(function, other_seed, monitor, own=body) as experiment:
+            experiment.run()
+            if experiment.obstacle or not body or not experiment.guards().passing:
                 yield None
             else:
-                original = Original(evidence.table.runner, body, evidence.table.rows[body])
+                original = Original(experiment.table.runner, body, experiment.table.rows[body])
                 yield original if original.is_informative else None
 
     @contextmanager

@@ -17,10 +17,10 @@ from candor.core.errors import InputError
 from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
 from candor.core.target import Candidate, Source
-from candor.core.text import apply_edits, shorten, with_lf
+from candor.core.text import apply_edits, shorten, with_lf, words_in
 from candor.languages.base import Function
 from candor.languages.python.language import Python
-from candor.languages.python.syntax.snippets import FUNCTIONS, try_parse, words_in
+from candor.languages.python.syntax.snippets import FUNCTIONS, try_parse
 
 _DEFAULT = "evalplus/humanevalplus", "test.jsonl"
 _FORMATS = "Each line should be a task as HumanEval or EvalPlus writes it."
@@ -87,7 +87,7 @@ class Task:
 
             def is_right(candidate: Candidate) -> bool:
                 """Bodies that differ only in comments and layout are run once."""
-                tree = try_parse(apply_edits(self.stub, function.edits(candidate)))
+                tree = try_parse(apply_edits(self.stub, function.bodies.edits(candidate)))
                 return bool(passes and tree and passes(ast.unparse(tree)))
 
             yield is_right if passes else None

@@ -12,6 +12,7 @@ HIDDEN = re.compile(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u061c\u180e\u200b\u200e\u200f\u2028-\u202e\u2060-\u206f"
     r"\ud800-\udfff\ufeff\ufff9-\ufffb\U000e0000-\U000e007f]"
 )
+LARGEST_FILE = 5_000_000
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 
@@ -114,6 +115,10 @@ def diff_lines(before: str, after: str, name: str = "") -> list[str]:
 def without_links(text: str) -> str:
     """Editors and viewers take `[text](target)` for a link even in plain messages."""
     return text.replace("](", "] (")
+
+
+def words_in(text: str) -> set[str]:
+    return set(re.findall(r"[^\W\d]\w*", text))
 
 
 def count(number: int, noun: str) -> str:

@@ -30,11 +30,11 @@ def contradictions(
 def _repeated_calls(function: Function) -> Iterator[tuple[Example, Example]]:
     """Not those that state may set apart: with no arguments, or with another step between."""
     seen: dict[str, Example] = {}
-    for example in function.stated_examples:
+    for example in function.spec.stated_examples:
         call = "".join(example.probe.source.split())
         if example.form in ("runs", "broken"):
             seen.clear()
-        elif function.stands_alone(example.probe) and not call.endswith("()"):
+        elif function.spec.stands_alone(example.probe) and not call.endswith("()"):
             if call in seen:
                 yield seen[call], example
             seen[call] = example

@@ -11,8 +11,10 @@ from candor.core.text import count, shorten
 from candor.core.value import same
 from candor.decision import reasons
 from candor.decision.evidence import Evidence
-from candor.decision.questions import alternatives, describe
+from candor.decision.questions import alternatives
 from candor.decision.verdict import obstacle_to
+from candor.experiment import wording
+from candor.experiment.wording import describe
 
 # Of the other candidates that pass the guards, this share must be of one mind.
 _CONSENSUS = 0.8
@@ -33,10 +35,10 @@ def by_guards(evidence: Evidence, own: Candidate) -> Finding | None:
         return Finding(name, "refuted", f"It {fault.reason}.")
     results = evidence.examples[own]
     for example, outcome in results.failed:
-        reason = f"{reasons.mismatch(example, outcome, function, 'it')}."
+        reason = f"{wording.mismatch(example, outcome, function, 'it')}."
         return Finding(name, "refuted", reason, example.probe.source)
     if results.breach:
-        reason = f"It breaks your contract {reasons.breach(*results.breach, function, 'it')}."
+        reason = f"It breaks your contract {wording.breach(*results.breach, function, 'it')}."
         return Finding(name, "refuted", reason, results.breach[0].source)
     if obstacle := obstacle_to(evidence, own):
         return not_run(name, obstacle[0])
@@ -56,11 +58,11 @@ def _never_returns(evidence: Evidence, own: Candidate) -> Finding | None:
         not o.deliberate and _SLIP.match(o.message) and "NoneType" not in o.message
         for o in row.values()
     )
-    seen = f"{shorten(probe.one_line)} {reasons.told(outcome, function)}"
+    seen = f"{shorten(probe.one_line)} {wording.told(outcome, function)}"
     said = f"returns on none of {count(len(row), 'input')}: {seen}"
     is_free = "." not in function.target.name or len({o.message for o in row.values()}) == 1
-    if (function.is_typed and is_free and (is_stuck or is_slip)) or (
-        has_no_exit and (function.promises_value or is_stuck)
+    if (function.spec.is_typed and is_free and (is_stuck or is_slip)) or (
+        has_no_exit and (function.spec.promises_value or is_stuck)
     ):
         return Finding(function.target.name, "suspect", f"It {said}.", probe.source)
     return not_run(function.target.name, f"it {said}; add an example that calls it")
@@ -100,16 +102,18 @@ def suspicions(evidence: Evidence, own: Candidate, given: bool) -> Iterator[tupl
         if not (ours.deliberate or ours.kind == "blocked" or is_same_result):
             call = shorten(probe.one_line, 300)
             reason = (
-                f"On {call} it {reasons.told(ours, function, [theirs])}, while "
+                f"On {call} it {wording.told(ours, function, [theirs])}, while "
                 f"{'each of ' * (group.votes > 1)}{count(group.votes, 'independent candidate')} "
-                f"{reasons.told(theirs, function, [ours])}."
+                f"{wording.told(theirs, function, [ours])}."
             ) + " No candidate agrees with it." * (group.votes < needed)
             options = (
                 Option(describe(theirs, function, [ours]), theirs, group.votes),
                 Option(describe(ours, function, [theirs]), ours, 1),
             )
             question = (
-                Question(Probe(probe.source), options) if function.can_ask_about(probe) else None
+                Question(Probe(probe.source), options)
+                if function.answers.can_ask_about(probe)
+                else None
             )
             yield probe, Finding(function.target.name, "suspect", reason, probe.source, question)
 

@@ -63,7 +63,7 @@ def best_postconditions(
     met = contracts_met(function, row)
     chosen = [Postcondition(c.expression, "held", "contract", n) for c, n in met.items()]
     stated = [contract.expression for contract in met if not contract.is_decorator]
-    templates = function.condition_templates() if inputs >= _FEWEST_TO_MINE else []
+    templates = function.prompting.condition_templates() if inputs >= _FEWEST_TO_MINE else []
     # Of an argument that it changes, a template would describe the changed value.
     changed = {change.place for outcome in row.values() for change in outcome.changed}
     templates = [

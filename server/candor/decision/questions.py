@@ -6,20 +6,12 @@ from candor.core.behaviour import Behaviours, Group
 from candor.core.report import Alternative, Option, Question
 from candor.core.table import Outcome
 from candor.core.target import Candidate, Example, Probe
-from candor.core.text import shorten
 from candor.core.value import same
+from candor.experiment.wording import describe
 from candor.languages.base import Function
 
 _MOST_OPTIONS = 4
 _LONGEST_CALL = 200
-
-
-def describe(outcome: Outcome, function: Function, rivals: Sequence[Outcome] = ()) -> str:
-    if outcome.kind == "raised":
-        return f"raises {outcome.exception[0] if outcome.exception else 'an exception'}"
-    if outcome.kind != "returned":
-        return outcome.message or "does not finish in time"
-    return shorten(function.contrast(outcome, rivals), 200)
 
 
 def best_question(
@@ -45,7 +37,7 @@ def best_question(
         if len(_answerable(behaviours.groups(probe))) > 1
         and len(probe.source) <= _LONGEST_CALL
         and probe.source not in skipped
-        and function.can_ask_about(probe)
+        and function.answers.can_ask_about(probe)
     ]
     return question_about(behaviours, max(probes, key=merit), function) if probes else None
 
@@ -55,14 +47,14 @@ def open_question(
 ) -> Question | None:
     """A ready-made call whose result would be evidence: first one on which there are `doubts`."""
     for probe in doubts:
-        if probe.source not in skipped and function.can_ask_about(probe):
+        if probe.source not in skipped and function.answers.can_ask_about(probe):
             return question_about(behaviours, probe, function)
     if splitting := best_question(behaviours, function, skipped):
         return splitting
     usable = [
         p
         for p in behaviours.informative_inputs
-        if p.source not in skipped and function.can_ask_about(p)
+        if p.source not in skipped and function.answers.can_ask_about(p)
     ]
     # The very shortest are boundaries, which tell little about the ordinary case.
     probes = sorted(usable, key=lambda probe: len(probe.source))
@@ -101,7 +93,7 @@ def alternatives(behaviours: Behaviours, best: Candidate, function: Function) ->
     def clarity(probe: Probe) -> tuple[bool, bool, bool, int]:
         is_used = any(other.call == probe.source for other in found)
         fails = not all(group.is_informative for group in behaviours.groups(probe))
-        return not function.can_ask_about(probe), is_used, fails, len(probe.source)
+        return not function.answers.can_ask_about(probe), is_used, fails, len(probe.source)
 
     for candidate, votes in clusters.items():
         if distinguishing_inputs := behaviours.distinguishing_inputs(best, candidate):

@@ -11,8 +11,10 @@ from candor.core.text import count, shorten
 from candor.core.value import is_opaque
 from candor.decision import reasons
 from candor.decision.contradictions import contradictions
-from candor.decision.evidence import CandidatePool, Evidence
+from candor.decision.evidence import Evidence
+from candor.decision.pool import CandidatePool
 from candor.decision.questions import alternatives, best_question, open_question, prose_question
+from candor.experiment import wording
 from candor.experiment.guards import effects_in
 from candor.languages.base import Function
 
@@ -138,11 +140,11 @@ def _failed_guards(evidence: Evidence, report: Report, best: Candidate) -> Repor
         report = replace(report, reason=reason, remedy="Correct or remove one of the two.")
         return replace(report, cause="contradiction", failed_example=involved)
     if results.breach and not results.failed:
-        reason = f"No candidate meets your contract {reasons.breach(*results.breach, function)}."
+        reason = f"No candidate meets your contract {wording.breach(*results.breach, function)}."
         remedy = f"If that input is not valid, add a `pre:` line. {_SAY_MORE}"
         return replace(report, cause="contract-failed", reason=reason, remedy=remedy)
     if results.unwanted_effect and not results.failed:
-        tried = reasons.effect(*results.unwanted_effect)
+        tried = wording.effect(*results.unwanted_effect)
         reason = f"The best attempt {tried}, which nothing in the docstring calls for."
         remedy = "If it should, say so in the docstring."
         return replace(report, cause="side-effect", reason=reason, remedy=remedy)
@@ -152,7 +154,9 @@ def _failed_guards(evidence: Evidence, report: Report, best: Candidate) -> Repor
             dict.fromkeys((e for e, _ in results.failed), evidence.pool.votes[candidate])
         )
     if not evidence.examples[best].failed:
-        return not_deterministic(report, evidence.unsteady.get(best, "it cannot be relied on"))
+        return not_deterministic(
+            report, evidence.guards.unsteady.get(best, "it cannot be relied on")
+        )
     example, outcome = max(evidence.examples[best].failed, key=lambda pair: failures[pair[0]])
     report = replace(
         report, cause="example-failed", reason=reasons.failure(example, outcome, function)
@@ -234,14 +238,14 @@ def _barren(evidence: Evidence, best: Candidate, checks: Checks) -> str:
     may_raise = checks.examples_passed > 1 or any(o.deliberate for o in others.values())
     excused = ("raised", "blocked") if may_raise else ("blocked",)
     faults = {p: o for p, o in others.items() if o.kind not in excused and not is_opaque(o.value)}
-    must_return = evidence.pool.function.promises_value
+    must_return = evidence.pool.function.spec.promises_value
     is_faulty = any(must_return or outcome.kind != "returned" for outcome in faults.values())
     if checks.examples_passed and not is_faulty:
         return ""
     probe, outcome = next(iter((faults or others).items()), (None, None))
     if probe is None or outcome is None:
         return "No candidate gives a result that can be compared."
-    seen = f"{shorten(probe.source)} {reasons.told(outcome, evidence.pool.function)}"
+    seen = f"{shorten(probe.source)} {wording.told(outcome, evidence.pool.function)}"
     return f"The best candidate gives no real result on any new input: {seen}."
 
 

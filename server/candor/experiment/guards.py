@@ -1,12 +1,15 @@
 """Hold a candidate to the user's examples and contracts."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from candor.core.table import Effect, Outcome
-from candor.core.target import Contract, Example, Probe
+from candor.core.table import Effect, Outcome, Table
+from candor.core.target import Candidate, Contract, Example, Probe
 from candor.core.text import shorten
+from candor.experiment import wording
 from candor.languages.base import Function
+from candor.languages.outcomes import meets
 
 _OWN_FAULTS = {"NameError", "ImportError", "SyntaxError"}
 
@@ -32,29 +35,77 @@ class ExampleResults:
         return not (self.failed or self.blocked or self.breach or self.unwanted_effect)
 
 
+@dataclass
+class Guards:
+    """How each body stands with all that the user has said."""
+
+    function: Function
+    table: Table
+    bodies: Sequence[Candidate]
+    unsteady: Mapping[Candidate, str] = field(default_factory=dict)
+    # The body in the file, whose effects are its author's choice.
+    own: Candidate | None = None
+
+    @cached_property
+    def results(self) -> dict[Candidate, ExampleResults]:
+        """For each body that could be defined."""
+        rows = {c: self.table.rows[c] for c in self.bodies if c not in self.table.unloadable}
+        passable = {e for row in rows.values() for e in check_examples(self.function, row).passed}
+        results = {c: check_examples(self.function, row, passable) for c, row in rows.items()}
+        if self.own in results:
+            results[self.own].unwanted_effect = None
+        return results
+
+    @cached_property
+    def passing(self) -> list[Candidate]:
+        """One that hung or crashed too often passes only if all did."""
+        clean = [
+            c for c, found in self.results.items() if found.is_clean and c not in self.unsteady
+        ]
+        return [body for body in clean if not self.table.is_dropped(body)] or clean
+
+    def fault_of(self, body: Candidate) -> str:
+        """Empty if it passes every hard guard."""
+        function = self.function
+        if fault := self.table.unloadable.get(body):
+            return f"It {fault.reason}."
+        results = self.results[body]
+        for example, outcome in results.failed:
+            return f"{wording.mismatch(example, outcome, function, 'it')}."
+        if results.breach:
+            return f"It breaks the contract {wording.breach(*results.breach, function, 'it')}."
+        if results.unwanted_effect:
+            return f"It {wording.effect(*results.unwanted_effect)}, which nothing calls for."
+        if results.blocked:
+            return f"It could not be run: {results.blocked}."
+        if body in self.unsteady:
+            return f"It depends on chance, the clock or the time zone: {self.unsteady[body]}."
+        return "" if body in self.passing else "It hangs or crashes on some inputs."
+
+
 def check_examples(
     function: Function, row: Mapping[Probe, Outcome], passable: Collection[Example] = ()
 ) -> ExampleResults:
     """A test that another candidate passes is `passable`, so failing it is this one's fault."""
     results, has_run, was_refused = ExampleResults(), False, False
-    for example in function.examples:
+    for example in function.spec.examples:
         outcome = row.get(example.probe)
         if outcome is None:
             continue
         # Each of the project's tests starts afresh.
         has_run = outcome.reached or (has_run and example.form != "test")
-        met = function.meets(example, outcome)
+        met = meets(example, outcome)
         refusal = outcome.message if outcome.kind == "blocked" else outcome.hindrance
+        was_refused |= bool(refusal) and example.form != "test"
         refusal *= not met
         if refusal and example.form == "test" and example not in passable:
             results.unusable.append((example, shorten(refusal, 200)))
         elif refusal and outcome.reached and not outcome.unrelated:
-            results.blocked, was_refused = results.blocked or refusal, True
+            results.blocked = results.blocked or refusal
         elif refusal:
             results.unusable.append((example, shorten(refusal, 200)))
-            was_refused = True
-        elif not met and was_refused and not function.stands_alone(example.probe):
-            results.unusable.append((example, "it rests on a step that could not be run"))
+        elif not met and was_refused and not function.spec.stands_alone(example.probe):
+            results.unusable.append((example, "it rests on a step that the sandbox hindered"))
         elif outcome.unrelated and outcome.reached and example not in passable:
             results.unusable.append((example, f"it fails elsewhere: {shorten(outcome.message)}"))
         elif met:
@@ -70,13 +121,13 @@ def check_examples(
             results.unusable.append((example, why))
         else:
             results.failed.append((example, outcome))
-    results.unusable = _one_for_each_cause(results.unusable) + function.unusable_contracts
+    results.unusable = _one_for_each_cause(results.unusable) + function.spec.unusable_contracts
     expected = {example.probe for example in results.passed if example.form == "raises"}
     breaches = [(probe, o) for probe, o in row.items() if o.breach and probe not in expected]
     results.breach = min(
         breaches, key=lambda b: (not b[0].in_session, len(b[0].source)), default=None
     )
-    unwanted = (pair for pair in effects_in(row) if not function.calls_for(pair[1].kind))
+    unwanted = (pair for pair in effects_in(row) if not function.spec.calls_for(pair[1].kind))
     results.unwanted_effect = next(unwanted, None)
     return results
 
@@ -99,7 +150,7 @@ def contracts_met(function: Function, row: Mapping[Probe, Outcome]) -> dict[Cont
                 and (contract.expression in o.checked or contract.is_decorator)
             }
         )
-        for contract in function.contracts
+        for contract in function.spec.contracts
         if contract.kind == "post"
     }
     return {contract: inputs for contract, inputs in counts.items() if inputs}

@@ -1,6 +1,6 @@
 """Make a question's input small enough to answer at a glance."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 
 from candor.core.behaviour import Behaviours
 from candor.core.table import Table
@@ -15,12 +15,12 @@ _SHORT_ARGUMENTS = 8
 def shrunk(
     probe: Probe,
     table: Table,
-    votes: Mapping[Candidate, int],
+    bodies: Sequence[Candidate],
     smaller: Callable[[Probe], list[Probe]],
 ) -> Probe:
-    """One of each camp bears witness: they must stay apart, and fail or return as before."""
-    camps = Behaviours(table, votes, [probe], False).groups(probe)[:_MOST_WITNESSES]
-    witnesses = {camp.candidates[0]: camp.outcome for camp in camps if not camp.outcome.strikes}
+    """The `bodies` must stay apart, and fail or return as before."""
+    outcomes = {body: table.rows[body][probe] for body in bodies[:_MOST_WITNESSES]}
+    witnesses = {body: outcome for body, outcome in outcomes.items() if not outcome.strikes}
     # Apart from the table, so that the many tries do not count as evidence.
     scratch = Table(table.runner)
     for _ in range(_MOST_STEPS):

@@ -8,33 +8,34 @@ from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
 from candor.core.table import Unloadable
 from candor.core.target import Probe
-from candor.decision.evidence import CandidatePool
-from candor.features.comparison import Trial
-from candor.features.suggest.attempts import fault_of
+from candor.experiment.experiment import Experiment
 from candor.languages.base import Function
+from candor.languages.choose import only_python
 
 
 def export_tests(
     function: Function, settings: Settings, monitor: ProgressMonitor, trusted: bool
 ) -> tuple[Path, int]:
     """The new file, and how many tests were left out since they do not pass in that form."""
-    pool, own, name = CandidatePool(function), function.as_written(), function.target.name
+    own, name, exporter = function.bodies.as_written(), function.target.name, function.exporter
+    if exporter is None:
+        raise only_python(function)
     if function.source.path is None or function.source.preamble or own is None:
         raise InputError(f"Tests cannot import {name}. Save it in a file, without syntax errors.")
-    pool.own = pool.vote(own)
-    with Trial(pool, settings, monitor, trusted) as trial:
-        trial.run_inputs()
-        if trial.obstacle:
-            raise CannotRunError(f"{name} cannot be run: {trial.obstacle}.")
-        evidence = trial.evidence()
-        if fault := fault_of(own, evidence):
+
+    with Experiment(function, settings, monitor, trusted, own) as experiment:
+        experiment.run()
+        if experiment.obstacle:
+            raise CannotRunError(f"{name} cannot be run: {experiment.obstacle}.")
+        guards = experiment.guards()
+        if fault := guards.fault_of(own):
             raise InputError(f"The tests of {name} would fail, so none were written. {fault}")
-        unusable = [example for example, _ in evidence.examples[own].unusable]
-        examples = [example for example in function.stated_examples if example not in unusable]
-        bodies = function.test_bodies(examples, evidence.table.rows[own])
+        unusable = [example for example, _ in guards.results[own].unusable]
+        examples = [example for example in function.spec.stated_examples if example not in unusable]
+        bodies = exporter.test_bodies(examples, experiment.table.rows[own])
 
         def passes(body: str) -> bool:
-            outcomes = evidence.table.runner.run(own, [Probe(body, step=0)], strikes=1)
+            outcomes = experiment.table.runner.run(own, [Probe(body, step=0)], strikes=1)
             return not isinstance(outcomes, Unloadable) and outcomes[0].kind == "returned"
 
         passing = {title: body for title, body in bodies.items() if passes(body)}
@@ -42,7 +43,7 @@ def export_tests(
         raise InputError(
             f"No example or postcondition of {name} makes a test. Is pytest installed?"
         )
-    return _create(*function.test_file(passing)), len(bodies) - len(passing)
+    return _create(*exporter.test_file(passing)), len(bodies) - len(passing)
 
 
 def _create(wanted: Path, text: str) -> Path:

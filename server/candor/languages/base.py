@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from candor.core.objective import Evaluation, Objective
 from candor.core.progress import ProgressMonitor
@@ -24,6 +24,152 @@ class Prefill:
     gap: str = " "
 
 
+class Specification(Protocol):
+    """What the user has said of the function."""
+
+    @property
+    def stated_examples(self) -> list[Example]: ...
+
+    @property
+    def examples(self) -> list[Example]:
+        """The stated examples, then the project's tests that call it, which take a search to find."""
+
+    @property
+    def prose_examples(self) -> list[Example]:
+        """Guesses at examples told in words."""
+
+    @property
+    def contracts(self) -> list[Contract]: ...
+
+    @property
+    def unusable_contracts(self) -> list[tuple[Example, str]]: ...
+
+    @property
+    def promises_value(self) -> bool: ...
+
+    @property
+    def may_change_arguments(self) -> bool:
+        """Whether it is a method, or its name or docstring speaks of changing something."""
+
+    @property
+    def has_intent(self) -> bool:
+        """Whether words, tests, or a telling name say what it should do."""
+
+    @property
+    def is_typed(self) -> bool: ...
+
+    def calls_for(self, effect: str) -> bool: ...
+
+    def is_valid_input(self, probe: Probe) -> bool: ...
+
+    def stands_alone(self, probe: Probe) -> bool:
+        """Whether it uses no variable of an earlier example."""
+
+
+class Prompting(Protocol):
+    """What a model is shown, and what its replies mean."""
+
+    @property
+    def head(self) -> str:
+        """All that the user has said and written of it, in the language's usual indentation."""
+
+    def context(self, budget: int, may_show: Callable[[Path], bool]) -> str:
+        """At most about `budget` bytes of the code that belongs before `head`."""
+
+    def loaded_texts(self) -> Mapping[Path, str]:
+        """The project's files whose values a run may show."""
+
+    def commented(self, text: str) -> str: ...
+
+    def comments(self, text: str) -> list[Span]: ...
+
+    def bare(self, candidate: Candidate) -> str:
+        """The function with that body and no documentation, at no indentation."""
+
+    def prefill(self, kind: Kind, row: int = 0) -> Prefill:
+        """Tests and conditions begin differently in each row."""
+
+    def read_candidate(self, sample: Sample) -> Candidate | Rejected: ...
+
+    def read_tests(self, sample: Sample) -> list[Example]:
+        """Its text must hold whole lines, the lead's last included."""
+
+    def read_conditions(self, sample: Sample) -> list[str]:
+        """Expressions over the arguments and `result`."""
+
+    def condition_templates(self) -> list[str]:
+        """Postconditions that hold for many functions."""
+
+
+class Bodies(Protocol):
+    """A candidate as the function's body."""
+
+    # The body of a stub.
+    placeholder: str
+
+    def as_written(self) -> Candidate | None:
+        """The body that it has, unless that does not parse."""
+
+    def dependencies(self, candidate: Candidate | None) -> frozenset[str]:
+        """The project's code that it would rest on; when that changes, evidence is stale."""
+
+    def structure(self, candidate: Candidate) -> list[str]:
+        """Its syntax tree in order, without the names that it chose."""
+
+    def fingerprint(self, candidate: Candidate) -> str:
+        """Equal for copies of one program, whatever their layout, comments and own names."""
+
+    def body_edits(self, candidate: Candidate) -> list[Edit]: ...
+
+    def top_edits(self, candidate: Candidate) -> list[Edit]:
+        """Add its imports and helpers to the file."""
+
+    def edits(self, candidate: Candidate) -> list[Edit]:
+        """All that saving it takes: its imports, its helpers and its body."""
+
+    def self_contained(self, candidate: Candidate) -> Candidate:
+        """The candidate with its imports and helpers inside the body."""
+
+    def render(self, candidate: Candidate) -> str:
+        """The whole function at no indentation, after its imports and helpers."""
+
+
+class Answers(Protocol):
+    """Spells questions for the user, and writes their answers into the documentation."""
+
+    # What to raise on a bad argument.
+    usual_error: str
+
+    def can_ask_about(self, probe: Probe) -> bool: ...
+
+    def contrast(self, chosen: Outcome, rivals: Sequence[Outcome]) -> str:
+        """What a call returned and did, as far as that tells it from the `rivals`."""
+
+    def add_outcome(self, probe: Probe, outcome: Outcome, rivals: Sequence[Outcome]) -> list[Edit]:
+        """Write an answer into the docstring as an example."""
+
+    def add_result(self, probe: Probe, value: str) -> list[Edit]:
+        """Write a typed value as an example. Raises `InputError` if it is no value."""
+
+    def exclusion(self, probe: Probe) -> str:
+        """The line of documentation, a precondition if possible, that rules the input out."""
+
+    def add_sentence(self, sentence: str) -> list[Edit]: ...
+
+    def add_postcondition(self, expression: str) -> list[Edit]: ...
+
+    def skip_example(self, example: Example) -> list[Edit]: ...
+
+
+class Exporter(Protocol):
+    def test_bodies(
+        self, examples: Sequence[Example], row: Mapping[Probe, Outcome]
+    ) -> dict[str, str]:
+        """Its examples and contracts as tests by name, each of which can be run as a probe."""
+
+    def test_file(self, bodies: Mapping[str, str]) -> tuple[Path, str]: ...
+
+
 class SandboxSession(Runner, Protocol):
     """The function's module, loaded in the sandbox."""
 
@@ -32,17 +178,18 @@ class SandboxSession(Runner, Protocol):
     ) -> list[Probe]:
         """`scouts` may be run to find valid ones. Raises `CannotRunError` if none can be built."""
 
-    def import_fault(self, candidate: Candidate) -> str:
-        """What newly fails when the module is imported as it would be saved, if anything."""
-
-    def calls_seen(self, outcome: Outcome) -> list[Example]:
-        """The calls that one of the project's tests made."""
-
     def smaller(self, probe: Probe) -> list[Probe]:
         """Simpler inputs of its kind, simplest first."""
 
     def distant(self, probes: Sequence[Probe]) -> list[Probe]:
-        """Inputs far from those, which may not be valid."""
+        """Inputs far from the given ones, which may not be valid."""
+
+    def close(self) -> None: ...
+
+
+@runtime_checkable
+class Prover(Protocol):
+    """A session that has a symbolic engine."""
 
     def search(
         self,
@@ -53,7 +200,16 @@ class SandboxSession(Runner, Protocol):
     ) -> Proof:
         """Look for inputs on which it breaks a condition or parts from a rival."""
 
-    def close(self) -> None: ...
+
+@runtime_checkable
+class ProjectSession(Protocol):
+    """A session that runs the project's tests, and swaps bodies in a module that stays loaded."""
+
+    def calls_seen(self, outcome: Outcome) -> list[Example]:
+        """The calls that one of the project's tests made."""
+
+    def import_fault(self, candidate: Candidate) -> str:
+        """What newly fails when the module is imported as it would be saved, if anything."""
 
 
 class Scorer(Protocol):
@@ -70,155 +226,25 @@ class Scorer(Protocol):
         """The routines around it, and how each depends on it, as JSON."""
 
 
-class Function(Protocol):
-    """A target in a snapshot of its source."""
+@dataclass(frozen=True, eq=False)
+class Function:
+    """A target in a snapshot of its source. A language leaves out what it cannot do."""
 
     source: Source
     target: Target
     language: str
-    # What to raise on a bad argument.
-    usual_error: str
-    # The body of a stub.
-    placeholder: str
-
-    @property
-    def stated_examples(self) -> list[Example]: ...
-
-    @property
-    def examples(self) -> list[Example]:
-        """Those, then the project's tests that call it, which take a search to find."""
-
-    @property
-    def prose_examples(self) -> list[Example]:
-        """Guesses at examples told in words."""
-
-    @property
-    def contracts(self) -> list[Contract]: ...
-
-    @property
-    def unusable_contracts(self) -> list[tuple[Example, str]]: ...
-
-    @property
-    def head(self) -> str:
-        """All that the user has said and written of it, in the language's usual indentation."""
-
-    @property
-    def promises_value(self) -> bool: ...
-
-    @property
-    def may_change_arguments(self) -> bool:
-        """Whether it is a method, or its name or docstring speaks of changing something."""
-
-    @property
-    def has_intent(self) -> bool:
-        """Whether words, tests, or a telling name say what it should do."""
-
-    @property
-    def is_draft(self) -> bool: ...
-
-    @property
-    def is_typed(self) -> bool: ...
-
-    def calls_for(self, effect: str) -> bool: ...
-
-    def fingerprint(self, candidate: Candidate) -> str:
-        """Equal for copies of one program, whatever their layout, comments and own names."""
-
-    def respell_example(self, example: Example, output: str) -> list[Edit]: ...
-
-    def context(self, budget: int, may_show: Callable[[Path], bool]) -> str:
-        """At most about `budget` bytes of the code that belongs before `head`."""
-
-    def dependencies(self, candidate: Candidate | None) -> frozenset[str]:
-        """The project's code that it would rest on; when that changes, evidence is stale."""
-
-    def loaded_texts(self) -> Mapping[Path, str]:
-        """The project's files whose values a run may show."""
-
-    def commented(self, text: str) -> str: ...
-
-    def bare(self, candidate: Candidate) -> str:
-        """The function with that body and no documentation, at no indentation."""
-
-    def prefill(self, kind: Kind, row: int = 0) -> Prefill:
-        """Tests and conditions begin differently in each row."""
-
-    def read_candidate(self, sample: Sample) -> Candidate | Rejected: ...
-
-    def as_written(self) -> Candidate | None:
-        """The body that it has, unless that does not parse."""
-
-    def read_tests(self, sample: Sample) -> list[Example]:
-        """Its text must hold whole lines, the lead's last included."""
-
-    def read_conditions(self, sample: Sample) -> list[str]:
-        """Likewise. Each is an expression over the arguments and `result`."""
-
-    def condition_templates(self) -> list[str]:
-        """Expressions of that kind that hold for many functions."""
-
-    def comments(self, text: str) -> list[Span]: ...
-
-    def structure(self, candidate: Candidate) -> list[str]:
-        """Its syntax tree in order, without the names that it chose."""
-
-    def body_edits(self, candidate: Candidate) -> list[Edit]: ...
-
-    def top_edits(self, candidate: Candidate) -> list[Edit]:
-        """Imports and helpers."""
-
-    def edits(self, candidate: Candidate) -> list[Edit]:
-        """Both."""
-
-    def self_contained(self, candidate: Candidate) -> Candidate:
-        """The same, with its imports and helpers inside the body."""
-
-    def render(self, candidate: Candidate) -> str:
-        """The whole function at no indentation, after its imports and helpers."""
-
-    def open_sandbox(self, settings: Settings, monitor: ProgressMonitor) -> SandboxSession:
-        """Raises `CannotRunError` without isolation."""
-
-    def open_scorer(
-        self, objective: Objective, settings: Settings, monitor: ProgressMonitor
-    ) -> Scorer: ...
-
-    def meets(self, example: Example, outcome: Outcome) -> bool | None: ...
-
-    def is_valid_input(self, probe: Probe) -> bool: ...
-
-    def stands_alone(self, probe: Probe) -> bool:
-        """Whether it uses no variable of an earlier example."""
-
-    def can_ask_about(self, probe: Probe) -> bool: ...
-
-    def contrast(self, chosen: Outcome, rivals: Sequence[Outcome]) -> str:
-        """What a call returned and did, as far as that tells it from the `rivals`."""
-
-    def add_outcome(self, probe: Probe, outcome: Outcome, rivals: Sequence[Outcome]) -> list[Edit]:
-        """Write an answer into the docstring as an example."""
-
-    def add_result(self, probe: Probe, value: str) -> list[Edit]:
-        """The same for a value that the user typed. Raises `InputError` if it is none."""
-
-    def exclusion(self, probe: Probe) -> str:
-        """The line of documentation, a precondition if possible, that rules the input out."""
-
-    def add_sentence(self, sentence: str) -> list[Edit]: ...
-
-    def add_postcondition(self, expression: str) -> list[Edit]: ...
-
-    def skip_example(self, example: Example) -> list[Edit]: ...
-
-    def test_bodies(
-        self, examples: Sequence[Example], row: Mapping[Probe, Outcome]
-    ) -> dict[str, str]:
-        """Its examples and contracts as tests by name, each of which can be run as a probe."""
-
-    def test_file(self, bodies: Mapping[str, str]) -> tuple[Path, str]: ...
-
-    def also_guarded_by(self, examples: Sequence[Example]) -> Function:
-        """The same, held to those examples of a caller as well."""
+    spec: Specification
+    prompting: Prompting
+    bodies: Bodies
+    answers: Answers
+    # Raises `CannotRunError` without isolation.
+    open_sandbox: Callable[[Settings, ProgressMonitor], SandboxSession]
+    # Its body is partly written, and is completed at a cursor.
+    is_draft: bool = False
+    open_scorer: Callable[[Objective, Settings, ProgressMonitor], Scorer] | None = None
+    exporter: Exporter | None = None
+    # Replaces an example's expected output.
+    respell: Callable[[Example, str], list[Edit]] | None = None
 
 
 class Language(Protocol):
@@ -232,5 +258,14 @@ class Language(Protocol):
 
     def first_error_line(self, text: str) -> int | None: ...
 
-    def open(self, source: Source, target: Target, cursor: int | None = None) -> Function:
-        """With a `cursor`, the body is partly written and is completed there."""
+    def open(
+        self,
+        source: Source,
+        target: Target,
+        cursor: int | None = None,
+        borrowed: Sequence[Example] = (),
+    ) -> Function:
+        """With a `cursor`, the body is partly written and is completed there.
+
+        It is held to the `borrowed` examples of a caller as well as to its own.
+        """

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from candor.core.errors import InputError
-from candor.core.target import Source
+from candor.core.target import Example, Source
 from candor.core.text import Edit, apply_edits
 from candor.languages.base import Function, Language
 from candor.languages.javascript.language import JavaScript
@@ -36,6 +36,10 @@ def unsupported(language: str) -> InputError:
     )
 
 
+def only_python(function: Function) -> InputError:
+    return InputError(f"That is not supported for {function.language}, only for Python.")
+
+
 def language_of(path: Path | None) -> Language:
     suffix = path.suffix.lower() if path else ""
     if suffix[1:] in _OTHERS.split():
@@ -43,9 +47,12 @@ def language_of(path: Path | None) -> Language:
     return BY_EDITOR_NAME[BY_SUFFIX.get(suffix, "python")]
 
 
-def open_function(source: Source, key: tuple[str, int]) -> Function:
+def open_function(
+    source: Source, key: tuple[str, int], borrowed: Sequence[Example] = ()
+) -> Function:
     language = language_of(source.path)
-    return language.open(source, next(t for t in language.targets(source.text) if t.key == key))
+    target = next(target for target in language.targets(source.text) if target.key == key)
+    return language.open(source, target, borrowed=borrowed)
 
 
 def reopened(function: Function, edits: Sequence[Edit]) -> Function:

@@ -1,10 +1,11 @@
 """Read what a guest reports, which is not trusted, and hold it to an example."""
 
 import json
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
-from candor.core.table import Change, Effect, Outcome
-from candor.core.target import Example
+from candor.core.table import Change, Effect, Outcome, Unloadable
+from candor.core.target import Example, Probe
 from candor.core.value import Node, read_value, same
 
 _MOST_SPOILED = 16
@@ -32,6 +33,26 @@ def meets(example: Example, outcome: Outcome) -> bool | None:
     if example.form == "prose" and isinstance(value, Node) and value.tag == "iterator":
         value = Node("list", "", value.children)
     return outcome.accepted or same(value, outcome.expected[0])
+
+
+def until_struck_out(
+    attempt: Callable[[Sequence[Probe]], list[Outcome] | Unloadable],
+    probes: Sequence[Probe],
+    strikes: int,
+) -> list[Outcome] | Unloadable:
+    """Each `attempt` starts a process, and gives the outcomes of as many probes as that reached."""
+    outcomes: list[Outcome] = []
+    while True:
+        if isinstance(reached := attempt(probes[len(outcomes) :]), Unloadable):
+            return reached
+        for outcome in reached:
+            outcomes.append(outcome)
+            strikes -= outcome.strikes
+            # Later examples would miss the variables of the process that was lost.
+            if strikes <= 0 or (outcome.strikes and probes[len(outcomes) - 1].in_session):
+                return outcomes
+        if len(outcomes) == len(probes):
+            return outcomes
 
 
 def read_outcome(line: str) -> Outcome:

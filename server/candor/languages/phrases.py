@@ -41,6 +41,10 @@ _EFFECTS = {
 _DENIAL = re.compile(r"\b(?:not?|never|without|nor)\b|n't\b", re.IGNORECASE)
 
 
+def invalid_input(call: str) -> str:
+    return f"{INVALID_MARK} {call}"
+
+
 def is_descriptive_name(name: str) -> bool:
     return not _SAYS_NOTHING.fullmatch(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower())
 

@@ -6,12 +6,21 @@ import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 from candor.core.errors import InputError
 from candor.core.text import Edit, apply_keeping_line_ends, with_lf
-from candor.languages.base import Language
 
 LARGEST_BYTES = 20_000_000
+
+
+class Decoding(Protocol):
+    """A language's rule for reading its files."""
+
+    @property
+    def name(self) -> str: ...
+
+    def encoding_of(self, data: bytes) -> str: ...
 
 
 @dataclass(frozen=True)
@@ -21,7 +30,7 @@ class SourceFile:
     encoding: str
 
     @classmethod
-    def read(cls, path: Path, language: Language) -> SourceFile:
+    def read(cls, path: Path, language: Decoding) -> SourceFile:
         if os.path.exists(path) and not os.path.isfile(path):
             raise InputError(f"{path} is not a regular file. Give a source file.")
         data = read_bytes(path)

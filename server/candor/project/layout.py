@@ -5,7 +5,7 @@ from importlib.util import decode_source
 from pathlib import Path
 from stat import S_ISREG
 
-from candor.languages.python.syntax.outline import LARGEST_FILE
+from candor.core.text import LARGEST_FILE
 
 _ROOT_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from candor.core.errors import InputError
 from candor.core.target import Source
-from candor.languages.python.syntax.snippets import words_in
+from candor.core.text import words_in
 from candor.project.layout import read_source
 
 MOST_FOLDERS = 50_000

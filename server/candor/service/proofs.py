@@ -6,8 +6,7 @@ from dataclasses import replace
 
 from candor.core.errors import CancelledError, CandorError
 from candor.core.progress import ProgressMonitor
-from candor.core.settings import Settings
-from candor.languages.base import Function
+from candor.features.request import Request
 from candor.service.queue import RequestQueue
 from candor.service.results import Result
 
@@ -21,13 +20,13 @@ class Proofs:
     def cancel(self) -> None:
         self._monitor.cancel()
 
-    async def revise(self, result: Result, function: Function, settings: Settings) -> Result:
+    async def revise(self, result: Result, asked: Request) -> Result:
         """The same result with what was proved, or another if an input turned up against it."""
         self.cancel()
         self._monitor, before = ProgressMonitor(), result.report
-        options = result.reuse | {"proof": "only", "is_usual": result.is_usual}
+        request = replace(asked, kind="prove", history=result.history)
         try:
-            report = await self._queue.suggest(function, settings, self._monitor, **options)
+            report = await self._queue.suggest(request, self._monitor)
         except CancelledError:
             return result
         except CandorError as error:
@@ -47,8 +46,4 @@ class Proofs:
                 p_correct=None,
             )
             return result
-        return replace(
-            Result.of(report, function, result.subject),
-            skipped=result.skipped,
-            inputs=result.inputs,
-        )
+        return Result.of(request, report, result.subject)

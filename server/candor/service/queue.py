@@ -4,12 +4,11 @@ import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import Any
 
 from candor.core.progress import ProgressMonitor
 from candor.core.report import Report
 from candor.core.settings import Settings
-from candor.languages.base import Function
+from candor.features.request import Request
 from candor.models.base import Model, Relay
 from candor.models.choose import open_model
 
@@ -41,16 +40,15 @@ class RequestQueue:
 
         return await asyncio.wrap_future(self._thread.submit(checked))
 
-    async def suggest(
-        self, function: Function, settings: Settings, monitor: ProgressMonitor, **options: Any
-    ) -> Report:
+    async def suggest(self, request: Request, monitor: ProgressMonitor) -> Report:
+        """The symbolic search is left to a request of its own, so that the verdict shows first."""
+
         def work(model: Model) -> Report:
-            from candor.features.suggest.targets import suggest
-            from candor.features.suggest.workflow import Request
+            from candor.features.suggest.workflow import suggest
 
-            return suggest(Request(function, settings, **options), model, monitor)
+            return suggest(request, model, monitor, defers_proof=request.kind != "prove")
 
-        return await self.run(work, settings, monitor)
+        return await self.run(work, request.settings, monitor)
 
     def close(self) -> None:
         """Its requests must have been cancelled."""

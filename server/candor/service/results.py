@@ -1,17 +1,18 @@
 """Reports that outlive edits: each is tied to what its function said, not to where it stood."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import platformdirs
 
 from candor.core.finding import Finding
 from candor.core.improvement import Improvement
 from candor.core.report import Report
-from candor.core.target import Candidate, Probe, Target
+from candor.core.target import Candidate, Target
 from candor.core.text import Edit, edited_part
+from candor.features.request import History, Request
 from candor.languages.base import Function
 
 # `open`: the function is as it was asked about. `typing`: part of the suggestion is in it.
@@ -59,7 +60,7 @@ class Subject:
         draft = None if cursor is None else (text[body.start : cursor], text[cursor : body.end])
         is_whole = cursor is None and function.target.state == "written"
         whole = _squeezed(body_of(function)) if is_whole else None
-        return cls(stated(function), function.head, draft, whole)
+        return cls(stated(function), function.prompting.head, draft, whole)
 
     def cursor_in(self, text: str, target: Target) -> int | None:
         """Where a draft's cursor is now, if the text around it is unchanged."""
@@ -73,12 +74,13 @@ class Subject:
         if self.body is not None:
             return (stated(function), _squeezed(body_of(function))) == (self.stated, self.body)
         is_open = function.is_draft if self.draft else function.target.state != "written"
-        return is_open and function.head == self.head
+        return is_open and function.prompting.head == self.head
 
 
 @dataclass
 class Result:
     report: Report
+    history: History
     subject: Subject
     dependencies: frozenset[str]
     # The body with the best candidate in place, and as ghost text leaves it before tidying.
@@ -88,31 +90,36 @@ class Result:
     was_accepted: bool = False
     # The user asked to see a best attempt that Candor does not back.
     is_revealed: bool = False
-    skipped: frozenset[str] = frozenset()
-    inputs: tuple[Probe, ...] = ()
-    # It came from a first request, with no answer or second try.
-    is_usual: bool = True
 
     @classmethod
-    def of(cls, report: Report, function: Function, subject: Subject) -> Result:
-        final = body_with(function, function.body_edits(report.best)) if report.best else ""
-        return cls(report, subject, function.dependencies(report.best), final)
+    def of(cls, request: Request, report: Report, subject: Subject) -> Result:
+        function = request.function
+        final = body_with(function, function.bodies.body_edits(report.best)) if report.best else ""
+        return cls(
+            report,
+            request.after(report).history,
+            subject,
+            function.bodies.dependencies(report.best),
+            final,
+        )
 
     @property
     def offer(self) -> Candidate | None:
         return self.report.best if self.report.verdict == "suggest" or self.is_revealed else None
 
-    @property
-    def reuse(self) -> dict[str, Any]:
-        """Options for a request that starts from these samples."""
-        report = self.report
-        return {
-            "earlier": report.samples,
-            "first_round": report.rounds,
-            "attempts": report.attempts,
-            "skipped": self.skipped,
-            "inputs": self.inputs,
-        }
+    def adopt(self, index: int, function: Function) -> None:
+        """A postcondition that held wherever the accepted code ran: the evidence stands."""
+        conditions = list(self.report.postconditions)
+        conditions[index] = replace(conditions[index], origin="contract")
+        self.report = replace(self.report, postconditions=tuple(conditions))
+        self.subject = replace(self.subject, stated=stated(function))
+        self.dependencies = function.bodies.dependencies(self.report.best)
+
+    def reject(self, index: int) -> None:
+        conditions = self.report.postconditions
+        self.report = replace(
+            self.report, postconditions=conditions[:index] + conditions[index + 1 :]
+        )
 
     def holds_ghost(self, function: Function) -> bool:
         return bool(self.ghost_body) and _squeezed(body_of(function)) == _squeezed(self.ghost_body)
@@ -124,7 +131,7 @@ class Result:
             body == _squeezed(self.final_body) or self.holds_ghost(function)
         )
         is_fresh = stated(function) == self.subject.stated and (
-            function.dependencies(self.report.best) == self.dependencies
+            function.bodies.dependencies(self.report.best) == self.dependencies
         )
         self.was_accepted |= is_filled
         if is_fresh and is_filled:
@@ -147,7 +154,7 @@ class Note:
     @classmethod
     def of(cls, outcome: Finding | Improvement, function: Function) -> Note:
         own = Candidate(body_of(function))
-        return cls(outcome, Subject.of(function, None), function.dependencies(own))
+        return cls(outcome, Subject.of(function, None), function.bodies.dependencies(own))
 
     def is_about(self, function: Function) -> bool:
         return self == Note.of(self.outcome, function)

@@ -9,15 +9,14 @@ from candor.core.attempt import Attempt
 from candor.core.errors import CandorError
 from candor.core.report import Report
 from candor.core.target import Candidate, Source, Target
-from candor.core.text import Edit, apply_edits
+from candor.core.text import apply_edits
+from candor.features.request import Request
 from candor.features.suggest.steps import Steps
-from candor.features.suggest.workflow import Request
 from candor.languages.base import Function
 from candor.languages.choose import open_function
+from candor.service.dialogue import Changes
 
 Key = tuple[str, int]
-# Edits that follow one another, each made for the text that the last one left.
-Changes = list[Sequence[Edit]]
 # The request as the user's answers left it, its report, and the edits that hold those answers.
 Attempted = tuple[Request, Report, Changes]
 
@@ -92,19 +91,19 @@ class Stubs:
         source = callee.function.source
         for other in later:
             if body := (attempt if other is caller else other.changes and other.report.best):
-                source = _changed(source, [open_function(source, other.key).edits(body)])
-        function = open_function(source, callee.key).also_guarded_by(
-            caller.function.stated_examples
-        )
+                source = _changed(source, [open_function(source, other.key).bodies.edits(body)])
+        function = open_function(source, callee.key, caller.function.spec.stated_examples)
         note = f"Its caller {caller.report.function} fails: {caller.report.reason}"
         sent = Attempt(callee.report.rounds, "code", "sent back", note)
         before = replace(callee.report, attempts=(*callee.report.attempts, sent))
         _, report, _ = self._attempt(self._request_for(function).after(before), False)
         held = self._held[:at]
         if report.verdict == "suggest" and report.best and report.best != callee.report.best:
-            changes = [*callee.changes[:-1], callee.function.edits(report.best)]
+            changes = [*callee.changes[:-1], callee.function.bodies.edits(report.best)]
             report = replace(
-                report, code=callee.function.render(report.best), unusable=callee.report.unusable
+                report,
+                code=callee.function.bodies.render(report.best),
+                unusable=callee.report.unusable,
             )
             held.append(replace(callee, report=report, changes=changes))
             for other in later:
@@ -123,7 +122,9 @@ class Stubs:
         request, report, answers = self._attempt(request, may_ask)
         self._earlier[key], function = report, request.function
         is_suggested = report.verdict == "suggest" and report.best
-        changes = [*answers, function.edits(report.best)] if is_suggested and report.best else []
+        changes = (
+            [*answers, function.bodies.edits(report.best)] if is_suggested and report.best else []
+        )
         return Written(key, report, function, changes, bool(answers))
 
     def _named_in(self, code: str) -> set[Key]:

@@ -15,7 +15,7 @@ from candor.core.settings import Settings
 from candor.core.target import Source, Target
 from candor.features.check.changes import Changes
 from candor.features.check.review import review
-from candor.features.suggest.workflow import Request
+from candor.features.request import Request
 from candor.languages.base import Function
 from candor.languages.choose import BY_SUFFIX, language_of
 from candor.models.base import Model
@@ -91,7 +91,7 @@ def choose_functions(
         if files[path] is None or (source.path, target) in reached:
             try:
                 function = language_of(path).open(source, target)
-                if name or target.docstring or function.contracts or function.examples:
+                if name or target.docstring or function.spec.contracts or function.spec.examples:
                     chosen.append((path, function))
             except (InputError, CannotRunError, RecursionError) as error:
                 skip(f"Skipped {target.name} in {path}: {_why(error)}.")
@@ -112,7 +112,9 @@ class Review:
 def check(item: Review, settings: Settings, model: Model, monitor: ProgressMonitor) -> Finding:
     function = language_of(item.source.path).open(item.source, item.target)
     source = ReplayModel.of_code(item.candidates) if item.candidates else model
-    request = Request(function, replace(settings, **item.project), given=bool(item.candidates))
+    request = Request(
+        function, replace(settings, **item.project), "given" if item.candidates else "write"
+    )
     try:
         return review(request, source, monitor)
     except (InputError, CannotRunError, RecursionError) as error:

@@ -12,11 +12,10 @@ from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
 from candor.core.target import Candidate
 from candor.core.text import apply_edits
-from candor.decision.evidence import CandidatePool
-from candor.features.comparison import Trial
+from candor.experiment.experiment import Experiment
 from candor.features.improve.search import Search
-from candor.features.suggest.attempts import fault_of
 from candor.languages.base import Function
+from candor.languages.choose import only_python
 from candor.models.base import Model
 
 
@@ -58,11 +57,12 @@ def improve(
     best = None if search.best is search.start else search.best.candidate
     # A helper of its own must not be taken for one that was hidden from it.
     if best and any(
-        helper not in "".join(e.text for e in function.top_edits(best)) for helper in best.helpers
+        helper not in "".join(e.text for e in function.bodies.top_edits(best))
+        for helper in best.helpers
     ):
-        best = function.self_contained(best)
-    code = function.render(best) if best else None
-    text = apply_edits(function.source.text, function.edits(best) if best else [])
+        best = function.bodies.self_contained(best)
+    code = function.bodies.render(best) if best else None
+    text = apply_edits(function.source.text, function.bodies.edits(best) if best else [])
     name = function.target.name
     return Improvement(name, best, code, text, curve(search), search.attempts, interruption)
 
@@ -75,9 +75,11 @@ def open_search(
     monitor: ProgressMonitor,
     kind: type[Search] = Search,
 ) -> Iterator[Search]:
+    if function.open_scorer is None:
+        raise only_python(function)
     scorer = function.open_scorer(objective, settings, monitor)
     is_written = function.target.state == "written"
-    start = function.as_written() if is_written else Candidate(function.placeholder)
+    start = function.bodies.as_written() if is_written else Candidate(function.bodies.placeholder)
     if start is None:
         raise InputError(f"{function.target.name} has a syntax error. Correct it first.")
     with _guard(scorer.function, start, settings, monitor) as guard:
@@ -89,19 +91,16 @@ def _guard(
     function: Function, start: Candidate, settings: Settings, monitor: ProgressMonitor
 ) -> Iterator[Callable[[Candidate], str]]:
     """The user's examples, contracts and other tests outrank any score."""
-    pool = CandidatePool(function)
-    quiet = monitor.muted()
-    with Trial(pool, settings, quiet, trusted=True) as trial:
+    with Experiment(function, settings, monitor.muted()) as experiment:
 
         def fault(candidate: Candidate) -> str:
-            pool.votes.clear()
-            pool.votes.update([start, candidate])
-            (trial.run_inputs if function.contracts else trial.run_examples)()
-            if trial.obstacle:
+            experiment.bodies = [start, candidate]
+            (experiment.run if function.spec.contracts else experiment.run_examples)()
+            if experiment.obstacle:
                 return ""
-            trial.imports(candidate)
-            evidence = trial.evidence()
-            before, now = evidence.examples.get(start), evidence.examples.get(candidate)
+            experiment.imports(candidate)
+            guards = experiment.guards()
+            before, now = guards.results.get(start), guards.results.get(candidate)
             # What the start fails already is no reason to refuse a step forward.
             is_no_worse = (
                 before
@@ -110,6 +109,6 @@ def _guard(
                 and (before.breach or not now.breach)
                 and (before.unwanted_effect or not now.unwanted_effect)
             )
-            return "" if is_no_worse else fault_of(candidate, evidence)
+            return "" if is_no_worse else guards.fault_of(candidate)
 
         yield fault

@@ -84,8 +84,8 @@ class Search:
         # An endpoint cannot go on from a beginning.
         if self._settings.is_remote:
             return told
-        body = self._function.self_contained(self.incumbent.candidate).body
-        comment = self._function.commented("x").split()[0]
+        body = self._function.bodies.self_contained(self.incumbent.candidate).body
+        comment = self._function.prompting.commented("x").split()[0]
         return as_edits(told, self.batch(rows, knowledge), body, comment, self._random)
 
     def batch(self, rows: int, knowledge: str = "", feedback: Feedback | None = None) -> Batch:
@@ -115,7 +115,7 @@ class Search:
 
     def attempt(self, sample: Sample) -> Scored | None:
         """Counts as one evaluation. None unless it is new to the incumbent, and has a score."""
-        candidate, scored = self._function.read_candidate(sample), None
+        candidate, scored = self._function.prompting.read_candidate(sample), None
         if isinstance(candidate, Rejected):
             said = f"It {candidate.reason}."
         else:

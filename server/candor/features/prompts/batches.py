@@ -73,8 +73,8 @@ class Prompt:
     def __init__(self, function: Function, settings: Settings, preface: str = "") -> None:
         """The `preface` is a comment before the function."""
         self._function, self._settings = function, settings
-        self._head = redact(function.head, spare_examples=True)
-        self._draft = redact(function.prefill("code").text) if function.is_draft else ""
+        self._head = redact(function.prompting.head, spare_examples=True)
+        self._draft = redact(function.prompting.prefill("code").text) if function.is_draft else ""
         room = (settings.context_tokens - _RESERVED_TOKENS) * BYTES_A_TOKEN
         room -= len((self._head + self._draft).encode())
         if room < 0 and settings.model != "none":
@@ -84,7 +84,7 @@ class Prompt:
             )
         where = "remote" if settings.is_remote else "local"
         budget = min(max(room, 0), _MOST_CONTEXT_BYTES[where])
-        self._context = redact(function.context(budget, self._may_show))
+        self._context = redact(function.prompting.context(budget, self._may_show))
         self._room = room - len(self._context.encode())
         path = function.source.path
         if (
@@ -92,7 +92,7 @@ class Prompt:
             and (not path or self._may_show(path))
             and len(preface.encode()) < self._room / 2
         ):
-            self._context += self._at_margin(function.commented(redact(preface))) + "\n\n"
+            self._context += self._at_margin(function.prompting.commented(redact(preface))) + "\n\n"
             self._room -= len(preface.encode())
 
     def _may_show(self, path: Path) -> bool:
@@ -109,14 +109,21 @@ class Prompt:
     def _told(self, feedback: Feedback) -> str:
         """A run can show any value of the project, so its notes pass the same filters as files."""
         function = self._function
-        texts = {**function.loaded_texts(), **loaded_with(function.source.path)}
+        texts = {**function.prompting.loaded_texts(), **loaded_with(function.source.path)}
         is_private = self._settings.is_remote and any(map(self._is_ignored, texts))
         notes = "\n".join(shorten(note, _LONGEST_NOTE) for note in feedback.notes[:_MOST_NOTES])
         notes = "" if is_private else without_secrets_of(texts.values(), notes)
-        parts = [function.commented(notes)] if notes else []
+        parts = [function.prompting.commented(notes)] if notes else []
         if feedback.attempt and not function.is_draft:
-            earlier = [function.commented("An earlier version:"), function.bare(feedback.attempt)]
-            parts = ["\n".join(earlier) + "\n", *parts, function.commented("A better version:")]
+            earlier = [
+                function.prompting.commented("An earlier version:"),
+                function.prompting.bare(feedback.attempt),
+            ]
+            parts = [
+                "\n".join(earlier) + "\n",
+                *parts,
+                function.prompting.commented("A better version:"),
+            ]
         told = redact("".join(f"{part}\n" for part in parts))
         return told if len(told.encode()) < self._room else ""
 
@@ -152,7 +159,9 @@ class Prompt:
         """Talking itself through the steps in comments, a small model finds other algorithms."""
         function = self._function
         begun = (
-            "" if self._draft else function.prefill("code").gap + function.commented(_FIRST_STEP)
+            ""
+            if self._draft
+            else function.prompting.prefill("code").gap + function.prompting.commented(_FIRST_STEP)
         )
         rows = (replace(b, begun=begun) if b.kind == "code" else b for b in batch.branches)
         return replace(batch, branches=tuple(rows))
@@ -161,11 +170,11 @@ class Prompt:
         """A test or a condition that goes on from its lead gets the start of its line back."""
         if sample.kind not in ("tests", "conditions") or not sample.continues:
             return sample
-        start = self._function.prefill(sample.kind, sample.index).text.rpartition("\n")[2]
+        start = self._function.prompting.prefill(sample.kind, sample.index).text.rpartition("\n")[2]
         return replace(sample, text=start + sample.text, continues=False, tokens=None)
 
     def _branch(self, kind: Kind, rows: int, first_row: int, code: str, told: str) -> Branch:
-        question, prefill = _QUESTIONS[kind], self._function.prefill(kind, first_row)
+        question, prefill = _QUESTIONS[kind], self._function.prompting.prefill(kind, first_row)
         request = question.request.format(name=self._function.target.name)
         above, newline, last = prefill.text.rpartition("\n")
         if kind == "code" and self._draft:

@@ -9,40 +9,46 @@ from candor.decision.postconditions import best_postconditions, refuted_postcond
 from candor.decision.questions import prose_question
 from candor.decision.risk import RiskControl
 from candor.decision.verdict import MOST_DISSENT, Policy, decide, not_deterministic, unverified
-from candor.features.comparison import Trial
+from candor.features.comparison import Comparison
 
 _MOST_TWINS = 8
 
 
-def conclude(trial: Trial, policy: Policy, risk: RiskControl | None) -> Report:
+def conclude(comparison: Comparison, policy: Policy, risk: RiskControl | None) -> Report:
     """A winner runs once more before it is believed, and a question is shrunk."""
     is_shrunk = False
-    while not trial.obstacle:
-        evidence = trial.evidence()
+    while not comparison.experiment.obstacle:
+        evidence = comparison.evidence()
         report = decide(evidence, policy)
         best = report.best if report.verdict in ("suggest", "ask") else None
-        if best and (difference := trial.difference_on_rerun(best)):
-            if best in trial.unsteady or _has_steady_twin(trial, evidence, best):
-                trial.unsteady[best] = difference
+        if best and (difference := comparison.experiment.difference_on_rerun(best)):
+            if best in comparison.experiment.unsteady or _has_steady_twin(
+                comparison, evidence, best
+            ):
+                comparison.experiment.unsteady[best] = difference
                 continue
             report = not_deterministic(report, difference)
-        if best and report.verdict == "suggest" and not trial.imports(best):
+        if best and report.verdict == "suggest" and not comparison.experiment.imports(best):
             continue
         if report.verdict == "ask" and report.question and not (is_shrunk or report.question.prose):
             is_shrunk = True
-            if trial.shrink(report.question.probe):
+            if comparison.shrink(report.question.probe):
                 continue
         report = risk.weigh(report, evidence) if risk else report
-        return _offered(report, trial, evidence, policy) if report.verdict == "suggest" else report
-    return unverified(trial.pool, trial.obstacle)
+        return (
+            _offered(report, comparison, evidence, policy)
+            if report.verdict == "suggest"
+            else report
+        )
+    return unverified(comparison.pool, comparison.experiment.obstacle)
 
 
-def _has_steady_twin(trial: Trial, evidence: Evidence, best: Candidate) -> bool:
+def _has_steady_twin(comparison: Comparison, evidence: Evidence, best: Candidate) -> bool:
     survivors = evidence.survivors
     twins = [
         c for c in survivors.votes if c != best and not survivors.distinguishing_inputs(best, c)
     ]
-    return not all(map(trial.difference_on_rerun, twins[:_MOST_TWINS]))
+    return not all(map(comparison.experiment.difference_on_rerun, twins[:_MOST_TWINS]))
 
 
 def is_settled(evidence: Evidence, unseen: int) -> bool:
@@ -54,7 +60,7 @@ def is_settled(evidence: Evidence, unseen: int) -> bool:
     )
 
 
-def _offered(report: Report, trial: Trial, evidence: Evidence, policy: Policy) -> Report:
+def _offered(report: Report, comparison: Comparison, evidence: Evidence, policy: Policy) -> Report:
     best, pool, table = report.best, evidence.pool, evidence.table
     assert best
     rivals = [c for c in pool.votes if c != best and table.rows[c]]
@@ -64,10 +70,10 @@ def _offered(report: Report, trial: Trial, evidence: Evidence, policy: Policy) -
         best,
         rivals,
         pool.conditions,
-        trial.distant_inputs(best),
+        comparison.experiment.distant_inputs(best),
         policy.skipped,
     )
-    proved = trial.proved.get(best, frozenset())
+    proved = comparison.experiment.proved.get(best, frozenset())
     shown = [replace(c, status="proved") if c.expression in proved else c for c in held]
     shown += refuted_postconditions(evidence.conditions.get(best, {}), report.checks.inputs)
     unconfirmed = (e for e in evidence.prose_met(best) if e.probe.source not in policy.skipped)

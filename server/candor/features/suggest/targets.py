@@ -1,28 +1,15 @@
-"""Write one function, or every stub in a file."""
+"""Choose the functions to write, and read the candidates that a user hands in."""
 
 import difflib
 import json
 from pathlib import Path
 
 from candor.core.errors import InputError
-from candor.core.progress import ProgressMonitor
-from candor.core.report import Report
 from candor.core.target import Target
-from candor.features.suggest.workflow import Request, Workflow
 from candor.languages.base import Language
-from candor.models.base import Model
 from candor.project.files import read_bytes
 
 MOST_CANDIDATES = 1000
-
-
-def suggest(request: Request, model: Model, monitor: ProgressMonitor) -> Report:
-    if request.settings.model == "none" and not request.given:
-        raise InputError(
-            "The setting model is none, so there is nothing to judge. Choose a model, or give "
-            "--candidates."
-        )
-    return Workflow(request, model, monitor).run()
 
 
 def choose_targets(language: Language, text: str, name: str | None, force: bool) -> list[Target]:

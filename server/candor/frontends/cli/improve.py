@@ -47,7 +47,7 @@ def improve(arguments: argparse.Namespace, settings: Settings) -> int:
         print(f"{target.name}: {result.summary}", flush=True)
         print_diff(diff_lines(file.text, result.new_text, str(path)))
     if result.best and arguments.write:
-        file.replace_with(file.edited(function.edits(result.best)))
+        file.replace_with(file.edited(function.bodies.edits(result.best)))
         print(f"Wrote {target.name} to {path}.", file=sys.stderr)
     if result.interruption:
         raise result.interruption

@@ -12,17 +12,18 @@ from candor.core.errors import InputError
 from candor.core.report import Report
 from candor.core.settings import Settings
 from candor.core.target import Example, Source, Target
-from candor.core.text import Edit
-from candor.features.suggest.targets import choose_targets, read_candidates, suggest
-from candor.features.suggest.workflow import Request
-from candor.frontends.cli.asking import ask, ask_for_sentence, can_ask
+from candor.features.request import Request
+from candor.features.suggest.targets import choose_targets, read_candidates
+from candor.features.suggest.workflow import suggest
+from candor.frontends.cli.asking import ask, can_ask
 from candor.frontends.cli.display import print_report, progress
 from candor.languages.base import Function
-from candor.languages.choose import language_of, reopened
+from candor.languages.choose import language_of
 from candor.models.choose import open_model
 from candor.models.replay import ReplayModel
 from candor.project.files import SourceFile
-from candor.service.stubs import Attempted, Changes, Stubs, Written
+from candor.service.dialogue import converse
+from candor.service.stubs import Attempted, Stubs, Written
 
 
 class SuggestCommand:
@@ -54,32 +55,18 @@ class SuggestCommand:
         return 0 if verdicts == {"suggest"} else 1
 
     def _request_for(self, function: Function) -> Request:
-        return Request(function, self._settings, given=bool(self._given))
+        return Request(function, self._settings, "given" if self._given else "write")
 
     def _attempt(self, request: Request, may_ask: bool) -> Attempted:
-        answers: Changes = []
-        arguments, name = self._arguments, request.function.target.name
-        while True:
-            with progress(
-                name, arguments.json, not (arguments.json or arguments.no_input)
-            ) as monitor:
-                report = suggest(request, self._source, monitor)
-            if not may_ask or (edits := self._answer(report, request.function)) is None:
-                return request, report, answers
-            answers.append(edits)
-            skipped = {report.question.probe.source} if report.question and not edits else set()
-            request = replace(
-                request.after(report),
-                function=reopened(request.function, edits),
-                skipped=request.skipped | skipped,
-            )
+        is_silent = self._arguments.json or self._arguments.no_input
 
-    def _answer(self, report: Report, function: Function) -> Sequence[Edit] | None:
-        if self._arguments.json or self._arguments.no_input or not can_ask():
-            return None
-        if report.cause == "no-intent":
-            return ask_for_sentence(function)
-        return ask(report, function)
+        def run(request: Request) -> Report:
+            name = request.function.target.name
+            with progress(name, self._arguments.json, not is_silent) as monitor:
+                return suggest(request, self._source, monitor)
+
+        is_asking = may_ask and not is_silent and can_ask()
+        return converse(request, run, ask if is_asking else lambda _: None)
 
     def _show(self, written: Written) -> None:
         arguments, report = self._arguments, self._on_saved_lines(written)

@@ -31,7 +31,7 @@ class Actions:
     def offered(self, with_tools: bool) -> Offers:
         """The tools for any written function would otherwise light the bulb on every line."""
         view = self._view
-        if view.place in self._session.jobs:
+        if view.place in self._session.service.jobs:
             yield self._action("Candor: cancel", "cancel")
             return
         if result := view.open_result:
@@ -53,7 +53,7 @@ class Actions:
 
     def _insertion(self, title: str, candidate: Candidate) -> types.CodeAction:
         edit = self._client.workspace_edit(
-            self._view.document, self._view.function.edits(candidate)
+            self._view.document, self._view.function.bodies.edits(candidate)
         )
         return types.CodeAction(title, types.CodeActionKind.QuickFix, self._diagnostics, edit=edit)
 
@@ -111,10 +111,12 @@ class Actions:
             yield action(f"{verb}: {call} → {shorten(option.label, 60)}", "answer", option=index)
         if self._client.is_rich:
             yield action("Answer: something else…", "answer", prompt=f"What should {call} give?")
-        if not any(function.usual_error in outcome.exception[:1] for outcome in question.outcomes):
-            title = f"Answer: {call} should raise {function.usual_error}"
-            yield action(title, "answer", text=function.usual_error)
-        exclusion = shorten(function.exclusion(question.probe), 50)
+        if not any(
+            function.answers.usual_error in outcome.exception[:1] for outcome in question.outcomes
+        ):
+            title = f"Answer: {call} should raise {function.answers.usual_error}"
+            yield action(title, "answer", text=function.answers.usual_error)
+        exclusion = shorten(function.answers.exclusion(question.probe), 50)
         yield action(f"Answer: {call} is not a valid input (adds `{exclusion}`)", "invalidInput")
         yield action("Skip this question", "skip")
 
@@ -149,7 +151,7 @@ class Actions:
                     "FILE::FUNCTION that scores it, higher for better; or the path of some tests"
                 )
                 tools.append(self._action(f"Improve {name} with Candor…", "improve", prompt=prompt))
-            if view.function.stated_examples or view.function.contracts:
+            if view.function.spec.stated_examples or view.function.spec.contracts:
                 tools.append(
                     self._action("Write its examples and contracts as a pytest file", "exportTests")
                 )

@@ -148,14 +148,16 @@ class Client:
 class Progress:
     """One job's progress, under the editor's token or one that we ask it to accept."""
 
-    def __init__(self, server: LanguageServer, token: types.ProgressToken | None) -> None:
-        self._server, self._token = server, token
+    def __init__(
+        self, server: LanguageServer, client: Client, token: types.ProgressToken | None
+    ) -> None:
+        self._server, self._client, self._token = server, client, token
         self._has_begun = False
 
-    async def begin(self, client: Client, title: str, on_cancel: Callable[[], None]) -> None:
+    async def begin(self, title: str, on_cancel: Callable[[], None]) -> None:
         progress = self._server.work_done_progress
         if self._token is None:
-            if not client.can("window.work_done_progress"):
+            if not self._client.can("window.work_done_progress"):
                 return
             self._token = str(uuid4())
             try:

@@ -1,21 +1,24 @@
 """What `workspace/executeCommand` can do. Each command takes one object that names a function."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
-from dataclasses import replace
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
 from lsprotocol import types
 
 from candor.core.attempt import trace_lines
 from candor.core.errors import InputError
-from candor.core.report import Question
-from candor.core.text import Edit, apply_edits
-from candor.frontends.lsp import ghost, reviews
+from candor.core.finding import Finding
+from candor.core.improvement import Improvement
+from candor.core.text import Edit, apply_edits, count
+from candor.frontends.lsp import ghost
 from candor.frontends.lsp.diagnostics import current_example
-from candor.frontends.lsp.session import Job, Session, View
+from candor.frontends.lsp.session import Session, View
 from candor.languages.choose import BY_EDITOR_NAME, unsupported
-from candor.service.results import Place, Result, dismissal, stated
+from candor.service import reviews
+from candor.service.dialogue import Reply, chosen
+from candor.service.results import Place
+from candor.service.service import Job
 
 TIDYING_LABEL = "Candor: finish the suggestion"
 _ECHO_SECONDS = 3
@@ -46,13 +49,13 @@ def draft_cursor(view: View, offset: int | None) -> int | None:
 
 class Commands:
     def __init__(self, session: Session) -> None:
-        self.session, self._client = session, session.client
+        self.session, self._client, self._service = session, session.client, session.service
 
     async def execute(self, name: str, arguments: Arguments) -> None:
         session = self.session
         if name == "cancel" and "function" not in arguments:
-            for place in list(session.jobs):
-                session.cancel(place)
+            for place in list(session.service.jobs):
+                session.service.cancel(place)
             return
         uri, view = str(arguments.get("uri")), None
         if "function" in arguments:
@@ -77,110 +80,131 @@ class Commands:
         else:
             is_fix = result and result.subject.body is not None
             cursor = None if is_fix else draft_cursor(view, arguments.get("offset"))
-            await self.finish(view.place, self.session.start(view, cursor))
+            await self.finish(view.place, self._service.start(view, cursor))
 
     async def cancel(self, view: View, _: Arguments) -> None:
-        self.session.cancel(view.place)
+        self._service.cancel(view.place)
 
     async def show(self, view: View, _: Arguments) -> None:
         self._explain(view, only_if_there=False)
 
     async def apply(self, view: View, _: Arguments) -> None:
         improvement = None if view.open_result else view.improvement
-        if offer := improvement.best if improvement else _open(view).offer:
-            await self._client.apply(view.document, view.function.edits(offer), "Candor: accept")
+        if offer := improvement.best if improvement else view.require_result().offer:
+            await self._client.apply(
+                view.document, view.function.bodies.edits(offer), "Candor: accept"
+            )
 
     async def accepted(self, view: View, _: Arguments) -> None:
         if edits := ghost.tidying(view):
             await self._client.apply(view.document, edits, TIDYING_LABEL)
 
     async def answer(self, view: View, arguments: Arguments) -> None:
-        question = _question(view)
-        if "text" in arguments:
-            edits = view.function.add_result(question.probe, arguments["text"])
-        else:
-            outcome = question.options[arguments["option"]].outcome
-            edits = view.function.add_outcome(question.probe, outcome, question.outcomes)
-        await self._decide_again(view, edits)
+        dialogue, text = view.dialogue, arguments.get("text")
+        reply = dialogue.choose(arguments["option"]) if text is None else dialogue.answer(text)
+        await self._decide_again(view, reply)
 
     async def adopt(self, view: View, arguments: Arguments) -> None:
-        result = _current(view)
-        conditions = list(result.report.postconditions)
-        condition = conditions[arguments["index"]]
-        edits = view.function.add_postcondition(condition.expression)
+        result, index = view.require_result(even_accepted=True), arguments["index"]
+        expression = result.report.postconditions[index].expression
         if view.open_result:
-            await self._decide_again(view, edits)
-            return
-        # It held wherever the accepted code ran, so the evidence stands.
-        now = await self.edited(view, edits)
-        conditions[arguments["index"]] = replace(condition, origin="contract")
-        result.report = replace(result.report, postconditions=tuple(conditions))
-        result.subject = replace(result.subject, stated=stated(now.function))
-        result.dependencies = now.function.dependencies(result.report.best)
-        self.session.changed()
+            await self._decide_again(view, view.dialogue.adopt(expression))
+        else:
+            now = await self.edited(view, view.function.answers.add_postcondition(expression))
+            result.adopt(index, now.function)
+            self._service.changed()
 
     async def reject(self, view: View, arguments: Arguments) -> None:
-        result = _current(view)
-        unwanted = result.report.postconditions[arguments["index"]]
+        result, index = view.require_result(even_accepted=True), arguments["index"]
         if view.open_result:
-            await self._decide_again(view, [], skipped=result.skipped | {unwanted.expression})
-            return
-        rest = tuple(other for other in result.report.postconditions if other != unwanted)
-        result.report = replace(result.report, postconditions=rest)
-        self.session.changed()
+            expression = result.report.postconditions[index].expression
+            await self._decide_again(view, view.dialogue.reject(expression))
+        else:
+            result.reject(index)
+            self._service.changed()
 
     async def invalid_input(self, view: View, _: Arguments) -> None:
-        exclusion = view.function.exclusion(_question(view).probe)
-        await self._decide_again(view, view.function.add_sentence(exclusion))
+        await self._decide_again(view, view.dialogue.rule_out())
 
     async def show_attempts(self, view: View, _: Arguments) -> None:
-        await self._client.show_text("attempts", list(trace_lines(_current(view).report.attempts)))
+        attempts = view.require_result(even_accepted=True).report.attempts
+        await self._client.show_text("attempts", list(trace_lines(attempts)))
 
     async def skip(self, view: View, _: Arguments) -> None:
-        skipped = _open(view).skipped | {_question(view).probe.source}
-        await self._decide_again(view, [], skipped=skipped)
+        await self._decide_again(view, view.dialogue.skip())
 
     async def ignore_example(self, view: View, arguments: Arguments) -> None:
-        report = _open(view).report
+        report = view.dialogue.report
         for example in filter(None, [report.failed_example, *(e for e, _ in report.unusable)]):
             if example.probe.step == arguments["step"] and (now := current_example(view, example)):
-                await self._decide_again(view, view.function.skip_example(now))
+                await self._decide_again(view, view.dialogue.ignore(now))
 
     async def respell_example(self, view: View, arguments: Arguments) -> None:
-        example, output = _open(view).report.misspelled[arguments["index"]]
+        example, output = view.dialogue.report.misspelled[arguments["index"]]
         if now := current_example(view, example):
-            await self._decide_again(view, view.function.respell_example(now, output))
+            await self._decide_again(view, view.dialogue.respell(now, output))
 
     async def refine(self, view: View, arguments: Arguments) -> None:
         if sentence := str(arguments.get("text", "")).strip():
-            await self._decide_again(view, view.function.add_sentence(sentence), earlier=())
+            await self._decide_again(view, view.dialogue.refine(sentence))
 
     async def try_harder(self, view: View, _: Arguments) -> None:
-        await self._decide_again(view, [], harder=True)
+        await self._decide_again(view, view.dialogue.try_harder())
 
     async def show_best(self, view: View, _: Arguments) -> None:
-        _open(view).is_revealed = True
+        view.require_result().is_revealed = True
         self.present(view.place, asked=True)
 
     async def show_alternative(self, view: View, arguments: Arguments) -> None:
-        report = _open(view).report
+        report = view.dialogue.report
         other = report.alternatives[arguments["index"]]
         title = f"{other.call}: {other.best_outcome} ↔ {other.outcome}"
-        self._client.show_diff(title, report.code or "", view.function.render(other.candidate))
+        code = view.function.bodies.render(other.candidate)
+        self._client.show_diff(title, report.code or "", code)
 
     async def dismiss(self, view: View, _: Arguments) -> None:
-        if view.note and not view.open_result:
-            del self.session.notes[view.place]
+        self._service.dismiss(view)
+
+    async def check(self, view: View, _: Arguments) -> None:
+        if isinstance(
+            finding := await reviews.check(self._service, view, self._client.is_trusted), Finding
+        ):
+            self._client.tell(f"{finding.function} is {finding.verdict}. {finding.reason}")
+
+    async def fix(self, view: View, arguments: Arguments) -> None:
+        """For a suspect, `option` says who is right: 0 the other candidates, 1 the function."""
+        finding, option = view.finding, arguments.get("option", 0)
+        if finding is None:
+            raise InputError(
+                f"{view.target.name} has changed since it was checked. Check it again."
+            )
+        if finding.question:
+            view = await self.edited(view, chosen(view.function, finding.question, option))
+        if option:
+            await self.check(view, {})
         else:
-            marker = dismissal(view.place, _open(view).subject)
-            marker.parent.mkdir(parents=True, exist_ok=True)
-            marker.touch()
-            del self.session.results[view.place]
-        self.session.changed()
+            await self.finish(view.place, reviews.fix(self._service, view, finding))
+
+    async def improve(self, view: View, arguments: Arguments) -> None:
+        named = str(arguments.get("text", "")).strip()
+        result = await reviews.improve(self._service, view, self._client.is_trusted, named)
+        if isinstance(result, Improvement):
+            ready = ". Apply it with a code action." * bool(result.best)
+            self._client.tell(f"{view.target.name}: {result.summary}{ready}")
+            if result.best:
+                self._client.show_diff(result.summary, view.function.source.text, result.new_text)
+
+    async def export_tests(self, view: View, _: Arguments) -> None:
+        if isinstance(
+            done := await reviews.export(self._service, view, self._client.is_trusted), tuple
+        ):
+            left_out = f" Left out {count(done[1], 'test')} that would not pass." * bool(done[1])
+            self._client.tell(f"Wrote {done[0]}.{left_out}")
+            await self._client.show_file(done[0])
 
     def present(self, place: Place, asked: bool) -> None:
         """Show a result that is ready. Unless `asked`, a refusal stays a quiet diagnostic."""
-        self.session.changed()
+        self._service.changed()
         view = self.session.view(place)
         if view is None or (result := view.open_result) is None:
             return
@@ -190,7 +214,7 @@ class Commands:
                 self._explain(view, only_if_there=True)
             return
         if result.subject.body is not None:
-            new = apply_edits(view.document.text, view.function.edits(result.offer))
+            new = apply_edits(view.document.text, view.function.bodies.edits(result.offer))
             self._client.show_diff(f"Candor: {place.name}", view.document.text, new)
         edit = ghost.ghost_edit(view, view.target.body.end, insert_only=True)
         if not self._client.is_rich or edit is None or len(edit.text) > ghost.LONGEST_GHOST:
@@ -218,23 +242,17 @@ class Commands:
             self._client.tell(view.finding.reason)
 
     async def finish(self, place: Place, job: Job) -> None:
-        try:
-            await asyncio.shield(job.task)
-        except asyncio.CancelledError:
-            job.monitor.cancel()
-            raise
-        if not job.monitor.cancelled:
+        if await job.wait():
             self.present(place, asked=True)
 
-    async def _decide_again(self, view: View, edits: list[Edit], **options: Any) -> None:
-        """After the editor has made `edits`, and from the samples that we have."""
-        result = _open(view)
-        now = await self.edited(view, edits) if edits else view
-        cursor = result.subject.cursor_in(now.document.text, now.target)
-        cursor = draft_cursor(now, cursor) if result.subject.body is None else None
-        await self.finish(view.place, self.session.start(now, cursor, **(result.reuse | options)))
+    async def _decide_again(self, view: View, reply: Reply) -> None:
+        subject = view.require_result().subject
+        now = await self.edited(view, reply.edits) if reply.edits else view
+        cursor = subject.cursor_in(now.document.text, now.target)
+        cursor = draft_cursor(now, cursor) if subject.body is None else None
+        await self.finish(view.place, self._service.start(now, cursor, reply.history, reply.kind))
 
-    async def edited(self, view: View, edits: list[Edit]) -> View:
+    async def edited(self, view: View, edits: Sequence[Edit]) -> View:
         """The function once the editor has made the edits and told us so."""
         is_applied = await self._client.apply(view.document, edits, "Candor: edit the docstring")
         for _ in range(_ECHO_SECONDS * 50 * is_applied):
@@ -243,23 +261,6 @@ class Commands:
                 return now
             await asyncio.sleep(1 / 50)
         raise InputError("The editor did not apply the change to the docstring. Try again.")
-
-
-def _current(view: View) -> Result:
-    return view.result if view.result and view.standing == "accepted" else _open(view)
-
-
-def _open(view: View) -> Result:
-    if view.open_result is None:
-        raise InputError(f"{view.target.name} has changed since that result. Generate it again.")
-    return view.open_result
-
-
-def _question(view: View) -> Question:
-    question = _open(view).report.question
-    if question is None:
-        raise InputError("That question has been settled already.")
-    return question
 
 
 _ORIGIN = {"line": 0, "character": 0}
@@ -282,5 +283,8 @@ HANDLERS: dict[str, Callable[[Commands, View, Arguments], Awaitable[None]]] = {
     "showBest": Commands.show_best,
     "showAlternative": Commands.show_alternative,
     "dismiss": Commands.dismiss,
-    **reviews.HANDLERS,
+    "check": Commands.check,
+    "fix": Commands.fix,
+    "improve": Commands.improve,
+    "exportTests": Commands.export_tests,
 }

@@ -17,7 +17,9 @@ _PAGE_URI = next((page for page in _PAGES if page.exists()), _PAGES[0]).as_uri()
 
 def current_example(view: View, example: Example | None) -> Example | None:
     """The same example, on the line where it stands now."""
-    stated = view.function.stated_examples + [e for e, _ in view.function.unusable_contracts]
+    stated = view.function.spec.stated_examples + [
+        e for e, _ in view.function.spec.unusable_contracts
+    ]
     alike = (e for e in stated if example and e.probe == example.probe)
     return next(alike, None)
 

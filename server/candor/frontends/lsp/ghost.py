@@ -24,7 +24,7 @@ def ghost_edit(view: View, cursor: int, insert_only: bool) -> Edit | None:
         return Edit(Span(cursor, cursor), result.ghost_body[len(typed) :]) if fits else None
     if view.standing != "open":
         return None
-    *earlier, edit = function.body_edits(function.self_contained(result.offer))
+    *earlier, edit = function.bodies.body_edits(function.bodies.self_contained(result.offer))
     if earlier:
         return None
     if not function.is_draft:
@@ -68,7 +68,7 @@ def tidying(view: View) -> list[Edit]:
     if not result.holds_ghost(view.function):
         return []
     result.awaits_tidying = False
-    edits = view.function.top_edits(result.report.best)
+    edits = view.function.bodies.top_edits(result.report.best)
     old, new = body_of(view.function), result.final_body
     # The line break before a closing brace is no part of a body, and is there already.
     if view.document.text.startswith(new[len(new.rstrip()) :], view.target.body.end):

@@ -8,8 +8,9 @@ from candor.core.errors import CandorError, InputError
 from candor.frontends.lsp.actions import command
 from candor.frontends.lsp.commands import Commands, draft_cursor, locate
 from candor.frontends.lsp.ghost import ghost_edit
-from candor.frontends.lsp.session import Job, Session, View
+from candor.frontends.lsp.session import Session, View
 from candor.service.results import Place, Subject, dismissal
+from candor.service.service import Job
 
 PAUSE_SECONDS = 0.75
 # An editor sends the edit that made it cancel a request within this time.
@@ -31,22 +32,24 @@ class Inline:
         if self._is_answered(view, cursor):
             return self._items(view, cursor)
         if params.context.trigger_kind != types.InlineCompletionTriggerKind.Invoked:
-            session.spawn(self._start_after_pause(view, cursor))
+            session.service.spawn(self._start_after_pause(view, cursor))
             return []
         if view.standing == "accepted":
             return []
         try:
-            job = session.start(view, draft_cursor(view, cursor), params.work_done_token)
+            job = session.service.start(
+                view, draft_cursor(view, cursor), progress=session.progress(params.work_done_token)
+            )
         except InputError:
             return []
         if session.client.is_rich:
             # VS Code holds back every provider's answer until the slowest has spoken.
-            session.spawn(self._present(view.place, job, asked=True))
+            session.service.spawn(self._present(view.place, job, asked=True))
             return []
         try:
             await asyncio.shield(job.task)
         except asyncio.CancelledError:
-            session.spawn(self._cancel_unless_edited(view, job))
+            session.service.spawn(self._cancel_unless_edited(view, job))
             raise
         # Positions are only good for the text that the request was about.
         now = session.view(view.place)
@@ -83,9 +86,9 @@ class Inline:
             settings = await session.client.settings(view.place.uri)
             is_dismissed = dismissal(view.place, Subject.of(view.function, None)).exists()
             now = session.view(view.place)
-            is_new = now and not now.open_result and view.place not in session.jobs
-            if settings.automatic and is_new and not is_dismissed and not session.failure:
-                await self._present(view.place, session.start(view), asked=False)
+            is_new = now and not now.open_result and view.place not in session.service.jobs
+            if settings.automatic and is_new and not is_dismissed and not session.service.failure:
+                await self._present(view.place, session.service.start(view), asked=False)
         except CandorError:
             pass  # Nobody asked, so a request that the user does make will report it.
 

@@ -24,12 +24,16 @@ def code_lenses(session: Session, document: Document) -> Iterator[types.CodeLens
 def _commands(
     session: Session, place: Place, target: Target, is_filled: bool
 ) -> list[types.Command]:
-    if job := session.jobs.get(place):
+    if job := session.service.jobs.get(place):
         return [
             command(f"Candor: {job.message}…", "show", place),
             command("Cancel", "cancel", place),
         ]
-    view = session.view(place) if place in session.results or place in session.notes else None
+    view = (
+        session.view(place)
+        if place in session.service.results or place in session.service.notes
+        else None
+    )
     check = command("Check with Candor", "check", place)
     if view and view.improvement and not view.open_result:
         accept = [command("Accept", "apply", place)] if view.improvement.best else []

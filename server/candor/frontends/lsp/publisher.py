@@ -25,26 +25,26 @@ class Publisher:
 
     def edited(self) -> None:
         """Typing costs nothing until it pauses, and nothing at all where Candor was not asked."""
-        self._session.invalidate()
+        self._session.service.invalidate()
         if self._timer:
             self._timer.cancel()
-        if self._session.jobs or self._session.known_places:
+        if self._session.service.jobs or self._session.service.known_places:
             self._timer = asyncio.get_running_loop().call_later(_AFTER_EDIT_SECONDS, self._settle)
 
     def _settle(self) -> None:
         session = self._session
         with suppress(CandorError):
-            session.cancel_outdated()
-            for place, result in session.results.items():
+            session.service.cancel_outdated()
+            for place, result in session.service.results.items():
                 # Accepting word by word runs no command.
                 if result.awaits_tidying and (view := session.view(place)):
-                    session.spawn(self._commands.accepted(view, {}))
+                    session.service.spawn(self._commands.accepted(view, {}))
             self.publish()
 
     def publish(self) -> None:
         session, client = self._session, self._session.client
         standings = []
-        for uri in {place.uri for place in session.known_places} | self._published.keys():
+        for uri in {place.uri for place in session.service.known_places} | self._published.keys():
             views = list(session.views_with_results(uri))
             standings += [
                 (view.place, view.standing, id(view.result and view.result.report), id(view.note))
@@ -55,7 +55,10 @@ class Publisher:
                 client.publish(uri, diagnostics)
             if diagnostics:
                 self._published[uri] = diagnostics
-        shown = set(standings), [(place, job.message) for place, job in session.jobs.items()]
+        shown = (
+            set(standings),
+            [(place, job.message) for place, job in session.service.jobs.items()],
+        )
         if shown != self._shown:
             self._shown = shown
             client.refresh_lenses()
@@ -65,12 +68,21 @@ class Publisher:
 
     def _current_status(self) -> dict[str, str]:
         session = self._session
-        status = {"model": session.model_name, "state": "idle", "detail": "", "guarantee": "none"}
-        view = session.view(session.latest) if session.latest in session.results else None
-        if job := next(iter(session.jobs.values()), None):
+        status = {
+            "model": session.service.model_name,
+            "state": "idle",
+            "detail": "",
+            "guarantee": "none",
+        }
+        view = (
+            session.view(session.service.latest)
+            if session.service.latest in session.service.results
+            else None
+        )
+        if job := next(iter(session.service.jobs.values()), None):
             status |= {"state": "working", "detail": job.message}
-        elif session.failure:
-            status |= {"state": "failed", "detail": session.failure}
+        elif session.service.failure:
+            status |= {"state": "failed", "detail": session.service.failure}
         elif view and view.result and view.standing in ("open", "typing"):
             report = view.result.report
             status |= {"state": report.verdict, "detail": summary_line(report)}

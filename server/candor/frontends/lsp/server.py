@@ -125,12 +125,12 @@ class Server(LanguageServer):
 
     def _configured(self, params: types.DidChangeConfigurationParams) -> None:
         self.session.client.settings_pushed(params.settings)
-        self.session.failure = self.session.model_name = ""
+        self.session.service.failure = self.session.service.model_name = ""
         self.publisher.publish()
 
     def _files_changed(self, _: types.DidChangeWatchedFilesParams) -> None:
         self.session.documents.files_changed()
-        self.session.invalidate()
+        self.session.service.invalidate()
 
     def _folders_changed(self, params: types.DidChangeWorkspaceFoldersParams) -> None:
         gone, documents = {path_of(f.uri) for f in params.event.removed}, self.session.documents
@@ -142,7 +142,7 @@ class Server(LanguageServer):
 
     def _hover(self, params: types.HoverParams) -> types.Hover | None:
         uri = params.text_document.uri
-        if not any(place.uri == uri for place in self.session.known_places):
+        if not any(place.uri == uri for place in self.session.service.known_places):
             return None
         view, offset = locate(self.session, uri, params.position) or (None, 0)
         if view and view.note and not view.open_result and offset <= view.target.signature.end:
@@ -194,7 +194,7 @@ class Server(LanguageServer):
 
     def leave(self, status: int) -> None:
         if self._is_initialised:
-            self.session.close()
+            self.session.service.close()
         sys.stderr.flush()
         os._exit(status)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from candor.core.errors import InputError
-from candor.core.target import Source, Target
+from candor.core.target import Example, Source, Target
 from candor.languages.base import Function
 from candor.languages.javascript.syntax.outline import outline_of
 from candor.languages.javascript.syntax.parsing import Dialect
@@ -24,9 +24,18 @@ class JavaScript:
     def first_error_line(self, text: str) -> int | None:
         return outline_of(text, self.dialect).first_error_line
 
-    def open(self, source: Source, target: Target, cursor: int | None = None) -> Function:
-        from candor.languages.javascript.function import JavaScriptFunction
+    def open(
+        self,
+        source: Source,
+        target: Target,
+        cursor: int | None = None,
+        borrowed: Sequence[Example] = (),
+    ) -> Function:
+        from candor.languages.javascript.function import javascript_function
+        from candor.languages.javascript.parsed import ParsedFunction
 
         if cursor is not None:
             raise InputError(f"In {self.name}, Candor writes whole bodies. Empty this one first.")
-        return JavaScriptFunction(source, target, self.name, self.dialect)
+        return javascript_function(
+            ParsedFunction(source, target, self.dialect), self.name, borrowed
+        )

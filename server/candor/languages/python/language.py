@@ -3,7 +3,7 @@
 import tokenize
 from collections.abc import Sequence
 
-from candor.core.target import Source, Target
+from candor.core.target import Example, Source, Target
 from candor.languages.base import Function
 from candor.languages.python.syntax.outline import outline_of
 
@@ -21,11 +21,14 @@ class Python:
     def first_error_line(self, text: str) -> int | None:
         return outline_of(text).first_error_line
 
-    def open(self, source: Source, target: Target, cursor: int | None = None) -> Function:
+    def open(
+        self,
+        source: Source,
+        target: Target,
+        cursor: int | None = None,
+        borrowed: Sequence[Example] = (),
+    ) -> Function:
         # Lenses need only the outline, so the rest loads on first use.
-        from candor.languages.python.function import PythonFunction
-        from candor.languages.python.replies.drafts import DraftFunction
+        from candor.languages.python.function import python_function
 
-        if cursor is None:
-            return PythonFunction(source, target)
-        return DraftFunction(source, target, cursor)
+        return python_function(source, target, cursor, borrowed)

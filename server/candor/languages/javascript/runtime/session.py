@@ -3,14 +3,15 @@
 import json
 from collections.abc import Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from candor.core.errors import CannotRunError, SandboxError
 from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
-from candor.core.table import Outcome, Proof, Unloadable
-from candor.core.target import Candidate, Example, Probe
+from candor.core.table import Outcome, Unloadable
+from candor.core.target import Candidate, Contract, Example, Probe
 from candor.core.text import shorten
 from candor.languages import variants
 from candor.languages.elsewhere import surroundings
@@ -20,6 +21,7 @@ from candor.languages.javascript.inputs.generation import (
     values_of,
     varied,
 )
+from candor.languages.javascript.parsed import ParsedFunction
 from candor.languages.javascript.runtime.program import Program
 from candor.languages.javascript.spec.examples import calls_in
 from candor.languages.javascript.syntax.parsing import (
@@ -29,7 +31,7 @@ from candor.languages.javascript.syntax.parsing import (
     parse_expression,
     words_in,
 )
-from candor.languages.outcomes import read_outcome
+from candor.languages.outcomes import read_outcome, until_struck_out
 from candor.sandbox.deno import require_deno, start_deno
 from candor.sandbox.process import ConfinedProcess, SilentError
 from candor.sandbox.selftest import choose_confinement
@@ -41,10 +43,19 @@ _CLOCK_SHIFT_MILLISECONDS = (400 * 24 + 13) * 3_600_000
 
 class JavaScriptSession:
     def __init__(
-        self, program: Program, intent: str, settings: Settings, monitor: ProgressMonitor
+        self,
+        parsed: ParsedFunction,
+        contracts: list[Contract],
+        settings: Settings,
+        monitor: ProgressMonitor,
     ) -> None:
-        self._program, self._header, self._intent = program, program.header, intent
-        self._monitor, self._domain = monitor, variants.Domain(intent, [])
+        if parsed.header.name.startswith("#"):
+            raise CannotRunError("a private method cannot be called from outside its class")
+        self._program = Program(
+            parsed.source, parsed.outline, parsed.target, parsed.header, parsed.splicer, contracts
+        )
+        self._header, self._intent = parsed.header, parsed.words
+        self._monitor, self._domain = monitor, variants.Domain(parsed.words, [])
         self._confinement = choose_confinement(settings, monitor, for_python=False)
         try:
             require_deno(self._confinement, monitor)
@@ -59,30 +70,27 @@ class JavaScriptSession:
     def run(
         self, candidate: Candidate, probes: Sequence[Probe], *, strikes: int, again: bool = False
     ) -> list[Outcome] | Unloadable:
-        outcomes: list[Outcome] = []
-        while True:
-            pending = probes[len(outcomes) :]
-            variables = surroundings(again)
-            process = start_deno(self._confinement, _GUEST, [], self._monitor, variables=variables)
-            if not again:
-                process, self._spare = self._spare, process
-            with closing(process):
-                request = self._program.request(candidate) | {
-                    "probes": list(map(self._sent, pending)),
-                    "clockShift": _CLOCK_SHIFT_MILLISECONDS * again,
-                }
-                process.send(json.dumps(request).encode())
-                if fault := _fault_at_start(process):
-                    return fault
-                for probe in pending:
-                    outcomes.append(outcome := _next_outcome(process, probe))
-                    if outcome.strikes:
-                        strikes -= 1
-                        if strikes <= 0 or probe.in_session:
-                            return outcomes
-                        break
-            if len(outcomes) == len(probes):
-                return outcomes
+        return until_struck_out(partial(self._attempt, candidate, again), probes, strikes)
+
+    def _attempt(
+        self, candidate: Candidate, again: bool, probes: Sequence[Probe]
+    ) -> list[Outcome] | Unloadable:
+        variables = surroundings(again)
+        process = start_deno(self._confinement, _GUEST, [], self._monitor, variables=variables)
+        if not again:
+            process, self._spare = self._spare, process
+        with closing(process):
+            request = self._program.request(candidate) | {
+                "probes": list(map(self._sent, probes)),
+                "clockShift": _CLOCK_SHIFT_MILLISECONDS * again,
+            }
+            process.send(json.dumps(request).encode())
+            if fault := _fault_at_start(process):
+                return fault
+            outcomes: list[Outcome] = []
+            while len(outcomes) < len(probes) and not (outcomes and outcomes[-1].strikes):
+                outcomes.append(_next_outcome(process, probes[len(outcomes)]))
+            return outcomes
 
     def _sent(self, probe: Probe) -> dict[str, Any]:
         tree, steps = Tree(probe.source), []
@@ -137,23 +145,6 @@ class JavaScriptSession:
     def distant(self, probes: Sequence[Probe]) -> list[Probe]:
         calls = variants.far_from([probe.source for probe in probes], distant_variant)
         return [Probe(call) for call in calls if self._domain.allows(values_of(call))]
-
-    def import_fault(self, candidate: Candidate) -> str:
-        """Every run has already imported the module as it would be saved."""
-        return ""
-
-    def calls_seen(self, outcome: Outcome) -> list[Example]:
-        return []
-
-    def search(
-        self,
-        best: Candidate,
-        conditions: Sequence[str],
-        rivals: Sequence[Candidate],
-        seconds: float,
-    ) -> Proof:
-        """There is no symbolic engine for it, so nothing is ever proved."""
-        return Proof()
 
     def close(self) -> None:
         self._spare.close()

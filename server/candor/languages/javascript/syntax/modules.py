@@ -10,8 +10,8 @@ from tree_sitter import Node
 
 from candor.core.errors import CannotRunError
 from candor.core.target import Source
-from candor.core.text import Edit, apply_edits, with_lf
-from candor.languages.javascript.syntax.outline import LARGEST_FILE, Outline, outline_of
+from candor.core.text import LARGEST_FILE, Edit, apply_edits, with_lf
+from candor.languages.javascript.syntax.outline import Outline, outline_of
 from candor.languages.javascript.syntax.parsing import Dialect, code_in, span_of, words_in
 from candor.project.loaded import note_loaded
 

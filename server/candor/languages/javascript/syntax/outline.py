@@ -10,7 +10,7 @@ from tree_sitter import Node
 
 from candor.core.errors import InputError
 from candor.core.target import State, Target
-from candor.core.text import Span, line_start
+from candor.core.text import LARGEST_FILE, Span, line_start
 from candor.languages.javascript.syntax.parsing import (
     DECLARATIONS,
     FUNCTIONS,
@@ -22,7 +22,6 @@ from candor.languages.javascript.syntax.parsing import (
     walk,
 )
 
-LARGEST_FILE = 5_000_000
 _CLASSES = ("class_declaration", "abstract_class_declaration", "class")
 _PLACEHOLDER = re.compile(
     r"throw\b.*(?:not\W*(?:yet\W*)?implemented|todo|unimplemented)", re.I | re.S

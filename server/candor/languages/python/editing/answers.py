@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 
 from candor.core.table import Outcome
 from candor.core.target import Probe
+from candor.core.text import words_in
 from candor.core.value import Node, Value, pairs_of, same
 from candor.languages.python.editing.display import show
 from candor.languages.python.syntax.header import Header
-from candor.languages.python.syntax.snippets import parse_expression, words_in
+from candor.languages.python.syntax.snippets import parse_expression
 
 _LONGEST_VALUE = 160
 _FACTS_WITHOUT_RIVALS = 3

@@ -8,9 +8,12 @@ from pathlib import Path
 from textwrap import indent
 
 from candor.core.table import Outcome
-from candor.core.target import Contract, Example, Probe, Source
+from candor.core.target import Example, Probe, Source
+from candor.core.text import words_in
 from candor.core.value import RELATIVE_TOLERANCE, Node, Value
+from candor.languages.base import Specification
 from candor.languages.python.editing.answers import with_named_arguments
+from candor.languages.python.parsed import ParsedFunction
 from candor.languages.python.syntax.header import Header
 from candor.languages.python.syntax.known_names import PROBE_FALLBACKS
 from candor.languages.python.syntax.modules import Modules
@@ -19,7 +22,6 @@ from candor.languages.python.syntax.snippets import (
     free_names,
     parse_expression,
     try_parse,
-    words_in,
 )
 from candor.project.layout import project_root
 from candor.project.pytest_settings import pytest_settings
@@ -28,25 +30,31 @@ from candor.project.test_index import tests_mentioning
 _MOST_CONTRACT_INPUTS = 6
 
 
-def test_bodies(
-    header: Header,
-    examples: Sequence[Example],
-    contracts: Sequence[Contract],
-    row: Mapping[Probe, Outcome],
-) -> dict[str, str]:
-    """By name. The examples are one test, since they share their variables."""
-    name, bodies = header.name.strip("_"), {}
-    steps = [line for example in examples for line in _assertions(example, row[example.probe])]
-    if steps:
-        bodies[f"test_{name}_examples"] = "\n".join(steps)
-    posts = [c.expression for c in contracts if c.kind == "post" and not c.is_decorator]
-    calls = {o.result: p.source for p, o in row.items() if o.result and not p.in_session}
-    if any(contract.kind == "post" for contract in contracts):
-        chosen = sorted(calls.values(), key=len)[:_MOST_CONTRACT_INPUTS]
+class PytestExporter:
+    def __init__(self, parsed: ParsedFunction, spec: Specification) -> None:
+        self._parsed, self._spec = parsed, spec
+
+    def test_bodies(
+        self, examples: Sequence[Example], row: Mapping[Probe, Outcome]
+    ) -> dict[str, str]:
+        """The examples are one test, since they share their variables."""
+        header, bodies = self._parsed.header, {}
+        name = header.name.strip("_")
+        if steps := [line for e in examples for line in _assertions(e, row[e.probe])]:
+            bodies[f"test_{name}_examples"] = "\n".join(steps)
+
+        contracts = [contract for contract in self._spec.contracts if contract.kind == "post"]
+        posts = [contract.expression for contract in contracts if not contract.is_decorator]
+        calls = {o.result: p.source for p, o in row.items() if o.result and not p.in_session}
+        chosen = sorted(calls.values(), key=len)[:_MOST_CONTRACT_INPUTS] if contracts else []
         for number, source in enumerate(chosen, 1):
             lines = _contract_lines(source, header, posts, _is_lazy(row, source))
             bodies[f"test_{name}_contract_{number}"] = "\n".join(lines)
-    return bodies
+        return bodies
+
+    def test_file(self, bodies: Mapping[str, str]) -> tuple[Path, str]:
+        parsed = self._parsed
+        return _test_file(parsed.source, parsed.target.name, parsed.scope.names, bodies)
 
 
 def _is_lazy(row: Mapping[Probe, Outcome], source: str) -> bool:
@@ -116,7 +124,7 @@ def _contract_lines(source: str, header: Header, posts: list[str], is_lazy: bool
     yield from (f"assert {post}" for post in posts)
 
 
-def test_file(
+def _test_file(
     source: Source, name: str, defined: set[str], bodies: Mapping[str, str]
 ) -> tuple[Path, str]:
     """Beside the tests that import its package already, or else where pytest can import it."""

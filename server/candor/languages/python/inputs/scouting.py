@@ -7,13 +7,13 @@ from contextlib import suppress
 from itertools import islice
 
 from candor.core.errors import CannotRunError
+from candor.core.text import words_in
 from candor.languages.python.inputs import recipes
 from candor.languages.python.inputs.calls import Callee
 from candor.languages.python.inputs.instances import Effort, Instances, LookUp
 from candor.languages.python.inputs.recipes import Shape
 from candor.languages.python.inputs.searching import InputSearch
 from candor.languages.python.inputs.usages import Usages, constants_in
-from candor.languages.python.syntax.snippets import words_in
 from candor.languages.variants import interleaved
 
 _TRIES = 120

@@ -8,21 +8,20 @@ from textwrap import dedent
 from tree_sitter import Node
 
 from candor.core.target import Source
-from candor.core.text import Span, line_start
+from candor.core.text import Span, line_start, words_in
 from candor.languages.python.replies.dependencies import imported_definitions
-from candor.languages.python.runtime.program import earlier_cells
 from candor.languages.python.spec.project_tests import ProjectTests
 from candor.languages.python.syntax.outline import (
     Definition,
     Outline,
     code_in,
     docstring_of,
+    earlier_cells,
     field,
     signature_of,
     undecorated,
     with_decorators,
 )
-from candor.languages.python.syntax.snippets import words_in
 
 _LONGEST_WHOLE = 500
 _NEAREST = 12

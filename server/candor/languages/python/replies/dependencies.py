@@ -7,10 +7,9 @@ from pathlib import Path
 
 from candor.core.errors import InputError
 from candor.core.target import Candidate, Source, Target
-from candor.languages.python.runtime.program import earlier_cells
+from candor.core.text import words_in
 from candor.languages.python.syntax.modules import Modules, import_statements
-from candor.languages.python.syntax.outline import Outline, Statement, outline_of
-from candor.languages.python.syntax.snippets import words_in
+from candor.languages.python.syntax.outline import Outline, Statement, earlier_cells, outline_of
 
 _MOST_REEXPORTS = 3
 

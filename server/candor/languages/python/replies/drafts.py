@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from candor.core.errors import InputError
 from candor.core.sampling import Kind, Sample
-from candor.core.target import Candidate, Rejected, Source, Target
+from candor.core.target import Candidate, Rejected
 from candor.core.text import (
     HIDDEN,
     Edit,
@@ -15,11 +15,14 @@ from candor.core.text import (
     line_end,
     line_start,
     with_lf,
+    words_in,
 )
-from candor.languages.base import Prefill
+from candor.languages.base import Bodies, Prefill, Specification
 from candor.languages.fences import CUT_OFF, hidden_character
-from candor.languages.python.function import PythonFunction
+from candor.languages.python.editing.bodies import PythonBodies
+from candor.languages.python.parsed import ParsedFunction
 from candor.languages.python.replies import reading
+from candor.languages.python.replies.prompting import PythonPrompting
 from candor.languages.python.syntax.escapes import spelled_out, string_spans
 from candor.languages.python.syntax.imports import is_standard
 from candor.languages.python.syntax.snippets import (
@@ -29,7 +32,6 @@ from candor.languages.python.syntax.snippets import (
     is_same_code,
     parse_indented,
     reindent,
-    words_in,
 )
 
 
@@ -74,27 +76,33 @@ def _is_subsequence(part: str, whole: str) -> bool:
     return all(character in remaining for character in part)
 
 
-class DraftFunction(PythonFunction):
+class DraftBodies(PythonBodies):
     """The user's lines stay as typed; a candidate is the text for the rest of the cursor's line."""
 
-    is_draft = True
+    def __init__(self, parsed: ParsedFunction, cursor: int) -> None:
+        super().__init__(parsed)
+        self._rest_of_line = Span(cursor, line_end(parsed.source.text, cursor))
 
-    def __init__(self, source: Source, target: Target, cursor: int) -> None:
-        super().__init__(source, target)
-        text = source.text
-        self._rest_of_line = Span(cursor, line_end(text, cursor))
+    def body_edits(self, candidate: Candidate) -> list[Edit]:
+        return [Edit(self._rest_of_line, candidate.body)]
+
+    def self_contained(self, candidate: Candidate) -> Candidate:
+        return Candidate(candidate.body)
+
+
+class DraftPrompting(PythonPrompting):
+    def __init__(
+        self, parsed: ParsedFunction, spec: Specification, bodies: Bodies, cursor: int
+    ) -> None:
+        super().__init__(parsed, spec, bodies)
+        text, target = parsed.source.text, parsed.target
         self._before = text[target.span.start : cursor]
-        self._after = text[cursor : max(target.span.end, self._rest_of_line.end)]
-        self._written = self._usual(text[target.body.start : cursor])
-        last = self._definition.statements[-1]
+        self._after = text[cursor : max(target.span.end, line_end(text, cursor))]
+        self._written = self._parsed.usual(text[target.body.start : cursor])
+        last = self._parsed.definition.statements[-1]
         has_result = last.type == "return_statement" and last.named_child_count
         if has_result and cursor >= last.end_byte:
             raise InputError(f"{target.name} is complete already. Empty it to have it rewritten.")
-
-    @property
-    def head(self) -> str:
-        stated = super().head
-        return stated[: len(stated) - len(self._usual(self._splicer.kept))]
 
     def prefill(self, kind: Kind, row: int = 0) -> Prefill:
         prefill = super().prefill(kind, row)
@@ -102,9 +110,13 @@ class DraftFunction(PythonFunction):
 
     def _read_candidate(self, sample: Sample) -> Candidate | Rejected:
         imports: tuple[str, ...] = ()
-        reply = None if sample.continues else reading.read_reply(sample.text, self._header, False)
+        reply = (
+            None
+            if sample.continues
+            else reading.read_reply(sample.text, self._parsed.header, False)
+        )
         if isinstance(reply, reading.Reply) and (reply.others or reply.decorators):
-            whole = self._scope.complete(reply)
+            whole = self._parsed.scope.complete(reply)
             if isinstance(whole, Rejected):
                 return whole
             if whole.helpers or not reply.body.endswith(whole.body):
@@ -130,9 +142,9 @@ class DraftFunction(PythonFunction):
             else:
                 # The cursor's indentation is converted with what continues it.
                 typed = "" if row else own_indent
-                usual = self._usual(typed) + line
+                usual = self._parsed.usual(typed) + line
                 lines.append(
-                    convert_indentation(usual, FOUR_SPACES, self._splicer.unit)[len(typed) :]
+                    convert_indentation(usual, FOUR_SPACES, self._parsed.splicer.unit)[len(typed) :]
                 )
             at += len(line) + 1
         return "\n".join(lines)
@@ -147,9 +159,9 @@ class DraftFunction(PythonFunction):
         tree = parse_indented(self._whole(text))
         needed = free_names(tree) if tree else set()
         needed -= words_in(" ".join(line.split()[-1] for line in imports))
-        top = self._scope.imports_for(needed, {})[0]
+        top = self._parsed.scope.imports_for(needed, {})[0]
         # The written lines leave no place for an import inside.
-        inside = self._scope.imports_for(needed & words_in(text), {})[1]
+        inside = self._parsed.scope.imports_for(needed & words_in(text), {})[1]
         if local := next((line for line in inside if not is_standard(line)), None):
             return Rejected(f"needs `{local}`, which the file does not always run")
         return Candidate(text, tuple(dict.fromkeys([*top, *imports, *inside])))
@@ -161,17 +173,13 @@ class DraftFunction(PythonFunction):
             yield with_lf(sample.text)
             return
         if isinstance(reply, reading.Reply):
-            body = reindent(reply.body, self._usual(self._splicer.body_indent), FOUR_SPACES)
+            body = reindent(
+                reply.body, self._parsed.usual(self._parsed.splicer.body_indent), FOUR_SPACES
+            )
             written = re.sub(r"^[ \t]*#.*\n", "", self._written, flags=re.MULTILINE)
             for start in (self._written, written):
                 if (rest := continuation_of(start, "\n" + body)) is not None:
                     yield rest
         code = reading.code_blocks(sample.text)[0][0]
-        if not re.search(rf"\bdef {re.escape(self._header.name)}\b", code):
+        if not re.search(rf"\bdef {re.escape(self._parsed.header.name)}\b", code):
             yield code.strip()
-
-    def body_edits(self, candidate: Candidate) -> list[Edit]:
-        return [Edit(self._rest_of_line, candidate.body)]
-
-    def self_contained(self, candidate: Candidate) -> Candidate:
-        return Candidate(candidate.body)

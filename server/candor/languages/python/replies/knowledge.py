@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterable, Iterator
 
 from candor.core.target import Candidate
-from candor.core.text import apply_edits, shorten
+from candor.core.text import apply_edits, shorten, words_in
 from candor.languages.base import Function
-from candor.languages.python.syntax.snippets import FUNCTIONS, try_parse, words_in
+from candor.languages.python.syntax.snippets import FUNCTIONS, try_parse
 
 _MOST_ROUTINES, _MOST_CONSTRAINTS, _MOST_EDGES = 6, 3, 16
 # Enough for a value to get round a loop through a few variables.
@@ -29,7 +29,7 @@ Routine = ast.FunctionDef | ast.AsyncFunctionDef
 
 def knowledge_graph(function: Function, body: Candidate, traced: Iterable[tuple[str, str]]) -> str:
     """As JSON. Empty if the function stands alone."""
-    tree = try_parse(apply_edits(function.source.text, function.edits(body)))
+    tree = try_parse(apply_edits(function.source.text, function.bodies.edits(body)))
     routines = {n.name: n for n in ast.walk(tree) if isinstance(n, FUNCTIONS)} if tree else {}
     own = function.target.short_name
     if own not in routines:
@@ -51,7 +51,7 @@ def knowledge_graph(function: Function, body: Candidate, traced: Iterable[tuple[
         if read == field and own in (writer, reader) and writer != reader
     }
     flows |= {(writer, reader) for writer, reader, _ in shared}
-    mentioned = words_in(function.head)
+    mentioned = words_in(function.prompting.head)
     classes = {
         name: _DEPENDENCIES[(name, own) in flows, (own, name) in flows]
         for name in routines

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 
 from candor.core.target import Candidate, Rejected
-from candor.core.text import shorten
+from candor.core.text import shorten, words_in
 from candor.languages.fences import hidden_character
 from candor.languages.python.replies.helpers import Helper, Helpers, changed_names
 from candor.languages.python.replies.reading import Reply
@@ -28,7 +28,6 @@ from candor.languages.python.syntax.snippets import (
     parse_expression,
     try_parse,
     used_names,
-    words_in,
 )
 
 # The import statements that a reply has for each name.

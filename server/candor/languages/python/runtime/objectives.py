@@ -7,9 +7,8 @@ from pathlib import Path
 from candor.core.errors import InputError
 from candor.core.objective import Objective
 from candor.core.target import Source, Target
-from candor.core.text import Edit, apply_edits
+from candor.core.text import Edit, apply_edits, words_in
 from candor.languages.python.syntax.outline import Statement, outline_of
-from candor.languages.python.syntax.snippets import words_in
 from candor.project.layout import read_source
 from candor.project.pytest_settings import pytest_settings
 from candor.project.test_index import test_files_in

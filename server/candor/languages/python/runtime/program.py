@@ -2,46 +2,52 @@
 
 import ast
 import os
-import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from candor.core.target import Candidate, Contract, Probe, Source
-from candor.core.text import Edit, Span, apply_edits, edited_part, line_start
+from candor.core.errors import CannotRunError
+from candor.core.target import Candidate, Probe
+from candor.core.text import Edit, Span, apply_edits, edited_part, line_start, words_in
+from candor.languages.base import Bodies
+from candor.languages.python.editing.bodies import PythonBodies
+from candor.languages.python.parsed import ParsedFunction
 from candor.languages.python.runtime.slicing import Script
-from candor.languages.python.spec.project_tests import ProjectTests
-from candor.languages.python.syntax.header import Header
+from candor.languages.python.spec.specification import PythonSpecification
 from candor.languages.python.syntax.known_names import PROBE_FALLBACKS
 from candor.languages.python.syntax.modules import Module, Modules, import_statements
-from candor.languages.python.syntax.outline import Definition, Outline, code_in, field, outline_of
+from candor.languages.python.syntax.outline import (
+    Outline,
+    code_in,
+    earlier_cells,
+    field,
+)
 from candor.languages.python.syntax.parsing import placeholders
-from candor.languages.python.syntax.snippets import words_in
 from candor.project.layout import is_installed
 
-_MAGIC = re.compile(r"^([ \t]*)[%!].*", re.MULTILINE)
 
-
-def earlier_cells(source: Source) -> list[Outline]:
-    return [outline_of(_MAGIC.sub(r"\1pass", cell)) for cell in source.preamble]
-
-
-@dataclass(frozen=True)
 class Program:
-    source: Source
-    outline: Outline
-    definition: Definition
-    # The function whose code is swapped: the target, or the outermost one around it.
-    outer: Definition
-    headers: tuple[Header, ...]
-    signature_imports: tuple[str, ...]
-    tests: ProjectTests
-    contracts: list[Contract]
-    body_edits: Callable[[Candidate], list[Edit]]
-    self_contained: Callable[[Candidate], Candidate]
-    # The same function, in the file as it would be saved with a candidate.
-    saved: Callable[[Candidate], Program]
+    def __init__(self, parsed: ParsedFunction, bodies: Bodies | None = None) -> None:
+        self.source, self.outline, self.definition = (
+            parsed.source,
+            parsed.outline,
+            parsed.definition,
+        )
+        # The function whose code is swapped: the target, or the outermost one around it.
+        self.outer, self.headers = parsed.outer, [parsed.header]
+        if self.outer is not self.definition:
+            if self.definition.ancestors[-1].type == "class_definition":
+                raise CannotRunError("its class is defined inside a function, out of reach")
+            self.headers.append(parsed.header_of(self.outer))
+        self._parsed, self.tests = parsed, parsed.tests
+        self.bodies = bodies or PythonBodies(parsed)
+        self.contracts = PythonSpecification(parsed).contracts
+
+    def saved(self, candidate: Candidate) -> Program:
+        """The same function, in the file as it would be saved with that candidate."""
+        text = apply_edits(self.source.text, self.bodies.edits(candidate))
+        return Program(self._parsed.within(replace(self.source, text=text)))
 
     @cached_property
     def _own_pieces(self) -> list[tuple[int, str]]:
@@ -70,7 +76,7 @@ class Program:
         needed = module_entries(modules.newly_needed("\n".join(self.source.preamble)))
         # Line 0 marks what is not part of this file.
         before = [(0, text) for cell in earlier_cells(self.source) for _, text in _pieces(cell)]
-        before += [(0, statement) for statement in self.signature_imports]
+        before += [(0, statement) for statement in self._parsed.scope.signature_imports]
         needed[modules.name]["pieces"] = before + [
             p for p in self._own_pieces if p[0] not in needless
         ]
@@ -126,7 +132,7 @@ class Program:
         text = self.source.text
         start = line_start(text, self.outer.node.start_byte)
         unit = edited_part(
-            text, Span(start, self.outer.target.span.end), self.body_edits(candidate)
+            text, Span(start, self.outer.target.span.end), self.bodies.body_edits(candidate)
         )
         prelude = "\n".join([*candidate.imports, *candidate.helpers])
         # Imported ahead, so that the first input is not charged for it.

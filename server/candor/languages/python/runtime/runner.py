@@ -13,7 +13,7 @@ from candor.core.progress import ProgressMonitor
 from candor.core.table import Outcome, Unloadable
 from candor.core.target import Candidate, Probe
 from candor.core.text import shorten
-from candor.languages.outcomes import read_outcome
+from candor.languages.outcomes import read_outcome, until_struck_out
 from candor.languages.python.runtime.guests import start_native, start_portable
 from candor.languages.python.runtime.interpreter import Interpreter
 from candor.languages.python.runtime.program import Program
@@ -157,21 +157,29 @@ class PythonRunner:
     def run(
         self, candidate: Candidate, probes: Sequence[Probe], *, strikes: int, again: bool = False
     ) -> list[Outcome] | Unloadable:
-        """The project's tests come last among the examples, and run in a process of their own."""
-        others = self._probe(candidate, [p for p in probes if not p.is_test], strikes, again)
-        if isinstance(others, Unloadable):
-            return others
-        tests = [probe.source for probe in probes if probe.is_test]
-        is_stopped = sum(outcome.strikes for outcome in others) >= strikes or any(
-            outcome.strikes and probe.in_session
-            for probe, outcome in zip((p for p in probes if not p.is_test), others, strict=False)
-        )
-        tested = [_NO_PYTEST] * len(tests)
-        if tests and self._suite:
-            tested = [] if is_stopped else self._suite.run(candidate, tests)
-        sources = iter(others), iter(tested)
-        ordered = (next(sources[probe.is_test], None) for probe in probes)
-        return list(filter(None, takewhile(bool, ordered)))
+        code = "\n".join([candidate.body, *candidate.helpers])
+        self._load_for([code, *(f"{p.source} {p.expected}" for p in probes if not p.is_test)])
+        return until_struck_out(partial(self._attempt, candidate, again), probes, strikes)
+
+    def _attempt(
+        self, candidate: Candidate, again: bool, probes: Sequence[Probe]
+    ) -> list[Outcome] | Unloadable:
+        """The project's tests run apart from other probes, and only once it is known to load."""
+        is_test = bool(probes) and probes[0].is_test
+        alike = list(takewhile(lambda probe: probe.is_test == is_test, probes))
+        pending = [] if is_test else alike
+        lines, status = self._ask(again, candidate, pending, int(again))
+        if not lines:
+            raise SandboxError("The sandbox could not confine a candidate. Try `candor doctor`.")
+        if lines[1:2] != ["{}"]:
+            return _unloadable(lines[1:2], status)
+        if is_test:
+            tests = [probe.source for probe in alike]
+            return self._suite.run(candidate, tests) if self._suite else [_NO_PYTEST] * len(tests)
+
+        outcomes = [read_outcome(line) for line in lines[2 : 2 + len(pending)]]
+        is_told = status is None and outcomes and outcomes[-1].strikes
+        return outcomes + [_ending(status)] * (len(outcomes) < len(pending) and not is_told)
 
     def import_fault(self, candidate: Candidate) -> str:
         try:
@@ -186,33 +194,6 @@ class PythonRunner:
         guest = self._start(program, again=False, needless=program.needless_on_import())
         with closing(guest.process):
             return dict(guest.shapes()["failures"])
-
-    def _probe(
-        self, candidate: Candidate, probes: Sequence[Probe], strikes: int, again: bool
-    ) -> list[Outcome] | Unloadable:
-        code = "\n".join([candidate.body, *candidate.helpers])
-        self._load_for([code, *(f"{p.source} {p.expected}" for p in probes)])
-        outcomes: list[Outcome] = []
-        while True:
-            pending = probes[len(outcomes) :]
-            lines, status = self._ask(again, candidate, pending, int(again))
-            if not lines:
-                raise SandboxError(
-                    "The sandbox could not confine a candidate. Try `candor doctor`."
-                )
-            if lines[1:2] != ["{}"]:
-                return _unloadable(lines[1:2], status)
-            fresh = [read_outcome(line) for line in lines[2 : 2 + len(pending)]]
-            is_told = status is None and fresh and fresh[-1].strikes
-            is_cut_short = len(fresh) < len(pending) and not is_told
-            for outcome in fresh + [_ending(status)] * is_cut_short:
-                outcomes.append(outcome)
-                strikes -= outcome.strikes
-                # Later examples would miss the variables of the process that was lost.
-                if strikes <= 0 or (outcome.strikes and probes[len(outcomes) - 1].in_session):
-                    return outcomes
-            if len(outcomes) == len(probes):
-                return outcomes
 
     def close(self) -> None:
         self._close_guests()

@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from typing import Any
@@ -10,20 +11,20 @@ from candor.core.errors import CannotRunError, InputError, SandboxError
 from candor.core.objective import Evaluation, Objective
 from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
-from candor.core.target import Candidate, Source
-from candor.core.text import shorten
-from candor.languages.python.function import PythonFunction
+from candor.core.target import Candidate, Source, Target
+from candor.core.text import shorten, words_in
+from candor.languages.base import Function
+from candor.languages.python.parsed import ParsedFunction
 from candor.languages.python.replies.knowledge import knowledge_graph
 from candor.languages.python.runtime.guests import start_native
 from candor.languages.python.runtime.interpreter import find_interpreter
 from candor.languages.python.runtime.objectives import reached, tests_of, text_of, without_objective
-from candor.languages.python.runtime.program import module_entries
+from candor.languages.python.runtime.program import Program, module_entries
 from candor.languages.python.runtime.project_copy import ProjectCopy
 from candor.languages.python.runtime.runner import LOADING_SECONDS
 from candor.languages.python.runtime.suite_runner import TEST_CPU_SECONDS
 from candor.languages.python.syntax.modules import Modules
 from candor.languages.python.syntax.outline import outline_of
-from candor.languages.python.syntax.snippets import words_in
 from candor.sandbox.process import ConfinedProcess, SilentError
 from candor.sandbox.seccomp import filter_for
 from candor.sandbox.selftest import native_confinement
@@ -38,23 +39,23 @@ _DONE = b'{"done"'
 class PythonScorer:
     def __init__(
         self,
-        whole: PythonFunction,
+        whole: ParsedFunction,
+        open_function: Callable[[Source, Target], Function],
         objective: Objective,
         settings: Settings,
         monitor: ProgressMonitor,
     ) -> None:
         source, self._hidden = without_objective(whole.source, whole.target, objective)
-        self.function = PythonFunction(
-            source, outline_of(source.text).definitions[whole.target.key].target
-        )
+        public = whole.within(source)
+        self.function = open_function(source, public.target)
         self._objective, self._seed, self._monitor = objective, settings.seed, monitor
-        self._player, self._judge = self.function.program(), whole.program()
+        self._player, self._judge = Program(public), Program(whole)
         if len(self._player.headers) > 1:
             raise InputError("A nested function cannot be improved alone. Name the one around it.")
         tests = self._judge.tests.instead([] if objective.function else tests_of(objective))
         if not objective.function and not tests.examples:
             raise InputError(f"{objective.path} holds no test in this project. Check the path.")
-        self._judge = replace(self._judge, tests=tests)
+        self._judge.tests = tests
         self._interpreter = find_interpreter(settings.interpreter)
         self._seconds: float | None = None
         try:
@@ -109,7 +110,7 @@ class PythonScorer:
         limits: dict[str, Any],
     ) -> None:
         public, whole, objective = self.function.source, self._judge.source, self._objective
-        editables, code = self._interpreter.editables, self.function.bare(candidate)
+        editables, code = self._interpreter.editables, self.function.prompting.bare(candidate)
         modules = Modules(public, editables)
         own = self._player.load_request(modules, self._player.needless(_all_names(public)))
         spliced = self._player.candidate_request(candidate, [], modules)
@@ -175,7 +176,7 @@ class PythonScorer:
         # The candidate wrote this part, and may have written anything.
         with suppress(LookupError, TypeError, ValueError, AttributeError):
             for kind, detail in played["effects"]:
-                if not self.function.calls_for(kind):
+                if not self.function.spec.calls_for(kind):
                     return Evaluation(None, failures=(f"it tries to {shorten(str(detail))}",))
             raised = tuple(map(str, played["raised"])) if score is None else ()
             return replace(

@@ -8,8 +8,11 @@ from functools import partial
 
 from candor.core.errors import CannotRunError
 from candor.core.progress import ProgressMonitor
+from candor.core.settings import Settings
 from candor.core.table import STRIKES, Outcome, Proof, Unloadable
 from candor.core.target import Candidate, Example, Probe
+from candor.core.text import words_in
+from candor.languages.base import Bodies
 from candor.languages.python.inputs.calls import Callee
 from candor.languages.python.inputs.generation import (
     generate_calls,
@@ -21,13 +24,14 @@ from candor.languages.python.inputs.scouting import ENOUGH_RESULTS, InputFinder
 from candor.languages.python.inputs.searching import InputSearch
 from candor.languages.python.inputs.shrinking import smaller_calls
 from candor.languages.python.inputs.usages import Usages
-from candor.languages.python.runtime.interpreter import Interpreter
+from candor.languages.python.parsed import ParsedFunction
+from candor.languages.python.runtime.interpreter import find_interpreter
 from candor.languages.python.runtime.program import Program
 from candor.languages.python.runtime.proofs import is_explorable, lent_packages
 from candor.languages.python.runtime.runner import PythonRunner
-from candor.languages.python.syntax.snippets import parse_expression, words_in
+from candor.languages.python.syntax.snippets import parse_expression
 from candor.languages.variants import MOST_INPUTS, Domain, far_from
-from candor.sandbox.confinement import Confinement
+from candor.sandbox.selftest import choose_confinement
 
 _LONGEST_FIND = 400
 _MOST_SCOUTS = 3
@@ -35,16 +39,13 @@ _MOST_SCOUTS = 3
 
 class PythonSession(PythonRunner):
     def __init__(
-        self,
-        program: Program,
-        confinement: Confinement,
-        interpreter: Interpreter,
-        monitor: ProgressMonitor,
-        intent: str,
+        self, parsed: ParsedFunction, bodies: Bodies, settings: Settings, monitor: ProgressMonitor
     ) -> None:
-        super().__init__(program, confinement, interpreter, monitor)
-        self._intent = intent
-        self._domain = Domain(intent, [])
+        interpreter = find_interpreter(settings.interpreter)
+        confinement = choose_confinement(settings, monitor)
+        super().__init__(Program(parsed, bodies), confinement, interpreter, monitor)
+        self._intent = "\n".join(line for _, line in parsed.intent)
+        self._domain = Domain(self._intent, [])
 
     def inputs(
         self, known: Sequence[Example], scouts: Sequence[Candidate], seed: int
@@ -104,7 +105,7 @@ class PythonSession(PythonRunner):
             # A decorator's lambda may give the result any name.
             "conditions": [c for c in conditions if c not in decorated or "result" in words_in(c)],
             # Their helpers must not take the place of the best candidate's.
-            "rivals": [program.spliced(program.self_contained(rival)) for rival in rivals],
+            "rivals": [program.spliced(program.bodies.self_contained(rival)) for rival in rivals],
         }
         proved, calls = set(), []
         for line in self._ask(False, best, [], 0, request)[0][2:]:
@@ -141,12 +142,12 @@ class PythonSession(PythonRunner):
     ) -> list[str]:
         """Nothing if `calls` will do."""
         for candidate in scouts:
-            outcomes = self._attempt(candidate, calls).values()
+            outcomes = self._try_calls(candidate, calls).values()
             if len({outcome.result for outcome in outcomes} - {None}) >= ENOUGH_RESULTS:
                 return []
         usages = Usages(self._program.source, [code for _, code in self._program.tests.shortest])
         for candidate in scouts:
-            search = InputSearch(partial(self._attempt, candidate), seed)
+            search = InputSearch(partial(self._try_calls, candidate), seed)
             scout = InputFinder(
                 search, self.look_up, usages, [other.body for other in scouts], seed
             )
@@ -154,7 +155,7 @@ class PythonSession(PythonRunner):
                 return found
         return []
 
-    def _attempt(self, candidate: Candidate, sources: list[str]) -> dict[str, Outcome]:
+    def _try_calls(self, candidate: Candidate, sources: list[str]) -> dict[str, Outcome]:
         outcomes = self.run(candidate, [Probe(source) for source in sources], strikes=STRIKES)
         return (
             {} if isinstance(outcomes, Unloadable) else dict(zip(sources, outcomes, strict=False))

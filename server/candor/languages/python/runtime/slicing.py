@@ -4,7 +4,8 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from candor.languages.python.syntax.snippets import FUNCTIONS, bound_names, try_parse, words_in
+from candor.core.text import words_in
+from candor.languages.python.syntax.snippets import FUNCTIONS, bound_names, try_parse
 
 _WORK = (ast.Call, ast.For, ast.While, ast.With, ast.Await)
 _IMPORTS = (ast.Import, ast.ImportFrom)

@@ -7,15 +7,10 @@ from itertools import permutations
 from textwrap import dedent
 
 from candor.core.target import Contract, Example, Probe
-from candor.core.text import indentation
+from candor.core.text import indentation, words_in
 from candor.languages.python.spec.examples import open_brackets
 from candor.languages.python.syntax.header import Header
-from candor.languages.python.syntax.snippets import (
-    free_names,
-    parse_expression,
-    try_parse,
-    words_in,
-)
+from candor.languages.python.syntax.snippets import free_names, parse_expression, try_parse
 
 _RESULT = {"result", "__return__", "_"}
 _OLD = {"old", "__old__"}

@@ -7,14 +7,10 @@ from dataclasses import replace
 from itertools import pairwise
 
 from candor.core.target import Example, Probe
+from candor.core.text import words_in
 from candor.languages.python.syntax.header import Header
 from candor.languages.python.syntax.parsing import STRING
-from candor.languages.python.syntax.snippets import (
-    free_names,
-    parse_expression,
-    try_parse,
-    words_in,
-)
+from candor.languages.python.syntax.snippets import free_names, parse_expression, try_parse
 
 type NumberedLines = list[tuple[int, str]]
 

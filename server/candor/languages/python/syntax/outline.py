@@ -9,12 +9,11 @@ from functools import cached_property, lru_cache
 from tree_sitter import Node
 
 from candor.core.errors import InputError
-from candor.core.target import State, Target
-from candor.core.text import Lines, Span, indentation, line_end, line_start
+from candor.core.target import Source, State, Target
+from candor.core.text import LARGEST_FILE, Lines, Span, indentation, line_end, line_start
 from candor.languages.python.syntax.parsing import parse, span_of
 from candor.languages.python.syntax.stubs import Surroundings, classify, is_placeholder
 
-LARGEST_FILE = 5_000_000
 DEEPEST_NESTING = 100
 
 _HOLDERS = {
@@ -239,3 +238,9 @@ class Outline:
 
 def _too_deep() -> InputError:
     return InputError(f"The file nests more than {DEEPEST_NESTING} blocks deep. Flatten it.")
+
+
+def earlier_cells(source: Source) -> list[Outline]:
+    """Without IPython's magics."""
+    cells = (re.sub(r"(?m)^([ \t]*)[%!].*", r"\1pass", cell) for cell in source.preamble)
+    return list(map(outline_of, cells))

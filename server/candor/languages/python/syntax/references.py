@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from candor.core.target import Source
+from candor.core.text import words_in
 from candor.languages.python.syntax.modules import Modules, import_statements
 from candor.languages.python.syntax.outline import docstring_of, outline_of, undecorated
-from candor.languages.python.syntax.snippets import words_in
 from candor.languages.references import Dotted
 from candor.project.layout import read_source
 

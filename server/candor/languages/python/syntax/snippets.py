@@ -66,10 +66,6 @@ def parse_expression(source: str) -> ast.expr | None:
     return only.value if isinstance(only, ast.Expr) else None
 
 
-def words_in(text: str) -> set[str]:
-    return set(re.findall(r"[^\W\d]\w*", text))
-
-
 def bound_names(tree: ast.AST) -> set[str]:
     """In any scope inside it."""
     return _bound_by(ast.walk(tree))

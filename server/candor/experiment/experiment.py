@@ -1,0 +1,183 @@
+"""Run some bodies of one function on the same inputs, and keep the table of outcomes."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, ExitStack
+
+from candor.core.errors import CannotRunError
+from candor.core.progress import ProgressMonitor
+from candor.core.settings import Settings
+from candor.core.table import STRIKES, Table, Unloadable
+from candor.core.target import Candidate, Example, Probe
+from candor.core.text import count, shorten
+from candor.experiment import wording
+from candor.experiment.guards import Guards, check_examples
+from candor.experiment.shrinking import shrunk
+from candor.languages.base import Function, ProjectSession, Prover
+
+_MOST_SEARCHES = 2
+
+
+class Experiment(AbstractContextManager["Experiment"]):
+    """Once code turns out not to be runnable, `obstacle` says why, and nothing more is run."""
+
+    def __init__(
+        self,
+        function: Function,
+        settings: Settings,
+        monitor: ProgressMonitor,
+        trusted: bool = True,
+        own: Candidate | None = None,
+        inputs: Iterable[Probe] = (),
+    ) -> None:
+        """`own` is the body in the file, if that is on trial. The `inputs` are known to matter."""
+        self.function, self._settings, self._monitor = function, settings, monitor
+        self.own, self.bodies = own, [own] if own else []
+        # Further examples to run, which guard nothing.
+        self.tests: Sequence[Example] = ()
+        # Bodies that are out since a second run differed, and how it did.
+        self.unsteady: dict[Candidate, str] = {}
+        self.proved: dict[Candidate, frozenset[str]] = {}
+        self._given_inputs = list(filter(function.spec.stands_alone, inputs))
+        self._inputs: list[Probe] | None = None
+        self._differences: dict[Candidate, str] = {}
+        self._imported: set[Candidate] = set()
+        self._cleanup = ExitStack()
+        self.obstacle = "" if trusted else "this workspace is not trusted"
+        try:
+            if trusted:
+                self._sandbox = function.open_sandbox(settings, monitor)
+                self._cleanup.callback(self._sandbox.close)
+                self.table = Table(self._sandbox)
+        except CannotRunError as error:
+            self.obstacle = str(error)
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    @property
+    def inputs(self) -> list[Probe]:
+        return list(self._inputs or ())
+
+    def guards(self) -> Guards:
+        return Guards(self.function, self.table, list(self.bodies), dict(self.unsteady), self.own)
+
+    def run_examples(self) -> None:
+        """Only the user's examples and tests, which is quick."""
+        probes = [example.probe for example in self.function.spec.examples]
+        try:
+            for body in self.bodies:
+                if not self.obstacle and body not in self.table.rows:
+                    self.table.fill(body, probes)
+        except CannotRunError as error:
+            self.obstacle = str(error)
+
+    def run(self) -> None:
+        """Fill in whatever the table still lacks."""
+        self.run_examples()
+        if self.obstacle or not self.bodies:
+            return
+        try:
+            told = (*self.tests, *self.function.spec.prose_examples)
+            probes = [example.probe for example in told] + self._chosen_inputs()
+            bodies = count(len(self.bodies), "candidate")
+            self._monitor.report(f"running {bodies} on {count(len(probes), 'input')}")
+            for body in self.bodies:
+                if not any(o.strikes and p.in_session for p, o in self.table.rows[body].items()):
+                    self.table.fill(body, probes)
+        except CannotRunError as error:
+            self.obstacle = str(error)
+
+    def _chosen_inputs(self) -> list[Probe]:
+        if self._inputs is None:
+            self._inputs, guards, spec, sandbox = (
+                [],
+                self.guards(),
+                self.function.spec,
+                self._sandbox,
+            )
+            scouts, seen = guards.passing or list(guards.results), []
+            if scouts and isinstance(sandbox, ProjectSession):
+                seen = [
+                    c for o in self.table.rows[scouts[0]].values() for c in sandbox.calls_seen(o)
+                ]
+            known = [*spec.examples, *seen, *spec.prose_examples, *self.tests]
+            try:
+                inputs = sandbox.inputs(known, scouts, self._settings.seed)
+                self._inputs = list(filter(spec.is_valid_input, inputs + self._given_inputs))
+            except CannotRunError:
+                if not spec.examples:
+                    raise
+        return self._inputs
+
+    def _add_inputs(self, probes: Iterable[Probe]) -> bool:
+        inputs = self._chosen_inputs()
+        if new := [p for p in probes if p not in inputs and self.function.spec.is_valid_input(p)]:
+            inputs += new
+            self.run()
+        return bool(new)
+
+    def distant_inputs(self, body: Candidate) -> list[Probe]:
+        row = self.table.rows[body].items()
+        return self._sandbox.distant([p for p, o in row if o.result and not p.in_session])
+
+    def shrink(self, probe: Probe, witnesses: Sequence[Candidate]) -> bool:
+        """Whether a simpler input that tells the `witnesses` apart has joined the others."""
+        simplest = shrunk(probe, self.table, witnesses, self._sandbox.smaller)
+        return simplest != probe and self._add_inputs([simplest])
+
+    def search(self, body: Candidate, conditions: list[str], rivals: list[Candidate]) -> bool:
+        """Whether a symbolic search found inputs, which have then been run like any others.
+
+        It tries to break the `conditions`, and to tell the body from its `rivals`.
+        """
+        seconds, sandbox = self._settings.proof_seconds, self._sandbox
+        is_due = seconds and body not in self.proved and len(self.proved) < _MOST_SEARCHES
+        if not (is_due and (conditions or rivals) and isinstance(sandbox, Prover)):
+            return False
+        self._monitor.report("searching for a counterexample")
+        proof = sandbox.search(body, conditions, rivals, seconds)
+        self.proved[body] = proof.proved
+        return self._add_inputs(proof.inputs)
+
+    def imports(self, body: Candidate) -> bool:
+        """Whether the module still imports with that body. If not, it fails the guards."""
+        if body not in self._imported and isinstance(self._sandbox, ProjectSession):
+            self._imported.add(body)
+            if fault := self._sandbox.import_fault(body):
+                why = f"breaks the import of its module: {shorten(fault, 300)}"
+                self.table.unloadable[body] = Unloadable(why)
+        return body not in self.table.unloadable
+
+    def repeats(self, body: Candidate, probe: Probe) -> bool:
+        """Whether its outcome there owes nothing to chance."""
+        again = self._sandbox.run(body, [probe], strikes=1, again=True)
+        return not isinstance(again, Unloadable) and again[0].agrees(self.table.rows[body][probe])
+
+    def difference_on_rerun(self, body: Candidate) -> str:
+        """Empty if there is none. If it now fails an example, it fails the guards."""
+        if body not in self._differences:
+            self._differences[body] = self._rerun(body)
+        return self._differences[body]
+
+    def _rerun(self, body: Candidate) -> str:
+        function, row = self.function, self.table.rows[body]
+        for in_session in (True, False):
+            probes = [
+                p
+                for p, o in row.items()
+                if p.in_session == in_session and not (p.is_test or o.strikes)
+            ]
+            outcomes = self.table.runner.run(body, probes, strikes=STRIKES, again=True)
+            if isinstance(outcomes, Unloadable):
+                return self.unsteady.setdefault(body, f"it {outcomes.reason}")
+            second = dict(zip(probes, outcomes, strict=False))
+            for example, outcome in check_examples(function, second).failed:
+                failure = wording.mismatch(example, outcome, function, "it then")
+                return self.unsteady.setdefault(body, failure)
+            for probe, later in second.items():
+                if not (in_session or later.strikes or later.agrees(first := row[probe])):
+                    return (
+                        f"{shorten(probe.one_line)} {wording.told(first, function, [later])}, "
+                        f"and then {wording.told(later, function, [first])}"
+                    )
+        return ""

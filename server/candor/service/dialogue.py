@@ -1,0 +1,95 @@
+"""What a user can say to a report, and the request that follows. Every front end uses this."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from candor.core.errors import InputError
+from candor.core.report import Question, Report
+from candor.core.target import Example
+from candor.core.text import Edit
+from candor.features.request import History, Kind, Request
+from candor.languages.base import Function
+from candor.languages.choose import reopened
+
+# Edits that follow one another, each made for the text that the last one left.
+type Changes = list[Sequence[Edit]]
+
+
+@dataclass(frozen=True)
+class Reply:
+    """Once the `edits` have put the user's word into the source, Candor decides again."""
+
+    edits: Sequence[Edit]
+    history: History
+    kind: Kind = "write"
+
+
+@dataclass(frozen=True)
+class Dialogue:
+    # As it stands now, which may be elsewhere in its file than when the report was made.
+    function: Function
+    report: Report
+    history: History
+
+    @property
+    def question(self) -> Question:
+        if self.report.question is None:
+            raise InputError("That question has been settled already.")
+        return self.report.question
+
+    def choose(self, option: int) -> Reply:
+        return Reply(chosen(self.function, self.question, option), self.history)
+
+    def answer(self, typed: str) -> Reply:
+        """Raises `InputError` unless it is a value or the name of an exception."""
+        return Reply(self.function.answers.add_result(self.question.probe, typed), self.history)
+
+    def rule_out(self) -> Reply:
+        answers = self.function.answers
+        return Reply(answers.add_sentence(answers.exclusion(self.question.probe)), self.history)
+
+    def skip(self) -> Reply:
+        return self.reject(self.question.probe.source)
+
+    def adopt(self, postcondition: str) -> Reply:
+        return Reply(self.function.answers.add_postcondition(postcondition), self.history)
+
+    def reject(self, unwanted: str) -> Reply:
+        return Reply([], replace(self.history, skipped=self.history.skipped | {unwanted}))
+
+    def ignore(self, example: Example) -> Reply:
+        return Reply(self.function.answers.skip_example(example), self.history)
+
+    def respell(self, example: Example, output: str) -> Reply:
+        respell = self.function.respell
+        return Reply(respell(example, output) if respell else [], self.history)
+
+    def refine(self, sentence: str) -> Reply:
+        """The samples were drawn without that sentence, so they go."""
+        return Reply(
+            self.function.answers.add_sentence(sentence), replace(self.history, samples=())
+        )
+
+    def try_harder(self) -> Reply:
+        return Reply([], self.history, "harder")
+
+
+def chosen(function: Function, question: Question, option: int) -> list[Edit]:
+    outcome = question.options[option].outcome
+    return function.answers.add_outcome(question.probe, outcome, question.outcomes)
+
+
+def converse(
+    request: Request, run: Callable[[Request], Report], ask: Callable[[Dialogue], Reply | None]
+) -> tuple[Request, Report, Changes]:
+    """Decide again after each reply, on a text of our own, until the user has no more to say."""
+    changes: Changes = []
+    while True:
+        report = run(request)
+        reply = ask(Dialogue(request.function, report, request.after(report).history))
+        if reply is None:
+            return request, report, changes
+        changes.append(reply.edits)
+        function = reopened(request.function, reply.edits)
+        kind = request.kind if request.is_given else reply.kind
+        request = replace(request, function=function, kind=kind, history=reply.history)
