@@ -34,7 +34,8 @@ class Settings:
     )
     sandbox: Literal["auto", "native", "portable"] = _setting(
         "auto",
-        "`auto` takes the system's own sandbox if that passes its test, and else `portable`.",
+        "`auto` takes the system's own sandbox if that passes its test, and else `portable`, "
+        "asking before it downloads Pyodide. `portable` downloads it without asking.",
     )
     risk: float = _setting(
         0.2, "The highest share of wrong code among suggestions.", workspace=True, gt=0, lt=1
@@ -58,7 +59,10 @@ class Settings:
         120.0, "No new round starts this long after the first sample.", gt=0, le=100_000
     )
     budget_tokens: int = _setting(
-        4000, "No new round starts once this many tokens are drawn.", ge=1, le=10_000_000
+        4000,
+        "No new round starts once the model has generated this many tokens, reasoning included.",
+        ge=1,
+        le=10_000_000,
     )
     proof_seconds: float = _setting(
         2.0,
