@@ -25,7 +25,7 @@ from candor.project.pytest_settings import pytest_settings
 
 ORACLE = """
 import doctest, importlib, json, sys
-
+from _pytest.doctest import _get_checker
 result, name, *flags = sys.argv[1:]
 answers = []
 
@@ -38,7 +38,7 @@ class Recorder(doctest.DocTestRunner):
 
     report_unexpected_exception = report_failure
 
-runner = Recorder(optionflags=sum(map(doctest.register_optionflag, flags)))
+runner = Recorder(_get_checker(), optionflags=sum(map(doctest.register_optionflag, flags)))
 for test in doctest.DocTestFinder().find(importlib.import_module(name)):
     runner.run(test)
 json.dump(answers, open(result, "w"))

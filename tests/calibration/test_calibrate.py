@@ -82,8 +82,11 @@ def test_a_calibration_resumes_certifies_and_holds_only_for_its_own_settings(end
         True,
     )
     profile = Path(re.search("Profile: (.*)", done.stdout)[1])
-    profile.write_text(profile.read_text().replace('"pipeline": 1', '"pipeline": 0'))
+    released = json.loads(profile.read_text()) | {"pipeline": 1}
+    del released["sampling"]["body_tokens"]
+    profile.write_text(json.dumps(released))
     assert guarantee() == "estimated"
+    assert f"{profile} cannot certify: version 1 of the pipeline" in candor("doctor").stdout
     profile.write_text("{")
     assert "is damaged" in candor("suggest", "m.py").stderr
 

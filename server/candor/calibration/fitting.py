@@ -21,7 +21,7 @@ _LEAST_WEIGHT = 0.2
 
 
 def weighted_readings(records: Sequence[Record], weight: float = 1.0) -> list[Weighted]:
-    """Those that pass the guards. A task weighs the same however many it has."""
+    """The readings that pass the guards. A task weighs the same however many it has."""
     readings = []
     for record in records:
         for part in (record.samples, record.selected):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import rankdata
+from scipy.stats import mannwhitneyu
 
 _BINS = 10
 
@@ -18,10 +18,10 @@ class Bin(NamedTuple):
 def auroc(scores: Sequence[float], labels: Sequence[bool]) -> float | None:
     """None unless there are both right and wrong ones."""
     is_right = np.array(labels, dtype=bool)
-    right, wrong = int(is_right.sum()), int((~is_right).sum())
-    if not right or not wrong:
+    if is_right.all() or not is_right.any():
         return None
-    return float((rankdata(scores)[is_right].sum() - right * (right + 1) / 2) / (right * wrong))
+    right, wrong = np.array(scores)[is_right], np.array(scores)[~is_right]
+    return float(mannwhitneyu(right, wrong).statistic / (len(right) * len(wrong)))
 
 
 def reliability(chances: Sequence[float], labels: Sequence[bool]) -> list[Bin]:

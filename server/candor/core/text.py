@@ -84,7 +84,7 @@ def indentation(line: str) -> str:
 
 
 def shared_length(*sequences: str | tuple[int, ...]) -> int:
-    """Of their common beginning, which is that of the first and the last in order."""
+    """The length of the common beginning, which is that of the first and the last in order."""
     a, b = min(sequences), max(sequences)
     return next((at for at in range(len(a)) if a[at] != b[at]), len(a))
 
@@ -96,7 +96,7 @@ def shorten(text: str, limit: int = 120) -> str:
 
 
 def contrasted(a: str, b: str, limit: int = 120) -> tuple[str, str]:
-    """Both shortened, in such a way that their first difference can be seen."""
+    """Shorten two texts so that their first difference can be seen."""
     start = shared_length(a, b)
     if a != b and len(shorten(a[:start], 10 * limit)) > limit - 20:
         a, b = (f"…{text[max(0, start - limit // 6) :]}" for text in (a, b))

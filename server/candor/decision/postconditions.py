@@ -24,7 +24,7 @@ Breaks = Mapping[str, Sequence[Probe]]
 
 
 def credible_conditions(table: Table, candidate: Candidate, texts: list[str]) -> Breaks | None:
-    """Those that say something, and fit the examples and most inputs. None if one of them hangs."""
+    """Conditions that say something, and fit the examples and most inputs. None if one hangs."""
     outcomes = _scored(table, candidate, _returning(table, candidate), texts)
     if outcomes is None:
         return None

@@ -33,7 +33,10 @@ def mismatch(example: Example, outcome: Outcome, function: Function, who: str = 
             return f"{call} should show {wanted}, but {who} prints {got}{then}"
         if wanted != wanted.strip() or got != got.strip():
             wanted, got = f"`{wanted}`", f"`{got}`"
-        return f"{call} should give {wanted or 'None'}, but {who} gives {got or 'None'}"
+        why = f": {shorten(outcome.message, 300)}" * bool(outcome.message)
+        return f"{call} should give {wanted or 'None'}, but {who} gives {got or 'None'}{why}"
+    if held and example.form == "assertion":
+        return f"{call} fails for {who}: {shorten(outcome.message or 'it takes too long', 300)}"
     actions = {"raises": f"raise {example.want}", "runs": "run"}
     wanted = actions.get(example.form, f"give {shorten(example.want or 'None')}")
     rivals = [Outcome("returned", *outcome.expected)] if outcome.expected else []

@@ -67,7 +67,8 @@ def _sandbox(settings: Settings, monitor: ProgressMonitor) -> str:
         "seatbelt": "Seatbelt",
         "none": "portable, for standard-library code: Deno",
     }
-    return f"{names[choose_confinement(settings, monitor)]} kept a probe from our canary file and listener"
+    name = names[choose_confinement(settings, monitor)]
+    return f"{name} kept a probe from our canary file and listener"
 
 
 def _interpreter(settings: Settings, monitor: ProgressMonitor) -> str:

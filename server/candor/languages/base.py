@@ -32,7 +32,7 @@ class Specification(Protocol):
 
     @property
     def examples(self) -> list[Example]:
-        """The stated examples, then the project's tests that call it, which take a search to find."""
+        """The stated examples, then the project's tests, which take a search to find."""
 
     @property
     def prose_examples(self) -> list[Example]:

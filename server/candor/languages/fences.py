@@ -27,7 +27,7 @@ def hidden_character(code: str) -> Rejected | None:
 
 
 def fenced_blocks(text: str) -> list[tuple[str, bool]]:
-    """Each with whether it was closed."""
+    """Each block's code, with whether it was closed."""
     text = _REASONING.sub("", text)
     blocks = [(found[1], bool(found[2])) for found in _FENCED.finditer(text) if found[1].strip()]
     return blocks or [(text.partition("\n```")[0], "\n```" in text)]

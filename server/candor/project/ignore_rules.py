@@ -48,7 +48,7 @@ def rules_of(folder: str, home: Path | None) -> Rules:
 
 
 def matched(asked: Iterable[tuple[Rules, Collection[str]]]) -> set[str]:
-    """Those of the paths that any of their rules ignore, with one call for each repository."""
+    """The paths that any of their rules ignore, with one call for each repository."""
     by_root: dict[str, list[str]] = {}
     loose: list[tuple[dict[str, bytes | None], list[str]]] = [({}, []), ({}, [])]
     for rules, paths in asked:

@@ -64,7 +64,7 @@ _index_of = lru_cache(maxsize=8)(_Index)
 
 
 def _test_files(root: Path, patterns: tuple[str, ...]) -> Iterator[tuple[str, int]]:
-    """Each with the time of its last change."""
+    """Each test file, with the time of its last change."""
     pending = [str(root)]
     for _ in range(MOST_FOLDERS + 1):
         if not pending:

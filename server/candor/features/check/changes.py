@@ -77,7 +77,7 @@ class Changes:
         }
 
     def _tests(self) -> Iterator[Node]:
-        """Those of changed files, and those under a changed file of fixtures or helpers."""
+        """The tests of changed files, and those under a changed file of fixtures or helpers."""
         root, changed = self.revision.root, self.changed_files
         files = {path for path in changed if _TEST_FILE.fullmatch(path.name)}
         folders = {p.parent for p in changed if p not in files and _is_for_tests(p, root)}

@@ -41,7 +41,8 @@ class JavaScriptPrompting:
 
     def bare(self, candidate: Candidate) -> str:
         signature = self._parsed.target.signature.of(self._parsed.source.text).removesuffix("{")
-        return f"{signature}{{\n{self._parsed.splicer.indented(candidate.body, self._parsed.splicer.unit)}\n}}"
+        splicer = self._parsed.splicer
+        return f"{signature}{{\n{splicer.indented(candidate.body, splicer.unit)}\n}}"
 
     def prefill(self, kind: Kind, row: int = 0) -> Prefill:
         header, inside = (

@@ -68,7 +68,7 @@ def _assertions(example: Example, outcome: Outcome) -> Iterator[str]:
     source, expected = example.probe.source, example.probe.expected
     if example.form == "raises":
         yield f"with pytest.raises({example.want}):\n{indent(source, FOUR_SPACES)}"
-    elif example.form == "runs":
+    elif example.form == "runs" or not (example.want or example.form == "doctest"):
         yield source
     elif outcome.expected is not None or _is_literal_output(example, outcome):
         *setup, last = ast.parse(source).body

@@ -74,7 +74,7 @@ class InputSearch:
         return _VARIABLE.sub(lambda found: names[found[0]], text)
 
     def working(self, sources: Iterable[str], reaching: bool = False) -> list[str]:
-        """Those that return, each with a new outcome first."""
+        """The calls that return, each with a new outcome first."""
         wholes = {source: self.whole(source) for source in sources}
         wholes = {source: text for source, text in wholes.items() if len(text) <= _LONGEST_SOURCE}
         fresh = [text for text in dict.fromkeys(wholes.values()) if text not in self.outcomes]

@@ -94,7 +94,7 @@ class Helpers:
 
 
 def changed_names(tree: ast.AST) -> Iterator[str]:
-    """Those that it assigns into, or calls for no result."""
+    """The names that the statement assigns into, or calls for no result."""
     for node in ast.walk(tree):
         if isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
             yield _root(node)

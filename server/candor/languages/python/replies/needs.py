@@ -13,7 +13,6 @@ from candor.languages.python.replies.reading import Reply
 from candor.languages.python.syntax.imports import (
     FileImports,
     is_standard,
-    may_be_circular,
     single_imports,
     starred_imports,
 )
@@ -99,7 +98,7 @@ class Scope:
     def imports_for(
         self, needed: set[str], offered: Mapping[str, Sequence[str]]
     ) -> tuple[tuple[str, ...], list[str]]:
-        """Those for the top of the file, and those that could change or break the file there."""
+        """Imports for the top of the file, and imports that could change or break it there."""
         top, inside, own = set(self.signature_imports), [], self._imports
         for name in sorted(needed - self._local):
             unreliable, is_taken = own.unreliable(name), self._is_taken(name)
@@ -108,7 +107,8 @@ class Scope:
                 if text in own.ready:
                     continue
                 is_only_late = text in own.late and text in unreliable and is_standard(text)
-                if is_only_late or not (is_taken or may_be_circular(text)):
+                # Any other module may be the project's, and import this file.
+                if is_only_late or (is_standard(text) and not is_taken):
                     top.add(text)
                 else:
                     inside.append(text)

@@ -41,7 +41,7 @@ class Reply:
 
 
 def code_blocks(text: str) -> list[tuple[str, bool]]:
-    """Each with whether it was closed."""
+    """Each block's code, with whether it was closed."""
     text = with_lf(text)
     if _is_bare_code(text):
         return [(text, False)]
@@ -170,7 +170,7 @@ def _extract(tree: ast.Module, lines: list[str], header: Header) -> Reply | Reje
 
 
 def _extra_parameters(function: ast.FunctionDef | ast.AsyncFunctionDef, header: Header) -> set[str]:
-    """Those that its body uses, and that neither the user's signature nor an alias supplies."""
+    """Parameters that the body uses, and that neither the user's signature nor an alias has."""
     supplied = own_names(ast.parse(_aliases(function, header)))
     supplied |= {parameter.name for parameter in header.parameters}
     return (own_names(function.args) - supplied) & used_names(ast.Module(function.body, []))

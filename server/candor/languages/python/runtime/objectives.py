@@ -65,7 +65,7 @@ def without_objective(
 
 
 def reached(statements: list[Statement], text: str, words: Iterable[str]) -> set[Statement]:
-    """Those that bind the words, and in turn the words in those."""
+    """The statements that bind the words, and in turn the words that they use."""
     binders: dict[str, list[Statement]] = {}
     for statement in statements:
         for name in statement.names:

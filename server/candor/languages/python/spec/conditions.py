@@ -44,7 +44,7 @@ _OF_TWO = ("{p} <= result <= {q}", "len(result) == len({p}) + len({q})")
 def read_contracts(
     lines: list[tuple[int, str]], decorators: str, header: Header, is_defined: Callable[[str], bool]
 ) -> tuple[list[Contract], list[tuple[Example, str]]]:
-    """Those that can be checked, and those that cannot, with why. Prose is neither."""
+    """The contracts that can be checked, and those that cannot, with why. Prose is neither."""
     contracts, unusable = list(_decorated(decorators)), []
     own = {parameter.name for parameter in header.parameters}
     for number, kind, text in _clauses(lines):
@@ -106,6 +106,7 @@ def read_conditions(text: str, header: Header) -> list[str]:
         node = parse_expression(spelled)
         calls_itself = header.name in words_in(spelled) - own
         is_harmless = not calls_itself and not _HAS_EFFECTS.search(spelled)
+        is_harmless &= not isinstance(node, ast.Name)
         return bool(node and is_harmless and "result" in free_names(node) - own)
 
     lines = re.findall(r"^\s*(?:assert|return) (.*)", text, re.MULTILINE)

@@ -36,7 +36,10 @@ def read_doctests(lines: NumberedLines, header: Header, flags: Collection[str]) 
 def read_doctests_by_value(lines: NumberedLines, header: Header) -> Iterator[Example]:
     """For a model's tests, whose spelling says nothing."""
     for example in _examples(lines, header, ()):
-        if example.probe.expected:
+        if example.form == "assertion" and not example.probe.expected:
+            stated = stated_at_prompt(example.text, header)
+            yield replace(stated or example, line=example.line)
+        elif example.probe.expected:
             yield replace(example, probe=example.probe._replace(doctest=None), form="assertion")
 
 
@@ -63,7 +66,8 @@ def _is_skipped(step: doctest.Example) -> bool:
 def _example(step: doctest.Example, header: Header, usual_flags: Collection[str]) -> Example:
     source, want = step.source.rstrip(), step.want.strip()
     is_code = try_parse(source) is not None
-    if not (is_code and want) and (stated := stated_at_prompt(source, header)):
+    is_assertion = is_code and not want and re.match(r"assert\b", source)
+    if not (is_code and want) and not is_assertion and (stated := stated_at_prompt(source, header)):
         return stated
     if not is_code:
         return Example(Probe(source), source, "broken")
@@ -74,7 +78,7 @@ def _example(step: doctest.Example, header: Header, usual_flags: Collection[str]
         kind = re.split(r"[:\s]", step.exc_msg)[0]
         return Example(Probe(source, doctest=held), source, "raises", kind)
     if not want:
-        return Example(Probe(source, doctest=held), source, "runs")
+        return Example(Probe(source, doctest=held), source, "assertion" if is_assertion else "runs")
     return Example(Probe(source, _value_in(want), doctest=held), source, "doctest", want)
 
 

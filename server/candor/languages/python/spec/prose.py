@@ -56,7 +56,7 @@ def _example(sentence: str, header: Header) -> Example | None:
 
 
 def _values(text: str) -> Iterator[tuple[str, str]]:
-    """Each with the name before it, as in `n = 3` and `a width of 3`."""
+    """Each value, with the name before it, as in `n = 3` and `a width of 3`."""
     at = 0
     while found := _VALUE.search(text, at):
         is_bracket = found[0] in "[({"

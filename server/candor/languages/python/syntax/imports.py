@@ -7,7 +7,6 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from candor.languages.python.syntax.known_names import KNOWN_IMPORTS
 from candor.languages.python.syntax.outline import Outline, Statement
 from candor.languages.python.syntax.snippets import own_nodes, try_parse
 
@@ -36,12 +35,6 @@ def starred_imports(statement: str) -> list[tuple[str, str]] | None:
 
 def is_standard(statement: str) -> bool:
     return _package_of(statement) in sys.stdlib_module_names
-
-
-def may_be_circular(statement: str) -> bool:
-    """Any module that is not a well-known one may be the project's, and import this file."""
-    known = map(_package_of, KNOWN_IMPORTS.values())
-    return not is_standard(statement) and _package_of(statement) not in known
 
 
 class FileImports:

@@ -3,9 +3,11 @@
 import ast
 import io
 import re
+import symtable
 import tokenize
 import warnings
 from collections.abc import Iterable, Iterator
+from textwrap import indent
 
 from candor.core.text import indentation
 
@@ -37,7 +39,7 @@ def is_same_code(one: str, other: str) -> bool:
 
 
 def renamed_dump(tree: ast.AST, kept: set[str]) -> str:
-    """The same for code that differs only in its own names, annotations and idle statements."""
+    """A dump that is blind to local names, annotations and idle statements."""
     own, numbers = bound_names(tree) - kept, dict[str, str]()
     for node in ast.walk(tree):
         if isinstance(node, ast.alias):
@@ -67,12 +69,12 @@ def parse_expression(source: str) -> ast.expr | None:
 
 
 def bound_names(tree: ast.AST) -> set[str]:
-    """In any scope inside it."""
+    """The names that any scope inside `tree` binds."""
     return _bound_by(ast.walk(tree))
 
 
 def own_nodes(tree: ast.AST) -> Iterator[ast.AST]:
-    """Those in its own scope. A scope inside it counts as one node."""
+    """The nodes in the scope of `tree`. A scope inside it counts as one node."""
     pending = list(ast.iter_child_nodes(tree))
     while pending:
         yield (node := pending.pop())
@@ -83,7 +85,7 @@ def own_nodes(tree: ast.AST) -> Iterator[ast.AST]:
 
 
 def own_names(tree: ast.AST) -> set[str]:
-    """Those that it binds in its own scope."""
+    """The names that `tree` binds in its own scope."""
     return _bound_by(own_nodes(tree))
 
 
@@ -110,21 +112,20 @@ def global_names(tree: ast.AST) -> set[str]:
 
 
 def free_names(tree: ast.AST) -> set[str]:
-    return _unbound(tree) | (global_names(tree) & used_names(tree))
-
-
-def _unbound(scope: ast.AST) -> set[str]:
-    nodes = list(own_nodes(scope))
-    used = {node.id for node in nodes if isinstance(node, ast.Name)}
-    used = used.union(*(_unbound(node) for node in nodes if isinstance(node, _SCOPES)))
-    # These parts are evaluated in the scope around it.
-    outside: list[ast.expr | None] = []
-    if isinstance(scope, (*FUNCTIONS, ast.Lambda)):
-        outside = [*scope.args.defaults, *scope.args.kw_defaults]
-    elif isinstance(scope, _COMPREHENSIONS):
-        outside = [scope.generators[0].iter]
-    around = (_unbound(ast.Expr(part)) for part in outside if part)
-    return (used - _bound_by(nodes)).union(*around)
+    """The names that `tree` would take from the module, as the body of a function."""
+    inside = indent(ast.unparse(tree) or "pass", " ")
+    try:
+        pending = symtable.symtable(f"async def _():\n{inside}", "", "exec").get_children()
+    except SyntaxError:
+        # Its `nonlocal` or `import *` cannot stand there.
+        return used_names(tree) - bound_names(tree)
+    names = set()
+    for table in pending:
+        pending += table.get_children()
+        names |= {symbol.get_name() for symbol in table.get_symbols() if symbol.is_global()}
+    # The annotation of a local variable is never evaluated, but a reader needs its names.
+    hints = (node.annotation for node in ast.walk(tree) if isinstance(node, ast.AnnAssign))
+    return (names & used_names(tree)) | (set().union(*map(used_names, hints)) - bound_names(tree))
 
 
 def convert_indentation(text: str, old_unit: str, new_unit: str) -> str:

@@ -100,7 +100,7 @@ def quantize(weight: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def usable_kernels() -> list[Kernel]:
-    """Those that give right answers on this processor, each at its most accurate range."""
+    """Kernels that give right answers on this processor, each at its most accurate range."""
     generator = torch.Generator().manual_seed(0)
     weight = torch.randn(256, 2048, generator=generator)
     rows = torch.randn(64, 2048, generator=generator)

@@ -79,7 +79,7 @@ class Catalog:
 
     @staticmethod
     def _methods(kind: type) -> list[tuple[str, Any]]:
-        """Those whose names promise a change come first."""
+        """Methods whose names promise a change come first."""
         members = {k: v for base in reversed(kind.__mro__) for k, v in vars(base).items()}
         public = [
             (key, value)

@@ -95,6 +95,8 @@ class Probe:
         self.conditions = conditions
         # What the last expression calls or reads, unless it does so more than once.
         self.callee = ""
+        # The call that a doctest compares with something, to show if that fails.
+        self.compared = ""
         self.in_session = step is not None
         self.error: Exception | None = None
         self.setup = self.expression = self.expected = None
@@ -102,6 +104,9 @@ class Probe:
         try:
             tree = ast.parse(source)
             last = tree.body[-1] if tree.body else None
+            test = getattr(last, "test" if isinstance(last, ast.Assert) else "value", None)
+            if doctest and isinstance(test, ast.Compare) and isinstance(test.left, ast.Call):
+                self.compared = ast.unparse(test.left)
             if isinstance(last, ast.Expr):
                 self.expression = _compile(ast.Expression(last.value), "eval")
                 self.callee = _callee(last.value)
@@ -206,6 +211,11 @@ class Observer:
                 report.update(kind="raised", message=describe(error), doctest="passed")
             elif probe.doctest:
                 report["echo"] = traceback.format_exception_only(type(error), error)[-1][:1000]
+        has_failed = report.get("doctest") == "failed" or report.get("message") == "AssertionError"
+        if probe.compared and has_failed and report.get("doctest") != "passed":
+            with contextlib.suppress(Exception, _Flood):
+                shown = repr(eval(probe.compared, names))[:_LONGEST_ECHO]
+                report["message"] = f"{probe.compared} is {shown}"
         effects, hindrance = self._refusals.effects, self._refusals.hindrance
         self._refusals.clear()
         if effects:

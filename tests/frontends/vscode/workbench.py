@@ -16,7 +16,7 @@ from playwright.sync_api import expect, sync_playwright
 from harness import eventually
 
 CODE_SERVER = os.environ.get("CANDOR_TEST_CODE_SERVER")
-VSIX = Path(__file__).parents[2] / "dist" / "candor.vsix"
+VSIX = Path(__file__).parents[3] / "dist" / "candor.vsix"
 SETTINGS = {
     "candor.path": str(Path(sys.executable).with_name("candor")),
     "candor.interpreter": sys.executable,

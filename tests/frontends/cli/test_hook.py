@@ -12,7 +12,7 @@ from harness import DOUBLE
 from repositories import commit, git, write
 
 RIGHT, WRONG = DOUBLE + "    return 2 * n\n", DOUBLE + "    return n\n"
-MANIFEST = Path(__file__).parents[2] / ".pre-commit-hooks.yaml"
+MANIFEST = Path(__file__).parents[3] / ".pre-commit-hooks.yaml"
 
 
 @pytest.fixture

@@ -145,7 +145,7 @@ def test_odd():
 
 
 def test_the_prompt_classes_the_routines_around_it_and_names_lines_never_reached(improve, tmp_path):
-    folder = Path(__file__).parents[2] / "examples" / "improve"
+    folder = Path(__file__).parents[3] / "examples" / "improve"
     text = (folder / "schedulers.py").read_text()
     text = text.replace("    return 0", "    if damage < 0:\n        return None\n    return 0")
     goal = "import m\ndef score():\n    return -m.run_day([m.Ward(3, 2, 1), m.Ward(1, 9, 1)], 5)\n"

@@ -38,6 +38,8 @@ CASES = [
     (">>> f(3)\n1", "return x > 2"),
     (">>> f({'b': 1, 'a': 2})\n{'a': 2, 'b': 1}", "return dict(x)"),
     (">>> f(1)\n1e-15", "return x * 2e-15"),
+    (">>> assert f(0.1) == 0.3", "return x + 0.2"),
+    (">>> assert f(0.1) == 0.2", "return x + 0.1"),
     (">>> f(0.1)\n0.3", "return x + 0.2"),
     (">>> f(2)\n4", "print('debug')\nreturn x * 2"),
     (">>> f(2)\n4", "print('debug', file=sys.stderr)\nreturn x * 2"),
@@ -100,6 +102,8 @@ def test_a_step_that_doctest_cannot_read_is_reported():
     ("example", "body", "shown"),
     [
         (">>> f(2)\n4", "print('debug')\nreturn x * 2", ["debug"]),
+        (">>> assert f(2) == 4", "return 5", ["f(2) is 5"]),
+        (">>> f(2) == 4\nTrue", "return 5", ["f(2) is 5"]),
         (">>> f(2)\na", "print('a ')", ["'a\\n'", "'a \\n'"]),
         (f">>> f(99)\n{list(range(99))}", "return [*range(x - 1), 0]", ["97, 98]", "97, 0]"]),
         (f"f(99) == {list(range(99))}", "return [*range(x - 1), 0]", ["98", "0"]),
@@ -147,3 +151,11 @@ def test_an_answer_becomes_a_doctest_that_tells_the_candidates_apart(
     passing = [(label, body) for label, body, passed in results if passed]
     assert sorted(body for _, body in passing) == sorted([right, wrong]), results
     assert len({label for label, _ in passing}) == 2
+
+
+def test_a_step_that_rests_on_one_that_the_sandbox_hindered_refutes_nothing(tmp_path):
+    steps = f">>> names = f({str(tmp_path)!r})\n>>> names[0]\n'm.py'"
+    (file := tmp_path / "m.py").write_text(
+        module(steps, "return glob.glob('*.py', root_dir=x)", "import glob\n")
+    )
+    assert (passes(file), review(file).verdict) == (True, "unverified")

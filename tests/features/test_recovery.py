@@ -157,12 +157,14 @@ def test_cancelling_at_any_step_leaves_nothing_running():
             DOUBLE + "    # post: result == n + n\n", model, monitor, samples=2, proof_seconds=1
         )
 
+    def cancelled_at(stage):
+        monitor = ProgressMonitor(lambda message: message == stage and monitor.cancel())
+        return monitor
+
     stages, before = [], set(psutil.Process().children(recursive=True))
     attempt(ProgressMonitor(stages.append))
     for stage in dict.fromkeys(stages):
-        monitor = ProgressMonitor(
-            lambda message, stage=stage: message == stage and monitor.cancel()
-        )
+        monitor = cancelled_at(stage)
         with pytest.raises(CancelledError):
             attempt(monitor)
         assert not list(filter(is_alive, set(psutil.Process().children(recursive=True)) - before))
