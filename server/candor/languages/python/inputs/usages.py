@@ -27,10 +27,14 @@ class Usages:
     def __init__(self, source: Source, tests: Sequence[str]) -> None:
         text = "\n".join([source.text, *tests, *_neighbours(source.path)])
         # A probe knows the module's own short names for packages, and not its neighbours'.
-        for package, alias in dict.fromkeys(re.findall(r"import (\w+) as (\w+)", text)):
-            if f"import {package} as {alias}" not in source.text:
-                text = re.sub(rf"(?<![\w.]){alias}\.", f"{package}.", text)
-        self._text = text
+        aliases = {
+            alias: package
+            for package, alias in reversed(re.findall(r"import (\w+) as (\w+)", text))
+            if f"import {package} as {alias}" not in source.text
+        }
+        self._text = re.sub(
+            r"(?<![\w.])\w+(?=\.)", lambda name: aliases.get(name[0], name[0]), text
+        )
 
     def texts(self) -> list[str]:
         """Strings that are passed as arguments."""
