@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from candor.project.ignored import is_ignored, visible_files
+from candor.project.ignored import is_ignored, walk
 from repositories import commit, git, write
 
 
@@ -15,7 +15,7 @@ def home(tmp_path_factory, monkeypatch):
 
 
 def visible(root):
-    return {path.relative_to(root).as_posix() for path in visible_files(root)}
+    return {path.relative_to(root).as_posix() for path, _ in walk(root) if path.is_file()}
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -64,7 +64,7 @@ def test_links(tmp_path):
     os.mkfifo(root / "pipe")
     for name in ("to_local", "hidden", "via", "folder/b", "folder/../local", "loop"):
         assert is_ignored(root / name), name
-    assert visible(root) == {".gitignore", "a", "to_a"}
+    assert visible(root) == {".gitignore", "a", "to_a", "out"}
 
 
 def test_nested_repositories_and_worktrees(tmp_path):

@@ -31,19 +31,6 @@ def is_ignored(path: Path, home: Path | None = None) -> bool:
         return True
 
 
-def visible_files(root: Path) -> list[Path]:
-    """The regular files under `root` that are not ignored, and the links to those.
-
-    Raises `GitError` if git cannot tell for `root` itself.
-    """
-    home = root.resolve()
-    found = dict(walk(root))
-    real = {str(home / path.relative_to(root)) for path, entry in found.items() if _is_plain(entry)}
-    return sorted(
-        path for path, entry in found.items() if _is_plain(entry) or os.path.realpath(entry) in real
-    )
-
-
 def walk(
     root: Path,
     is_wanted: Callable[[os.DirEntry[str]], bool] = lambda _: True,
@@ -70,10 +57,6 @@ def walk(
                     level[entry.path] = above[folder] / entry.name
                 elif not (entry.is_symlink() and is_ignored(Path(entry.path), home)):
                     yield above[folder] / entry.name, entry
-
-
-def _is_plain(entry: os.DirEntry[str]) -> bool:
-    return entry.is_file(follow_symlinks=False)
 
 
 def _is_ignored(path: Path, home: Path | None) -> bool:

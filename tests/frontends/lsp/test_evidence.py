@@ -146,6 +146,16 @@ def test_a_wrong_or_unusable_example_can_be_ignored(start):
     assert titles(editor)[0].startswith("Candor: suggested")
 
 
+def test_an_output_that_doctest_would_fail_can_be_respelled(start):
+    editor, _ = start(RIGHT)
+    at = editor.open(DOUBLE.replace("    4", "    0x4") + "    ‸")
+    editor.complete(at)
+    eventually(lambda: [d["code"] for d in editor.diagnostics[URI]] == ["misspelled-example"])
+    editor.choose(at, "Respell 0x4 as 4")
+    assert editor.texts[URI].startswith(DOUBLE)
+    eventually(lambda: editor.diagnostics[URI] == [])
+
+
 def test_a_dismissal_outlasts_the_server(start):
     editor, _ = start(WRONG)
     at = editor.open(DOUBLE + "    ‸")
