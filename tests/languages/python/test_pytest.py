@@ -82,6 +82,15 @@ PROJECTS = {
         "m.py": RIGHT.replace("    return", "    note()\n    return") + "def note(): pass\n",
         "test_m.py": ONE,
     },
+    "an alias": {
+        "m.py": WRONG,
+        "test_m.py": "from m import inc as up\ndef test(): assert up(1) == 2",
+    },
+    "a helper and a fixture": {
+        "m.py": WRONG,
+        "test_m.py": f"{IMPORT}def up(n): return inc(n)\n@pytest.fixture\ndef two(): return up(1)\n"
+        "def test_two(two): assert two == 2\n",
+    },
     "one wrong parameter": {
         "m.py": RIGHT.replace("n + 1", "abs(n) + 1"),
         "test_m.py": f"{IMPORT}@pytest.mark.parametrize('n', [1, -1, 2])\n"

@@ -113,7 +113,6 @@ class Program:
             "lines": [self.outline.line_number(offset) for offset in self.definition.target.span],
             "unwritten": {at: why for at, why in self._unwritten().items() if at != line},
             "options": self.tests.settings.options,
-            "spelled": self.headers[0].spelled,
         }
 
     @cached_property

@@ -149,6 +149,7 @@ class PythonScorer:
             "tests": {example.probe.source: TEST_CPU_SECONDS for example in tests.examples},
             "seconds": TEST_CPU_SECONDS,
             "is_observed": True,
+            "names": tests.names,
             "unwritten": theirs["unwritten"],
         }
         if not objective.function:

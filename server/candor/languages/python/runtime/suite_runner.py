@@ -37,6 +37,7 @@ class SuiteRunner:
         self._program, self._editables = program, interpreter.editables
         self._seccomp, self._start = seccomp, start
         self._modules = program.tests.modules(self._editables)
+        self._names = program.tests.names
         self._process: ConfinedProcess | None = None
         self._copy = ProjectCopy(program.tests, self._modules)
         # The processor time of each test that some candidate has passed.
@@ -105,6 +106,7 @@ class SuiteRunner:
             "tests": {test: self._seconds_for(test) for test in tests},
             "seconds": TEST_CPU_SECONDS,
             "is_observed": is_observed,
+            "names": self._names,
             "variables": list(os.environ),
             "patience": _SILENT_SECONDS,
             "filter": self._seccomp,

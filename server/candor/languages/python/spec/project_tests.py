@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from candor.core.target import Example, Probe, Source
+from candor.core.text import words_in
 from candor.languages.python.syntax.editables import Editables
 from candor.languages.python.syntax.header import Header
 from candor.languages.python.syntax.modules import Module, Modules
@@ -21,7 +22,7 @@ _MOST_TEXTS = 20
 class ProjectTests:
     def __init__(self, source: Source, header: Header) -> None:
         self._source, self._header = source, header
-        self._mention = re.compile(rf"\b{re.escape(header.spelled)}\b")
+        self._takes_all = False
         self.settings = pytest_settings(source.path)
         self._project = self.root = None
         if source.path and not is_installed(source.path):
@@ -35,7 +36,8 @@ class ProjectTests:
         found: dict[str, tuple[Path, str]] = {}
         for path in self._candidates():
             text = self.read(path)
-            if path != self._source.path and self._mention.search(text) and self._imports_us(path):
+            is_mentioned = self._header.spelled in words_in(text)
+            if path != self._source.path and is_mentioned and self._imports_us(path):
                 found |= {name: (path, code) for name, code in self._tests_in(path, text)}
         # The shortest are the likeliest to be about this function alone.
         return dict(sorted(found.items(), key=lambda item: len(item[1][1])))
@@ -43,7 +45,7 @@ class ProjectTests:
     def instead(self, files: Sequence[Path]) -> ProjectTests:
         """Every test in those files, whatever it mentions."""
         other = ProjectTests(self._source, self._header)
-        other._mention = re.compile("")
+        other._takes_all = True
         if self.root:
             other.root = Path(os.path.commonpath([self.root, *files]))
             other._found = {
@@ -65,12 +67,31 @@ class ProjectTests:
         """Which classes hold tests is left to pytest."""
         assert self.root
         outline, file = outline_of(text), path.relative_to(self.root).as_posix()
+        names = self._names_in(text)
         for definition in outline.definitions.values():
             target = definition.target
             is_nested = any(node.type != "class_definition" for node in definition.ancestors)
             is_test = self.settings.is_test(target.short_name) and not is_nested
-            if is_test and self._mention.search(text, target.span.start, target.span.end):
+            if is_test and (self._takes_all or names & words_in(target.span.of(text))):
                 yield f"{file}::{target.name.replace('.', '::')}", target.span.of(text)
+
+    def _names_in(self, text: str) -> set[str]:
+        """The function's name, and the file's aliases, helpers and fixtures that lead to it."""
+        spelled = self._header.spelled
+        names = {spelled, *re.findall(rf"\b{re.escape(spelled)} as (\w+)", text)}
+        helpers = [
+            (target.short_name, words_in(target.body.of(text)))
+            for target in outline_of(text).targets
+            if not (self.settings.is_test(target.short_name) or target.name.endswith("__"))
+        ]
+        while more := {name for name, words in helpers if names & words} - names:
+            names |= more
+        return names
+
+    @property
+    def names(self) -> list[str]:
+        """By which a test may reach the function."""
+        return sorted(set().union(*(self._names_in(self.read(path)) for path in self.test_files)))
 
     def _imports_us(self, path: Path) -> bool:
         """Directly, or through the fixtures that it can use."""

@@ -177,14 +177,14 @@ class Suite:
         line = next((at for frame, at in frames if frame.f_code.co_filename == test_file), 0)
         with open(test_file, "rb") as file:
             tree = ast.parse(file.read())
-        return _is_tainted(tree, line, self._request["spelled"])
+        return _is_tainted(tree, line, self._request["names"])
 
 
 def _not_run(why: str) -> dict[str, Any]:
     return {"kind": "blocked", "message": why, "reached": False}
 
 
-def _is_tainted(tree: ast.AST, line: int, name: str) -> bool:
+def _is_tainted(tree: ast.AST, line: int, names: list[str]) -> bool:
     def words(node: ast.AST) -> set[str]:
         return {getattr(n, "id", None) or getattr(n, "attr", "") for n in ast.walk(node)} - {""}
 
@@ -194,7 +194,7 @@ def _is_tainted(tree: ast.AST, line: int, name: str) -> bool:
 
     holders = (n for n in ast.walk(tree) if isinstance(n, (ast.FunctionDef, ast.AsyncFunctionDef)))
     test = next((n for n in holders if n.lineno <= line <= (n.end_lineno or 0)), None)
-    tainted = {name}
+    tainted = set(names)
     for statement in test.body if test else ():
         is_touched = not tainted.isdisjoint(words(statement))
         if line <= (statement.end_lineno or 0):
