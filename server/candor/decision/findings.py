@@ -130,7 +130,8 @@ def unrefuted(evidence: Evidence, own: Candidate, proved: Collection[str]) -> Fi
     function, results = evidence.pool.function, evidence.examples[own]
     checks, name = evidence.checks(own), function.target.name
     parts = [reasons.yours(checks, results.passed)]
-    parts.append(f"it ran on {count(checks.inputs, 'input')}")
+    if evidence.inputs or not results.passed:
+        parts.append(f"it ran on {count(checks.inputs, 'input')}")
     if proved:
         parts.append(f"{count(len(proved), 'postcondition')} proved on every path")
     others, alike = checks.passing - 1, max(0, checks.agreeing - 1)

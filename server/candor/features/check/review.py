@@ -21,15 +21,19 @@ def review(request: Request, model: Model, monitor: ProgressMonitor) -> Finding:
         return not_run(function.target.name, "it has a syntax error")
     pool = CandidatePool(function, merges_copies=request.is_given)
     pool.vote(own)
+    is_compared = request.is_given or (settings.model != "none" and function.spec.has_intent)
 
     with Experiment(function, settings, monitor, request.trusted, own) as experiment:
         comparison = Comparison(pool, experiment)
-        comparison.run()
+        comparison.run_examples()
+        # Further inputs could not change a verdict that rests on examples and tests alone.
+        if is_compared or function.spec.contracts or not _is_judged(experiment, own):
+            comparison.run()
         if experiment.obstacle:
             return not_run(function.target.name, experiment.obstacle)
         if finding := findings.by_guards(comparison.evidence(), own):
             return finding
-        if request.is_given or (settings.model != "none" and function.spec.has_intent):
+        if is_compared:
             monitor.report(f"writing {settings.samples} candidates")
             batch = Prompt(function, settings).batch(0, settings.samples, ["code"])
             with closing(model.draw(batch, monitor)) as samples:
@@ -45,6 +49,11 @@ def review(request: Request, model: Model, monitor: ProgressMonitor) -> Finding:
         return finding or findings.unrefuted(
             comparison.evidence(), own, experiment.proved.get(own, ())
         )
+
+
+def _is_judged(experiment: Experiment, own: Candidate) -> bool:
+    results = None if experiment.obstacle else experiment.guards().results.get(own)
+    return bool(results and (results.passed or results.failed))
 
 
 def _suspicion(
