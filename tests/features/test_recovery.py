@@ -12,7 +12,7 @@ from candor.core.progress import ProgressMonitor
 from candor.core.sampling import Sample
 from candor.core.settings import Settings
 from candor.core.text import apply_edits
-from candor.decision.profile import own_path, sampling_of, shipped_profile
+from candor.decision.profile import PIPELINE, own_path, sampling_of, shipped_profile
 from candor.features.prompts.batches import Prompt
 from candor.features.request import Request
 from candor.features.suggest.workflow import suggest
@@ -91,10 +91,12 @@ def test_a_retry_in_steps_keeps_the_indentation_of_the_file(unit, tmp_path):
 
 def test_a_stored_profile_certifies_only_the_retries_that_it_was_made_with():
     stored = json.loads(shipped_profile("", "").to_json())
-    stored["sampling"] = sampling_of(Settings(proof_seconds=0)) | {"retry": "auto"}
+    stored["sampling"] = sampling_of(Settings(proof_seconds=0, retry="fresh"))
     stored["levels"]["suggestions"] = [{"risk": 0.2, "threshold": 0.5, "certified": True}]
     (path := own_path("scripted", "Python", "")).parent.mkdir(parents=True)
-    path.write_text(json.dumps(stored | {"model": "scripted", "language": "Python"}))
+    path.write_text(
+        json.dumps(stored | {"pipeline": PIPELINE, "model": "scripted", "language": "Python"})
+    )
     model = Scripted(code=lambda *_: RIGHT)
     assert run(DOUBLE, model, retry="fresh").guarantee == "certified"
     assert run(DOUBLE, model).guarantee == "estimated"

@@ -117,7 +117,7 @@ def test_refining_adds_the_sentence_as_text_and_draws_again(asked):
     editor.choose(at, "Refine", text='Average the two """middle""" values.\\')
     names = {}
     exec(editor.texts[URI], names)
-    assert 'list.\n    Average the two """middle""" values.\\\n\n    >>>' in names["median"].__doc__
+    assert 'list.\nAverage the two """middle""" values.\\\n\n>>>' in names["median"].__doc__
     assert "Average the two" in endpoint.messages[0]
 
 
