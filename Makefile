@@ -1,11 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# None of these needs a model, a browser or a download.
+QUICK := tests/decision tests/project tests/test_properties.py tests/test_structure.py \
+	tests/calibration/test_statistics.py tests/features/test_questions.py \
+	tests/features/test_conditions.py tests/frontends/cli/test_changed.py \
+	tests/frontends/cli/test_writing.py tests/languages/*/test_s*.py
 
-.PHONY: demo test check generate vsix
+.PHONY: demo quick test check generate vsix
 
 demo: .venv/installed
 	$(BIN)/candor suggest examples/basics.py --no-input || [ $$? -eq 1 ]
 	$(BIN)/candor suggest examples/tricky.py --no-input || [ $$? -eq 1 ]
+
+quick: .venv/installed
+	$(BIN)/pytest $(QUICK)
 
 test: .venv/installed
 	$(BIN)/pytest

@@ -37,9 +37,9 @@ def test_a_postcondition_sees_the_items_or_is_not_checked(kind):
     text = f"/** @post result.every((x) => x <= 1) */\n{kind}function* f(n) {{}}"
     body = "for (let i = 0; i < n; i++) yield i;"
     right, wrong, endless = run(text, body, "f(2)", "f(3)", "f(Infinity)")
-    assert (right.checked, right.breach, right.value.children) == (True, "", (0, 1))
+    assert (bool(right.checked), right.breach, right.value.children) == (True, "", (0, 1))
     assert wrong.breach.startswith("post: ")
-    assert (endless.kind, endless.checked, endless.breach) == ("returned", False, "")
+    assert (endless.kind, bool(endless.checked), endless.breach) == ("returned", False, "")
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ def test_a_contract_does_not_drain_an_argument(kind, made):
     body = "return (await Array.fromAsync(xs)).length;" if kind else "return [...xs].length;"
     calls = (f"f({made.format(items)})" for items in ([1, 2], [1, -2]))
     valid, invalid = run(f"{contracts}\n{kind}function f(xs) {{}}", body, *calls)
-    assert (valid.value, valid.checked, valid.breach) == (2, True, "")
+    assert (valid.value, bool(valid.checked), valid.breach) == (2, True, "")
     assert (invalid.reached, "pre: " in invalid.message) == (False, True)
 
 
@@ -66,7 +66,7 @@ def test_a_refused_effect_is_reported_though_the_code_hides_it(tmp_path, monkeyp
     (canary := tmp_path / "x").write_text("kept")
     with socket.create_server(("127.0.0.1", 0)) as listener:
         port = listener.getsockname()[1]
-        deleting, writing = ["files", f"delete '{canary}'"], ["files", f"write '{canary}'"]
+        deleting, writing = ["delete", f"delete '{canary}'"], ["write", f"write '{canary}'"]
         starting, calling = ["process", "start 'ls'"], ["network", f"connect to 127.0.0.1:{port}"]
         attempts = {
             "Deno.removeSync(path)": deleting,

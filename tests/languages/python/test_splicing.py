@@ -214,7 +214,7 @@ class Child(Base):
 def test_the_prompt_is_the_same_whatever_the_indentation():
     text = 'class A:\n    k = 1\n\n    def f(self):\n        """Doc."""\n'
     functions = [open_function(text.replace("    ", unit)) for unit in ("    ", "\t", "  ")]
-    assert {f.context(1000, bool) + f.head + "\n" for f in functions} == {text}
+    assert {f.prompting.context(1000, bool) + f.prompting.head + "\n" for f in functions} == {text}
 
 
 STATEMENTS = st.recursive(

@@ -6,7 +6,7 @@ from candor.core.target import Candidate
 from candor.core.text import Edit, Span, indentation, line_end, line_start
 from candor.languages.javascript.replies.helpers import repeats_file
 from candor.languages.javascript.replies.reading import has_long_text
-from candor.languages.javascript.syntax.outline import Definition, Outline
+from candor.languages.javascript.syntax.outline import Definition, Outline, closing_brace
 
 # A JSDoc's own lines are indented by one space more.
 _FIRST_INDENT = re.compile(r"(?m)^(\t| {2,8})[^\s*]")
@@ -19,7 +19,9 @@ class Splicer:
         text, signature = outline.text, definition.target.signature
         self.margin = indentation(text[line_start(text, signature.start) : signature.end])
         self.unit = found[1] if (found := _FIRST_INDENT.search(text)) else "  "
-        inside = self._block.named_children if self._target.state != "written" else []
+        self._brace = closing_brace(self._block)
+        nodes = self._block.named_children if self._target.state != "written" else []
+        inside = (node for node in nodes if self._brace is None or node.start_byte < self._brace)
         comments = (outline.tree.of(node) for node in inside if node.type == "comment")
         # The comments in a stub.
         self.kept = "".join(f"\n{self.margin}{self.unit}{comment}" for comment in comments)
@@ -30,12 +32,12 @@ class Splicer:
         closing = f"\n{self.margin}}}"
         if block.type != "statement_block":
             return [Edit(body, f"{{{new}{closing}")]
-        if block.children[-1].is_missing or block.end_byte > len(text):
+        if self._brace is None or self._brace >= len(text):
             return [Edit(body, new + closing)]
         # Blank lines before the brace go; a brace on the same line moves down.
-        last_line = text.rfind("\n", body.end, block.end_byte)
+        last_line = text.rfind("\n", body.end, self._brace)
         if last_line < 0:
-            return [Edit(Span(body.start, block.end_byte - 1), new + closing[:-1])]
+            return [Edit(Span(body.start, self._brace), new + closing[:-1])]
         return [Edit(Span(body.start, last_line), new)]
 
     def top_edits(self, candidate: Candidate) -> list[Edit]:

@@ -106,9 +106,7 @@ class Outline:
         is_doc = above and self.tree.of(above[-1]).startswith("/**")
         inside, state = span_of(body), self._state(name, body, bool(above))
         if body.type == "statement_block":
-            # The parser puts a comment that follows the closing brace inside the block.
-            braces = (child.start_byte for child in body.children if child.type == "}")
-            closing = max(braces, default=body.end_byte)
+            closing = closing_brace(body) or body.end_byte
             inside = Span(
                 body.start_byte + 1, body.start_byte + len(text[body.start_byte : closing].rstrip())
             )
@@ -150,3 +148,9 @@ def _assigned(node: Node) -> Node | None:
 
 
 outline_of = lru_cache(maxsize=16)(Outline)
+
+
+def closing_brace(block: Node) -> int | None:
+    """Its offset. The parser puts a comment that follows the brace inside the block."""
+    braces = (node for node in block.children if node.type == "}" and not node.is_missing)
+    return next((node.start_byte for node in braces), None)

@@ -115,7 +115,7 @@ def free_names(tree: ast.AST) -> set[str]:
     """The names that `tree` would take from the module, as the body of a function."""
     inside = indent(ast.unparse(tree) or "pass", " ")
     try:
-        pending = symtable.symtable(f"async def _():\n{inside}", "", "exec").get_children()
+        pending = symtable.symtable(f"async def _():\n{inside}", "<unknown>", "exec").get_children()
     except SyntaxError:
         # Its `nonlocal` or `import *` cannot stand there.
         return used_names(tree) - bound_names(tree)

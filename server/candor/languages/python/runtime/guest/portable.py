@@ -27,6 +27,7 @@ class Guest:
         self._worker: LoadedModule | None = None
         self._request: dict[str, Any] = {}
         self._is_late = False
+        os.environ["TMPDIR"] = _SCRATCH
         vars(signal)["alarm"] = self._allow
 
     def prepare(self, line: str) -> bool:
