@@ -36,7 +36,7 @@ def greedy(engine, prefill):
 
 
 @pytest.mark.parametrize(
-    "lead", ["", "\n", "\n  ", "\n    ", "\n    retu", "\n    return", "\n    return a "]
+    "prefill", ["", "\n", "\n  ", "\n    ", "\n    retu", "\n    return", "\n    return a "]
 )
 def test_the_same_body_wherever_the_prompt_breaks_off(engine, prefill):
     assert greedy(engine, prefill) == "\n    return a + b"
