@@ -54,9 +54,13 @@ class PytestSettings:
         return [(file.parent / p).resolve() for p in self.listed("pythonpath")] if file else []
 
     @property
+    def runs_doctests(self) -> bool:
+        return "--doctest-modules" in self.listed("addopts")
+
+    @property
     def doctest_flags(self) -> frozenset[str]:
         """pytest's own default applies only where pytest is what runs the doctests."""
-        default = "ELLIPSIS" * ("--doctest-modules" in self.listed("addopts"))
+        default = "ELLIPSIS" * self.runs_doctests
         return frozenset(self.listed("doctest_optionflags", default))
 
     @property

@@ -159,3 +159,15 @@ def test_a_step_that_rests_on_one_that_the_sandbox_hindered_refutes_nothing(tmp_
         module(steps, "return glob.glob('*.py', root_dir=x)", "import glob\n")
     )
     assert (passes(file), review(file).verdict) == (True, "unverified")
+
+
+@pytest.mark.parametrize(("options", "cause"), [("", "no-evidence"), ("--doctest-modules", None)])
+@pytest.mark.parametrize(("name", "step"), [("get", "Box().get(1)"), ("__lt__", "Box() < 1")])
+def test_a_call_without_a_result_only_illustrates_where_no_doctest_is_run(
+    tmp_path, options, cause, name, step
+):
+    (tmp_path / "pytest.ini").write_text(f"[pytest]\naddopts = {options}")
+    text = module(f">>> {step}", "return [x]").replace("f(x)", f"{name}(self, x)")
+    (file := tmp_path / "m.py").write_text(f"class Box:\n{indent(text, '    ')}")
+    finding = review(file)
+    assert (finding.verdict, finding.cause) == ("unverified" if cause else "refuted", cause)

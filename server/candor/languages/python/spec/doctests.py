@@ -14,6 +14,7 @@ from candor.languages.python.spec.examples import (
 )
 from candor.languages.python.syntax.header import Header
 from candor.languages.python.syntax.snippets import parse_expression, try_parse
+from candor.project.pytest_settings import PytestSettings
 
 for _name in ("ALLOW_BYTES", "ALLOW_UNICODE", "NUMBER"):
     doctest.register_optionflag(_name)  # pytest's own
@@ -21,10 +22,13 @@ for _name in ("ALLOW_BYTES", "ALLOW_UNICODE", "NUMBER"):
 _PARSER = doctest.DocTestParser()
 
 
-def read_doctests(lines: NumberedLines, header: Header, flags: Collection[str]) -> list[Example]:
+def read_doctests(lines: NumberedLines, header: Header, settings: PytestSettings) -> list[Example]:
     """A skipped one is left out."""
-    found = list(_examples(lines, header, flags))
+    found = list(_examples(lines, header, settings.doctest_flags))
     has_values = any(example.form == "doctest" for example in found)
+    # Libraries often show only how to call a function, and never give that to doctest.
+    if not (has_values or settings.runs_doctests) and (header.promises_value or header.owner):
+        return [replace(e, probe=Probe(e.probe.source)) if e.form == "runs" else e for e in found]
 
     def states_none(example: Example) -> bool:
         is_call = is_direct_call(parse_expression(example.probe.source), header.name)
@@ -67,7 +71,9 @@ def _example(step: doctest.Example, header: Header, usual_flags: Collection[str]
     source, want = step.source.rstrip(), step.want.strip()
     is_code = try_parse(source) is not None
     is_assertion = is_code and not want and re.match(r"assert\b", source)
-    if not (is_code and want) and not is_assertion and (stated := stated_at_prompt(source, header)):
+    # For `__lt__` and its like, a comparison is the call.
+    is_stated = not (is_code and (want or header.name.endswith("__"))) and not is_assertion
+    if is_stated and (stated := stated_at_prompt(source, header)):
         return stated
     if not is_code:
         return Example(Probe(source), source, "broken")

@@ -47,9 +47,7 @@ class PythonSpecification:
         if ">>>" in outline.text[comments_above(outline.text, target.span.start) : target.span.end]:
             lines = docstrings.comment_lines(outline, target, kept_comments)
             lines += docstrings.docstring_value(outline, target)
-            examples += read_doctests(
-                lines, header, pytest_settings(self._parsed.source.path).doctest_flags
-            )
+            examples += read_doctests(lines, header, pytest_settings(self._parsed.source.path))
         return sorted(examples, key=lambda example: example.line)
 
     @cached_property

@@ -105,7 +105,8 @@ class Probe:
             tree = ast.parse(source)
             last = tree.body[-1] if tree.body else None
             test = getattr(last, "test" if isinstance(last, ast.Assert) else "value", None)
-            if doctest and isinstance(test, ast.Compare) and isinstance(test.left, ast.Call):
+            is_claim = doctest and (doctest[0] == "True\n" or isinstance(last, ast.Assert))
+            if is_claim and isinstance(test, ast.Compare) and isinstance(test.left, ast.Call):
                 self.compared = ast.unparse(test.left)
             if isinstance(last, ast.Expr):
                 self.expression = _compile(ast.Expression(last.value), "eval")
