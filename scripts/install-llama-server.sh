@@ -31,9 +31,9 @@ convert() {
     "$python" -m pip install --quiet --no-deps --target "$work/site" sentencepiece
     weights=$("$python" -c '
 import sys
-from candor.core.progress import Watch
+from candor.core.progress import ProgressMonitor
 from candor.models.local.hub import obtain
-print(obtain(sys.argv[1], Watch()).folder)
+print(obtain(sys.argv[1], ProgressMonitor()).folder)
 ' "$1")
     PYTHONPATH="$work/site" "$python" "$source/convert_hf_to_gguf.py" "$weights" \
         --outtype "$2" --outfile "$work/model.gguf"

@@ -190,9 +190,9 @@ def test_a_killed_download_leaves_no_broken_model(hub, gpt2):
     code = """if True:
         from candor.core.sampling import Batch
         from candor.core.settings import Settings
-        from candor.core.progress import Watch
+        from candor.core.progress import ProgressMonitor
         from candor.models.local import LocalModel
-        list(LocalModel(Settings(model="our/model")).draw(Batch("", 0, 0, "", "", ()), Watch()))
+        list(LocalModel(Settings(model="our/model")).draw(Batch("", 0, 0, "", "", ()), ProgressMonitor()))
     """
     with subprocess.Popen([sys.executable, "-c", code]) as parent:
         has_stalled = hub.stalled.wait(60)
@@ -213,9 +213,9 @@ def test_a_download_works_with_a_timeout_of_years(hub, gpt2, monkeypatch):
     hub.models["our/model"] = gpt2
     monkeypatch.setenv("HF_HUB_ETAG_TIMEOUT", "1500000000")
     code = """if True:
-        from candor.core.progress import Watch
+        from candor.core.progress import ProgressMonitor
         from candor.models.local.hub import obtain
-        obtain("our/model", Watch())
+        obtain("our/model", ProgressMonitor())
     """
     subprocess.run([sys.executable, "-c", code], check=True)
     assert cached_model(Settings(model="our/model")) == "our/model"

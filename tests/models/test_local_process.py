@@ -33,11 +33,11 @@ COMMAND = """if True:
     import sys
     from candor.core.sampling import Batch, Branch
     from candor.core.settings import Settings
-    from candor.core.progress import Watch
+    from candor.core.progress import ProgressMonitor
     from candor.models.local import LocalModel
     rows = (Branch("code", int(sys.argv[2]), 20, 1.0, "", {}.get, ""),)
     model = LocalModel(Settings(model=sys.argv[1]))
-    for _ in model.draw(Batch("", 0, 0, "", "", rows), Watch(print)):
+    for _ in model.draw(Batch("", 0, 0, "", "", rows), ProgressMonitor(print)):
         print("sample", flush=True)
 """
 
