@@ -192,7 +192,8 @@ def test_a_killed_download_leaves_no_broken_model(hub, gpt2):
         from candor.core.settings import Settings
         from candor.core.progress import ProgressMonitor
         from candor.models.local import LocalModel
-        list(LocalModel(Settings(model="our/model")).draw(Batch("", 0, 0, "", "", ()), ProgressMonitor()))
+        model = LocalModel(Settings(model="our/model"))
+        list(model.draw(Batch("", 0, 0, "", "", ()), ProgressMonitor()))
     """
     with subprocess.Popen([sys.executable, "-c", code]) as parent:
         has_stalled = hub.stalled.wait(60)
