@@ -27,7 +27,8 @@ def read_doctests(lines: NumberedLines, header: Header, settings: PytestSettings
     found = list(_examples(lines, header, settings.doctest_flags))
     has_values = any(example.form == "doctest" for example in found)
     # Libraries often show only how to call a function, and never give that to doctest.
-    if not (has_values or settings.runs_doctests) and (header.promises_value or header.owner):
+    is_checked = settings.runs_doctests or any(e.form in ("doctest", "raises") for e in found)
+    if not is_checked and (header.promises_value or header.owner):
         return [replace(e, probe=Probe(e.probe.source)) if e.form == "runs" else e for e in found]
 
     def states_none(example: Example) -> bool:
