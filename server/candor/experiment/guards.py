@@ -97,13 +97,12 @@ def check_examples(
         met = meets(example, outcome)
         refusal = outcome.message if outcome.kind == "blocked" else outcome.hindrance
         was_refused |= bool(refusal) and example.form != "test"
-        refusal *= not met
-        if refusal and example.form == "test" and example not in passable:
-            results.unusable.append((example, shorten(refusal, 200)))
-        elif refusal and outcome.reached and not outcome.unrelated:
-            results.blocked = results.blocked or refusal
-        elif refusal:
-            results.unusable.append((example, shorten(refusal, 200)))
+        if refusal and not met:
+            is_guard = example.form != "test" or example in passable
+            if is_guard and outcome.reached and not outcome.unrelated:
+                results.blocked = results.blocked or refusal
+            else:
+                results.unusable.append((example, shorten(refusal, 200)))
         elif not met and was_refused and not function.spec.stands_alone(example.probe):
             results.unusable.append((example, "it rests on a step that the sandbox hindered"))
         elif outcome.unrelated and outcome.reached and example not in passable:

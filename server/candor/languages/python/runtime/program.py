@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from candor.core.errors import CannotRunError
-from candor.core.target import Candidate, Probe
+from candor.core.target import Candidate, Contract, Probe
 from candor.core.text import Edit, Span, apply_edits, edited_part, line_start, words_in
 from candor.languages.base import Bodies
 from candor.languages.python.editing.bodies import PythonBodies
@@ -42,7 +42,10 @@ class Program:
             self.headers.append(parsed.header_of(self.outer))
         self._parsed, self.tests = parsed, parsed.tests
         self.bodies = bodies or PythonBodies(parsed)
-        self.contracts = PythonSpecification(parsed).contracts
+
+    @cached_property
+    def contracts(self) -> list[Contract]:
+        return PythonSpecification(self._parsed).contracts
 
     def saved(self, candidate: Candidate) -> Program:
         """The same function, in the file as it would be saved with that candidate."""

@@ -29,10 +29,9 @@ class ProjectCopy:
             return scratch / path.relative_to(self._root)
         return scratch / _ELSEWHERE / path.relative_to(path.anchor)
 
-    def write(self, scratch: Path, texts: Mapping[Path, str]) -> None:
-        """`texts` stand in for their files. Tests may then write where they like."""
-        sources = {m.path: m.text for m in self._modules.values() if m.path != m.folder}
-        sources |= self._tests.files | dict(texts)
+    def write(self, scratch: Path, edited: Mapping[str, Module]) -> None:
+        """The `edited` modules stand in for their files. Tests may then write where they like."""
+        sources = _texts(self._modules) | self._tests.files | _texts(edited)
         for path in {*sources, *self._data}:
             copy = self.place(path, scratch)
             copy.parent.mkdir(parents=True, exist_ok=True)
@@ -82,6 +81,11 @@ class ProjectCopy:
 _NEVER_LINKED = re.compile(
     r"conftest\.py|__pycache__|\.pytest.*|\.hypothesis|pyproject\.toml|tox\.ini|setup\.cfg"
 )
+
+
+def _texts(modules: Mapping[str, Module]) -> dict[Path, str]:
+    """A folder without `__init__.py` has no file to write."""
+    return {m.path: m.text for m in modules.values() if m.path != m.folder}
 
 
 def _visible(start: Path, root: Path) -> Iterator[Path]:

@@ -23,6 +23,7 @@ TEST_CPU_SECONDS = 5.0
 _SLOWER = 5
 _SILENT_SECONDS = 60
 _MOST_STARTS = 3
+_MOST_CALLS = 12
 _NOT_COLLECTED = Outcome("returned", reached=False)
 
 
@@ -95,9 +96,7 @@ class SuiteRunner:
             self._process.send(json.dumps(sorted(packages)).encode())
         process, copy = self._process, self._copy
         process.empty_scratch()
-        copy.write(
-            process.scratch, {m.path: m.text for m in modules.values() if m.path != m.folder}
-        )
+        copy.write(process.scratch, modules)
         folders = dict.fromkeys([own.top, *self._editable_folders(modules | self._modules)])
         request = saved.suite_request() | {
             "root": str(process.scratch),
@@ -138,4 +137,4 @@ def _merged(earlier: Outcome | None, later: Outcome) -> Outcome:
         return later
     worst = max(earlier, later, key=lambda o: (o.reached, o.kind != "returned"))
     effects = tuple(dict.fromkeys(earlier.effects + later.effects))
-    return replace(worst, effects=effects, calls=(earlier.calls + later.calls)[:12])
+    return replace(worst, effects=effects, calls=(earlier.calls + later.calls)[:_MOST_CALLS])
