@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from candor.core.attempt import Attempt
+from candor.core.overview import Overview
 from candor.core.sampling import Sample
 from candor.core.table import Outcome
 from candor.core.target import Candidate, Example, Probe
@@ -60,6 +61,21 @@ class Question:
 
 
 @dataclass(frozen=True)
+class Row:
+    """One call, and what the best candidate does on it."""
+
+    probe: Probe
+    outcome: Outcome
+    result: str
+    # Candidates differ here, and the model's reading of the docstring chose this result.
+    is_assumed: bool = False
+
+    @property
+    def call(self) -> str:
+        return self.probe.one_line
+
+
+@dataclass(frozen=True)
 class Alternative:
     """Another behaviour that passes the guards, and an input that tells it from the best."""
 
@@ -80,6 +96,8 @@ class Postcondition:
     # The share of spoiled results and rival behaviours that it rejects.
     completeness: float | None = None
     counterexample: str | None = None
+    # The sizes that a proof covers, such as "lists of up to 4 items", if not all.
+    bound: str | None = None
 
 
 @dataclass(frozen=True)
@@ -119,6 +137,10 @@ class Report:
     basis: str = ""
     uncertainty: Uncertainty = Uncertainty()
     postconditions: tuple[Postcondition, ...] = ()
+    # The least certain first.
+    behaviour: tuple[Row, ...] = ()
+    # Kinds of input that the docstring does not seem to allow, on which candidates differ.
+    unspecified: tuple[str, ...] = ()
     question: Question | None = None
     checks: Checks = Checks()
     alternatives: tuple[Alternative, ...] = ()
@@ -133,7 +155,13 @@ class Report:
     samples: tuple[Sample, ...] = field(default=(), repr=False)
     attempts: tuple[Attempt, ...] = field(default=(), repr=False)
     rounds: int = 0
+    overview: Overview | None = field(default=None, repr=False)
     seconds: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def tokens(self) -> int:
+        """What the model generated for it."""
+        return sum(sample.cost for sample in self.samples)
 
     def as_json(self) -> dict[str, Any]:
         question = self.question and {
@@ -150,6 +178,11 @@ class Report:
             "basis": self.basis,
             "uncertainty": asdict(self.uncertainty),
             "postconditions": list(map(asdict, self.postconditions)),
+            "behaviour": [
+                {"call": row.call, "result": row.result, "assumed": row.is_assumed}
+                for row in self.behaviour
+            ],
+            "unspecified": list(self.unspecified),
             "question": question if self.verdict == "ask" else None,
             "wanted_example": question if self.verdict == "abstain" else None,
             "unconfirmed_example": question if self.verdict == "suggest" else None,
@@ -166,5 +199,6 @@ class Report:
             ],
             "effects": list(self.effects),
             "model": self.model,
+            "tokens": self.tokens,
             "seconds": {stage: round(spent, 3) for stage, spent in self.seconds.items()},
         }

@@ -64,6 +64,9 @@ class Outcome:
     # `spoiled` results that it rejected.
     scores: tuple[int, ...] = ()
     spoiled: int = 0
+    # What ran of the candidate's body: its lines, counted from zero, and a number for each branch.
+    lines: frozenset[int] = frozenset()
+    branches: frozenset[int] = frozenset()
 
     @property
     def strikes(self) -> bool:
@@ -107,6 +110,8 @@ class Proof(NamedTuple):
 
     proved: frozenset[str] = frozenset()
     inputs: tuple[Probe, ...] = ()
+    # The sizes that it covers, such as "lists of up to 4 items", or empty for all.
+    bound: str = ""
 
 
 class Runner(Protocol):

@@ -12,7 +12,8 @@ from candor.core.text import count, shorten
 from candor.experiment import wording
 from candor.experiment.guards import Guards, check_examples
 from candor.experiment.shrinking import shrunk
-from candor.languages.base import Function, ProjectSession, Prover
+from candor.languages.base import Function
+from candor.languages.sessions import ProjectSession, Prover
 
 _MOST_SEARCHES = 2
 
@@ -34,6 +35,10 @@ class Experiment(AbstractContextManager["Experiment"]):
         self.own, self.bodies = own, [own] if own else []
         # Further examples to run, which guard nothing.
         self.tests: Sequence[Example] = ()
+        # Calls that a model wrote from the docstring. They may be invalid, or may not even run.
+        self.calls: Sequence[Probe] = ()
+        # Inputs that the docstring does not seem to allow, each with its kind: "negative sizes".
+        self.unlikely: dict[Probe, str] = {}
         # Bodies that are out since a second run differed, and how it did.
         self.unsteady: dict[Candidate, str] = {}
         self.proved: dict[Candidate, frozenset[str]] = {}
@@ -103,7 +108,9 @@ class Experiment(AbstractContextManager["Experiment"]):
             known = [*spec.examples, *seen, *spec.prose_examples, *self.tests]
             try:
                 inputs = sandbox.inputs(known, scouts, self._settings.seed)
-                self._inputs = list(filter(spec.is_valid_input, inputs + self._given_inputs))
+                self._inputs = list(
+                    filter(spec.is_valid_input, [*self.calls, *inputs, *self._given_inputs])
+                )
             except CannotRunError:
                 if not spec.examples:
                     raise

@@ -3,15 +3,16 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol, runtime_checkable
+from typing import Protocol
 
 from candor.core.objective import Evaluation, Objective
 from candor.core.progress import ProgressMonitor
 from candor.core.sampling import Kind, Sample
 from candor.core.settings import Settings
-from candor.core.table import Outcome, Proof, Runner
 from candor.core.target import Candidate, Contract, Example, Probe, Rejected, Source, Target
 from candor.core.text import Edit, Span
+from candor.languages.edits import Answers, Bodies, Exporter
+from candor.languages.sessions import SandboxSession
 
 
 @dataclass(frozen=True)
@@ -99,117 +100,6 @@ class Prompting(Protocol):
 
     def condition_templates(self) -> list[str]:
         """Postconditions that hold for many functions."""
-
-
-class Bodies(Protocol):
-    """A candidate as the function's body."""
-
-    # The body of a stub.
-    placeholder: str
-
-    def as_written(self) -> Candidate | None:
-        """The body that it has, unless that does not parse."""
-
-    def dependencies(self, candidate: Candidate | None) -> frozenset[str]:
-        """The project's code that it would rest on; when that changes, evidence is stale."""
-
-    def structure(self, candidate: Candidate) -> list[str]:
-        """Its syntax tree in order, without the names that it chose."""
-
-    def fingerprint(self, candidate: Candidate) -> str:
-        """Equal for copies of one program, whatever their layout, comments and own names."""
-
-    def body_edits(self, candidate: Candidate) -> list[Edit]: ...
-
-    def top_edits(self, candidate: Candidate) -> list[Edit]:
-        """Add its imports and helpers to the file."""
-
-    def edits(self, candidate: Candidate) -> list[Edit]:
-        """All that saving it takes: its imports, its helpers and its body."""
-
-    def self_contained(self, candidate: Candidate) -> Candidate:
-        """The candidate with its imports and helpers inside the body."""
-
-    def render(self, candidate: Candidate) -> str:
-        """The whole function at no indentation, after its imports and helpers."""
-
-
-class Answers(Protocol):
-    """Spells questions for the user, and writes their answers into the documentation."""
-
-    # What to raise on a bad argument.
-    usual_error: str
-
-    def can_ask_about(self, probe: Probe) -> bool: ...
-
-    def contrast(self, chosen: Outcome, rivals: Sequence[Outcome]) -> str:
-        """What a call returned and did, as far as that tells it from the `rivals`."""
-
-    def add_outcome(self, probe: Probe, outcome: Outcome, rivals: Sequence[Outcome]) -> list[Edit]:
-        """Write an answer into the docstring as an example."""
-
-    def add_result(self, probe: Probe, value: str) -> list[Edit]:
-        """Write a typed value as an example. Raises `InputError` if it is no value."""
-
-    def exclusion(self, probe: Probe) -> str:
-        """The line of documentation, a precondition if possible, that rules the input out."""
-
-    def add_sentence(self, sentence: str) -> list[Edit]: ...
-
-    def add_postcondition(self, expression: str) -> list[Edit]: ...
-
-    def skip_example(self, example: Example) -> list[Edit]: ...
-
-
-class Exporter(Protocol):
-    def test_bodies(
-        self, examples: Sequence[Example], row: Mapping[Probe, Outcome]
-    ) -> dict[str, str]:
-        """Its examples and contracts as tests by name, each of which can be run as a probe."""
-
-    def test_file(self, bodies: Mapping[str, str]) -> tuple[Path, str]: ...
-
-
-class SandboxSession(Runner, Protocol):
-    """The function's module, loaded in the sandbox."""
-
-    def inputs(
-        self, known: Sequence[Example], scouts: Sequence[Candidate], seed: int
-    ) -> list[Probe]:
-        """`scouts` may be run to find valid ones. Raises `CannotRunError` if none can be built."""
-
-    def smaller(self, probe: Probe) -> list[Probe]:
-        """Simpler inputs of its kind, simplest first."""
-
-    def distant(self, probes: Sequence[Probe]) -> list[Probe]:
-        """Inputs far from the given ones, which may not be valid."""
-
-    def close(self) -> None: ...
-
-
-@runtime_checkable
-class Prover(Protocol):
-    """A session that has a symbolic engine."""
-
-    def search(
-        self,
-        best: Candidate,
-        conditions: Sequence[str],
-        rivals: Sequence[Candidate],
-        seconds: float,
-    ) -> Proof:
-        """Look for inputs on which it breaks a condition or parts from a rival."""
-
-
-@runtime_checkable
-class ProjectSession(Protocol):
-    """A session that runs the project's tests, and swaps bodies in a module that stays loaded."""
-
-    def calls_seen(self, outcome: Outcome) -> list[Example]:
-        """The calls that one of the project's tests made."""
-
-    def import_fault(self, candidate: Candidate) -> str:
-        """What newly fails when the module is imported as it would be saved, if anything."""
 
 
 class Scorer(Protocol):

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
 from candor.core.target import Example
-from candor.languages.base import Function, SandboxSession
+from candor.languages.base import Function
 from candor.languages.javascript.editing.answering import JavaScriptAnswers
 from candor.languages.javascript.editing.bodies import JavaScriptBodies
 from candor.languages.javascript.parsed import ParsedFunction
 from candor.languages.javascript.replies.prompting import JavaScriptPrompting
 from candor.languages.javascript.spec.specification import JavaScriptSpecification
+from candor.languages.sessions import SandboxSession
 
 
 def javascript_function(

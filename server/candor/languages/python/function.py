@@ -6,7 +6,7 @@ from candor.core.objective import Objective
 from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
 from candor.core.target import Example, Source, Target
-from candor.languages.base import Function, SandboxSession, Scorer
+from candor.languages.base import Function, Scorer
 from candor.languages.python.editing.answering import PythonAnswers
 from candor.languages.python.editing.bodies import PythonBodies
 from candor.languages.python.editing.exporting import PytestExporter
@@ -14,6 +14,7 @@ from candor.languages.python.parsed import ParsedFunction
 from candor.languages.python.replies.drafts import DraftBodies, DraftPrompting
 from candor.languages.python.replies.prompting import PythonPrompting
 from candor.languages.python.spec.specification import PythonSpecification
+from candor.languages.sessions import SandboxSession
 
 
 def python_function(

@@ -17,7 +17,8 @@ from candor.core.text import (
     with_lf,
     words_in,
 )
-from candor.languages.base import Bodies, Prefill, Specification
+from candor.languages.base import Prefill, Specification
+from candor.languages.edits import Bodies
 from candor.languages.fences import CUT_OFF, hidden_character
 from candor.languages.python.editing.bodies import PythonBodies
 from candor.languages.python.parsed import ParsedFunction

@@ -13,7 +13,8 @@ from candor.core.target import (
     Rejected,
 )
 from candor.core.text import words_in
-from candor.languages.base import Bodies, Prefill, Specification
+from candor.languages.base import Prefill, Specification
+from candor.languages.edits import Bodies
 from candor.languages.fences import CUT_OFF
 from candor.languages.python.parsed import ParsedFunction
 from candor.languages.python.replies import reading

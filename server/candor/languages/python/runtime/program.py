@@ -10,7 +10,7 @@ from typing import Any
 from candor.core.errors import CannotRunError
 from candor.core.target import Candidate, Contract, Probe
 from candor.core.text import Edit, Span, apply_edits, edited_part, line_start, words_in
-from candor.languages.base import Bodies
+from candor.languages.edits import Bodies
 from candor.languages.python.editing.bodies import PythonBodies
 from candor.languages.python.parsed import ParsedFunction
 from candor.languages.python.runtime.slicing import Script

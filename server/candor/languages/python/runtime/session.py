@@ -12,7 +12,7 @@ from candor.core.settings import Settings
 from candor.core.table import STRIKES, Outcome, Proof, Unloadable
 from candor.core.target import Candidate, Example, Probe
 from candor.core.text import words_in
-from candor.languages.base import Bodies
+from candor.languages.edits import Bodies
 from candor.languages.python.inputs.calls import Callee
 from candor.languages.python.inputs.generation import (
     generate_calls,
