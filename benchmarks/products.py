@@ -58,7 +58,7 @@ def onnx(bits):
         else:
             weight = generator.integers(-63, 63, (INPUTS, OUTPUTS), np.int8)
             scales, operator, options = np.ones(OUTPUTS, np.float32), "DynamicQuantizeMatMul", {}
-        constants += map(numpy_helper.from_array, (weight, scales), names[1:])
+        constants += map(numpy_helper.from_array, (weight, scales), names[1:], strict=True)
         nodes.append(
             helper.make_node(operator, names, [f"out{layer}"], domain="com.microsoft", **options)
         )

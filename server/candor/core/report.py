@@ -1,5 +1,6 @@
 """What Candor has to say about one function."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
@@ -110,6 +111,7 @@ class Checks:
     inputs: int = 0
     examples: int = 0
     examples_passed: int = 0
+    # Results that the model is sure of from the documentation alone.
     tests: int = 0
     tests_passed: int = 0
     # The user's postconditions that it met.
@@ -153,6 +155,7 @@ class Report:
     model: str = ""
     # Kept so that an answered question can be decided without sampling again.
     samples: tuple[Sample, ...] = field(default=(), repr=False)
+    likelihoods: Mapping[str, dict[str, float]] = field(default_factory=dict, repr=False)
     attempts: tuple[Attempt, ...] = field(default=(), repr=False)
     rounds: int = 0
     overview: Overview | None = field(default=None, repr=False)

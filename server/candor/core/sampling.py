@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-Kind = Literal["code", "tests", "plan", "conditions"]
+Kind = Literal["code", "calls", "result", "conditions"]
 BYTES_A_TOKEN = 3
 # Code repeats itself a little, and a reasoning model writes its answer twice.
 _LOOP_CHARACTERS, _LOOP_TURNS = 600, 4
@@ -42,6 +42,8 @@ class Branch:
     begun: str = ""
     # Its own first token, spaces aside, is not how any of these begins.
     unlike: tuple[str, ...] = ()
+    # A local model writes exactly this, and its tokens say how likely it finds that.
+    forced: str = ""
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,8 @@ class Batch:
     message: str
     opening: str
     branches: tuple[Branch, ...]
+    # Which part of its round, where that is drawn in parts.
+    wave: int = 0
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from candor.core.report import Checks
 from candor.core.table import Table
 from candor.core.target import Candidate, Example, Probe
 from candor.core.value import same_kind
+from candor.decision.oracle import Oracle
 from candor.decision.pool import CandidatePool, mean_of_known
-from candor.decision.postconditions import Breaks
-from candor.decision.uncertainty.clusters import Filter, Samples
+from candor.decision.uncertainty.clusters import Samples
 from candor.decision.uncertainty.functional import Agreement, agreements
 from candor.experiment.guards import ExampleResults, Guards, contracts_met
 from candor.languages.outcomes import meets
@@ -24,8 +24,8 @@ class Evidence:
     pool: CandidatePool
     guards: Guards
     inputs: list[Probe]
-    # For survivors: the model's credible postconditions, and where each is broken.
-    conditions: Mapping[Candidate, Breaks] = field(default_factory=dict)
+    # Inputs that the documentation does not seem to allow, each with its kind.
+    unlikely: Mapping[Probe, str] = field(default_factory=dict)
 
     @property
     def table(self) -> Table:
@@ -45,30 +45,25 @@ class Evidence:
 
     def _behaviours(self, candidates: Iterable[Candidate]) -> Behaviours:
         function = self.pool.function
-        told = (*self.pool.tests, *function.spec.prose_examples)
-        probes = [example.probe for example in told] + self.inputs
+        probes = [example.probe for example in function.spec.prose_examples] + self.inputs
         votes = {candidate: self.pool.votes[candidate] for candidate in candidates}
         return Behaviours(self.table, votes, probes, function.spec.promises_value)
 
     @cached_property
-    def tests(self) -> list[Example]:
-        kept = Filter().kept([test.probe for test in self.pool.tests], self.everyone)
-        return [
-            test
-            for test in self.pool.tests
-            if test.probe in kept and any(self._meets(c, test) is not None for c in self.examples)
-        ]
+    def oracle(self) -> Oracle:
+        return Oracle(self.pool.function, self.everyone, self.pool.likelihoods)
 
-    def failed_by_all(self) -> list[Example]:
-        """The model's tests on which two or more survivors, and all, give one other result."""
-        survivors = self.survivors
-        return [
-            test
-            for test in self.tests
-            if [group.votes for group in survivors.groups(test.probe)] == [survivors.total]
-            and survivors.total > 1
-            and self._meets(next(iter(survivors.votes)), test) is False
-        ]
+    @cached_property
+    def weights(self) -> dict[Candidate, float]:
+        """Votes, each worth less where the model finds another candidate's results likelier."""
+        return {c: votes * self.oracle.weight(c) for c, votes in self.everyone.votes.items()}
+
+    @property
+    def unspecified(self) -> tuple[str, ...]:
+        """The kinds of unlikely input on which survivors differ."""
+        others = Behaviours(self.table, self.survivors.votes, list(self.unlikely), False)
+        kinds = (kind for probe, kind in self.unlikely.items() if len(others.groups(probe)) > 1)
+        return tuple(dict.fromkeys(kinds))
 
     @cached_property
     def prose(self) -> list[Example]:
@@ -95,16 +90,15 @@ class Evidence:
         outcome = self.table.rows[candidate].get(test.probe)
         return meets(test, outcome) if outcome and outcome.reached else None
 
-    def tests_passed(self, candidate: Candidate) -> int:
-        return sum(bool(self._meets(candidate, test)) for test in self.tests)
-
     @cached_property
     def among_survivors(self) -> Mapping[Candidate, Agreement]:
-        return agreements(self.survivors, self.pool.function.spec.may_change_arguments)
+        return agreements(
+            self.survivors, self.pool.function.spec.may_change_arguments, self.weights
+        )
 
     @cached_property
     def among_everyone(self) -> Mapping[Candidate, Agreement]:
-        return agreements(self.everyone, self.pool.function.spec.may_change_arguments)
+        return agreements(self.everyone, self.pool.function.spec.may_change_arguments, self.weights)
 
     @cached_property
     def best(self) -> Candidate | None:
@@ -117,15 +111,13 @@ class Evidence:
             return (self.pool.votes[candidate],)
         row = self.table.rows[candidate].values()
         agreement = self.among_survivors.get(candidate) or self.among_everyone.get(candidate)
-        tests = self.tests_passed(candidate) / len(self.tests) if self.tests else 0
-        held = not all(self.conditions.get(candidate, {}).values())
         return (
             len(self.examples[candidate].passed),
             not any(outcome.effects for outcome in row),
             -sum(bool(outcome.breach) for outcome in row),
             any(outcome.kind == "returned" for outcome in row),
             len(self.prose_met(candidate)),
-            round((agreement.mean if agreement else 0) + tests / 4 + held / 20, 6),
+            round(agreement.support if agreement else 0, 6),
             -sum(outcome.kind != "returned" for outcome in row),
             -sum(bool(outcome.changed) and outcome.value is not None for outcome in row),
             self.pool.votes[candidate],
@@ -137,7 +129,8 @@ class Evidence:
         if candidate not in self.examples:
             return None
         agreement = self.among_survivors.get(candidate) or self.among_everyone.get(candidate)
-        failing = 1 - self.tests_passed(candidate) / len(self.tests) if self.tests else None
+        settled = self.oracle.settled
+        failing = 1 - len(self.oracle.met(candidate)) / len(settled) if settled else None
         return mean_of_known([1 - agreement.mean if agreement else None, failing])
 
     def agreeing(self, candidate: Candidate) -> int:
@@ -156,14 +149,15 @@ class Evidence:
         results = self.examples.get(best, ExampleResults())
         survivors = self.survivors
         met = contracts_met(self.pool.function, self.table.rows[best])
+        tried = (probe for row in self.table.rows.values() for probe in row)
         return Checks(
             candidates=self.pool.total,
             passing=survivors.total,
             agreeing=self.agreeing(best),
-            inputs=len({probe.source for row in self.table.rows.values() for probe in row}),
+            inputs=len({probe.source for probe in tried if probe not in self.unlikely}),
             examples=len(results.passed) + len(results.failed),
             examples_passed=len(results.passed),
-            tests=len(self.tests),
-            tests_passed=self.tests_passed(best) if best in self.examples else 0,
+            tests=len(self.oracle.settled),
+            tests_passed=len(self.oracle.met(best)),
             contracts=len(met) if best in survivors.votes else 0,
         )

@@ -5,7 +5,7 @@ from statistics import fmean
 
 from candor.core.target import Candidate
 from candor.decision.evidence import Evidence
-from candor.decision.uncertainty.algorithmic import plan_uncertainty
+from candor.decision.oracle import SURE
 
 Features = dict[str, float | None]
 
@@ -18,13 +18,13 @@ DIRECTIONS = {
     "dissent": -1,
     "disagreement": -1,
     "failures": -1,
-    "failed_tests": -1,
-    "held_conditions": 1,
-    "broken_conditions": -1,
+    "survival": 1,
+    "regret": -1,
+    "surprise": -1,
+    "answered": -1,
     "lexical": -1,
     "listed_lexical": -1,
     "structure": -1,
-    "plans": -1,
 }
 # More of these than a calibration has seen are no further evidence.
 _MOST_EXAMPLES, _MOST_BACKERS = 6, 8
@@ -45,8 +45,9 @@ def features_of(evidence: Evidence, candidate: Candidate, is_remote: bool) -> Fe
     agreement = evidence.among_survivors.get(candidate)
     if agreement is None and is_round:
         agreement = evidence.among_everyone.get(candidate)
-    outcomes = [o for p, o in evidence.table.rows[candidate].items() if o.reached and not p.step]
-    breaks = evidence.conditions.get(candidate, {})
+    row = evidence.table.rows[candidate].items()
+    outcomes = [o for p, o in row if o.reached and not p.step and p not in evidence.unlikely]
+    regrets, surprises = evidence.oracle.regrets(candidate), evidence.oracle.surprises(candidate)
     stated = checks.examples_passed + 2 * checks.contracts + len(evidence.prose_met(candidate))
     return {
         "examples": math.log1p(min(stated, _MOST_EXAMPLES)),
@@ -58,11 +59,13 @@ def features_of(evidence: Evidence, candidate: Candidate, is_remote: bool) -> Fe
         "failures": fmean(o.kind != "returned" and not o.deliberate for o in outcomes)
         if outcomes
         else None,
-        "failed_tests": 1 - checks.tests_passed / checks.tests if checks.tests else None,
-        "held_conditions": float(not all(breaks.values())) if pool.conditions else None,
-        "broken_conditions": float(any(breaks.values())) if pool.conditions else None,
+        # It falls steeply for a weak model, few of whose candidates pass.
+        "survival": None if pool.is_given else math.log(max(checks.passing, 1) / total),
+        "regret": max(regrets.values()) / SURE if regrets else None,
+        # An endpoint only picks among results, which says nothing of one alone.
+        "surprise": math.log1p(fmean(surprises.values())) if surprises and not is_remote else None,
+        "answered": float(pool.is_answered),
         # An endpoint lists only its top alternatives, which makes a different quantity.
         "listed_lexical" if is_remote else "lexical": pool.lexical.get(candidate),
         "structure": pool.structure_uncertainty(candidate) if is_round else None,
-        "plans": plan_uncertainty(pool.plans),
     }

@@ -1,16 +1,19 @@
 """Everything that a model has said of one function, read and counted."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from statistics import fmean
 
 from candor.core.report import Uncertainty
-from candor.core.sampling import Sample
-from candor.core.target import Candidate, Example, Rejected
-from candor.decision.uncertainty.algorithmic import plan_uncertainty, structure_uncertainty
+from candor.core.sampling import Kind, Sample
+from candor.core.target import Candidate, Probe, Rejected
+from candor.decision.oracle import Likelihoods
+from candor.decision.uncertainty.algorithmic import structure_uncertainty
 from candor.decision.uncertainty.lexical import lexical_uncertainty
 from candor.languages.base import Function
+
+_MOST_CALLS = 16
 
 
 @dataclass
@@ -21,11 +24,15 @@ class CandidatePool:
     is_given: bool = False
     # Given entries that are one program repeated count once. A model's repeats are evidence.
     merges_copies: bool = False
+    # An answer of the user's has picked among these very candidates.
+    is_answered: bool = False
     samples: list[Sample] = field(default_factory=list)
     votes: Counter[Candidate] = field(default_factory=Counter)
     rejected: list[Rejected] = field(default_factory=list)
-    tests: list[Example] = field(default_factory=list)
-    plans: list[str] = field(default_factory=list)
+    calls: list[Probe] = field(default_factory=list)
+    likelihoods: Likelihoods = field(default_factory=dict)
+    # Each call that was put to the model, with the results that it could choose from.
+    asked: set[tuple[str, frozenset[str]]] = field(default_factory=set)
     conditions: list[str] = field(default_factory=list)
     lexical: dict[Candidate, float | None] = field(default_factory=dict)
     readings: dict[Sample, Candidate | Rejected] = field(default_factory=dict)
@@ -34,24 +41,19 @@ class CandidatePool:
 
     def add(self, sample: Sample) -> None:
         self.samples.append(sample)
-        if sample.kind == "plan":
-            self.plans.append(sample.text)
-        elif sample.kind == "conditions":
+        if sample.kind == "conditions":
             read = self.function.prompting.read_conditions(sample)
             self.conditions += [text for text in read if text not in self.unwanted]
-        elif sample.kind == "tests":
-            self._add_tests(sample)
-        else:
+        elif sample.kind == "calls":
+            stated = {_spelling(example.probe) for example in self.function.spec.examples}
+            read_calls = self.function.prompting.read_calls(sample)
+            new = (call for call in read_calls if _spelling(call) not in stated)
+            self.calls = list(dict.fromkeys([*self.calls, *new]))[:_MOST_CALLS]
+        elif sample.kind == "code":
             self._add_code(sample)
 
-    def discard(self, tests: Sequence[Example]) -> None:
-        """With the samples that hold them, so that they stay out of any later decision."""
-        drawn = [sample for sample in self.samples if sample.kind == "tests"]
-        self.samples = [sample for sample in self.samples if sample.kind != "tests"]
-        self.tests = []
-        for sample in drawn:
-            if set(tests).isdisjoint(self.function.prompting.read_tests(sample)):
-                self.add(sample)
+    def has(self, kind: Kind) -> bool:
+        return any(sample.kind == kind for sample in self.samples)
 
     def _add_code(self, sample: Sample) -> None:
         self.readings[sample] = candidate = self.function.prompting.read_candidate(sample)
@@ -71,16 +73,6 @@ class CandidatePool:
         self.votes[candidate] = 1 if self.merges_copies else self.votes[candidate] + 1
         return candidate
 
-    def _add_tests(self, sample: Sample) -> None:
-        """A copy of the user's example, or of another test, is no new evidence."""
-        stated = {"".join(example.probe.source.split()) for example in self.function.spec.examples}
-        for test in self.function.prompting.read_tests(sample):
-            spelled = "".join(test.probe.source.split())
-            is_copy = spelled in stated or spelled.replace("'", '"') in stated
-            is_new = not is_copy and all(test.probe != known.probe for known in self.tests)
-            if is_new and self.function.spec.is_valid_input(test.probe):
-                self.tests.append(test)
-
     @property
     def total(self) -> int:
         return self.votes.total() + len(self.rejected)
@@ -95,10 +87,11 @@ class CandidatePool:
         return structure_uncertainty(self.tree(candidate), list(map(self.tree, others)))
 
     def uncertainty(self, best: Candidate, functional: float | None) -> Uncertainty:
-        algorithmic = mean_of_known(
-            [plan_uncertainty(self.plans), self.structure_uncertainty(best)]
-        )
-        return Uncertainty(self.lexical[best], algorithmic, functional)
+        return Uncertainty(self.lexical[best], self.structure_uncertainty(best), functional)
+
+
+def _spelling(probe: Probe) -> str:
+    return "".join(probe.source.split()).replace("'", '"')
 
 
 def mean_of_known(values: Iterable[float | None]) -> float | None:

@@ -23,42 +23,33 @@ Catch = tuple[Probe, int | Candidate]
 Breaks = Mapping[str, Sequence[Probe]]
 
 
-def credible_conditions(table: Table, candidate: Candidate, texts: list[str]) -> Breaks | None:
-    """Conditions that say something, and fit the examples and most inputs. None if one hangs."""
-    outcomes = _scored(table, candidate, _returning(table, candidate), texts)
-    if outcomes is None:
-        return None
-    credible = {}
+def near_misses(
+    table: Table, candidate: Candidate, probes: list[Probe], texts: list[str]
+) -> Breaks:
+    """Conditions that say something, and fit the examples and most inputs, but not all."""
+    outcomes, found = _scored(table, candidate, probes, texts) or {}, {}
     for at, text in enumerate(texts):
         broken = [probe for probe, outcome in outcomes.items() if outcome.scores[at] < 0]
         held = [outcome for outcome in outcomes.values() if outcome.scores[at] >= 0]
         # One that holds for a single result is a copy of an example.
         is_general = len({o.result for o in held}) > 1 and any(o.scores[at] for o in held)
-        if is_general and len(broken) <= len(held) and not any(p.in_session for p in broken):
-            credible[text] = sorted(broken, key=lambda probe: len(probe.source))
-    return credible
-
-
-def refuted_postconditions(breaks: Breaks, inputs: int) -> list[Postcondition]:
-    """At most one: the model's that came nearest to holding."""
-    broken = sorted(filter(breaks.get, breaks), key=lambda text: len(breaks[text]))
-    return [
-        Postcondition(text, "refuted", "drawn", inputs, counterexample=breaks[text][0].one_line)
-        for text in broken[:1]
-    ]
+        if is_general and 0 < len(broken) <= len(held) and not any(p.in_session for p in broken):
+            found[text] = sorted(broken, key=lambda probe: len(probe.source))
+    return found
 
 
 def best_postconditions(
     function: Function,
     table: Table,
     best: Candidate,
+    probes: list[Probe],
     rivals: Sequence[Candidate],
     drawn: list[str],
     distant: Sequence[Probe],
     rejected: Collection[str],
 ) -> list[Postcondition]:
     """The user's own, then the model's that hold, then mined ones."""
-    row, probes = table.rows[best], _returning(table, best)
+    row = table.rows[best]
     inputs = len({probe.source for probe in probes if row[probe].result})
     met = contracts_met(function, row)
     chosen = [Postcondition(c.expression, "held", "contract", n) for c, n in met.items()]
@@ -136,9 +127,10 @@ class _Study:
                     self.catches[text].add((probe, rival))
 
 
-def _returning(table: Table, candidate: Candidate) -> list[Probe]:
-    row = table.rows[candidate].items()
-    return [p for p, o in row if not p.is_test and (p.in_session or o.result)]
+def returning(row: Mapping[Probe, Outcome], unlikely: Collection[Probe]) -> list[Probe]:
+    """The calls on which a postcondition must hold."""
+    valid = (p for p in row if not (p.is_test or p in unlikely))
+    return [probe for probe in valid if probe.in_session or row[probe].result]
 
 
 def _scored(

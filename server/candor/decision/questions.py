@@ -1,12 +1,13 @@
 """Find the one input whose answer would settle the most (TiCoder, arXiv 2404.10100)."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 from candor.core.behaviour import Behaviours, Group
 from candor.core.report import Alternative, Option, Question
 from candor.core.table import Outcome
 from candor.core.target import Candidate, Example, Probe
 from candor.core.value import same
+from candor.decision.evidence import Evidence
 from candor.experiment.wording import describe
 from candor.languages.base import Function
 
@@ -14,50 +15,56 @@ _MOST_OPTIONS = 4
 _LONGEST_CALL = 200
 
 
-def best_question(
-    behaviours: Behaviours, function: Function, skipped: Collection[str]
-) -> Question | None:
-    """The most even split, on results before side effects; among equals, the shortest call."""
+def best_question(evidence: Evidence, skipped: Collection[str]) -> Question | None:
+    """The most even split, on results before side effects; then a call that reads easily."""
+    behaviours, function = evidence.survivors, evidence.pool.function
 
-    def merit(probe: Probe) -> tuple[bool, float, int]:
+    def merit(probe: Probe) -> tuple[bool, float, bool, int]:
         groups = _answerable(behaviours.groups(probe))
         # The votes that an answer is sure to rule out. An accidental crash is a poor option.
         weights = [
-            g.votes * (1 if g.is_informative or g.outcome.deliberate else 0.6) for g in groups
+            sum(map(evidence.weights.__getitem__, g.candidates))
+            * (1 if g.is_informative or g.outcome.deliberate else 0.6)
+            for g in groups
         ]
         first = groups[0].outcome
         differs = any(
             g.outcome.kind != first.kind or not same(g.outcome.value, first.value) for g in groups
         )
-        return differs, sum(weights) - max(weights), -len(probe.source)
+        ruled_out = round(sum(weights) - max(weights), 6)
+        return differs, ruled_out, probe in evidence.pool.calls, -len(probe.source)
 
+    # Another call that splits them alike would be the same question again.
+    inputs = behaviours.informative_inputs
+    declined = {camps(behaviours, probe) for probe in inputs if probe.source in skipped}
     probes = [
         probe
-        for probe in behaviours.informative_inputs
+        for probe in inputs
         if len(_answerable(behaviours.groups(probe))) > 1
         and len(probe.source) <= _LONGEST_CALL
-        and probe.source not in skipped
+        and camps(behaviours, probe) not in declined
         and function.answers.can_ask_about(probe)
     ]
     return question_about(behaviours, max(probes, key=merit), function) if probes else None
 
 
-def open_question(
-    behaviours: Behaviours, function: Function, skipped: Collection[str], doubts: Sequence[Probe]
-) -> Question | None:
-    """A ready-made call whose result would be evidence: first one on which there are `doubts`."""
-    for probe in doubts:
-        if probe.source not in skipped and function.answers.can_ask_about(probe):
-            return question_about(behaviours, probe, function)
-    if splitting := best_question(behaviours, function, skipped):
+def camps(behaviours: Behaviours, probe: Probe) -> frozenset[frozenset[Candidate]]:
+    return frozenset(frozenset(group.candidates) for group in behaviours.groups(probe))
+
+
+def open_question(evidence: Evidence, skipped: Collection[str]) -> Question | None:
+    """A ready-made call whose result would be evidence."""
+    if splitting := best_question(evidence, skipped):
         return splitting
+    behaviours, function = evidence.survivors, evidence.pool.function
     usable = [
         p
         for p in behaviours.informative_inputs
         if p.source not in skipped and function.answers.can_ask_about(p)
     ]
     # The very shortest are boundaries, which tell little about the ordinary case.
-    probes = sorted(usable, key=lambda probe: len(probe.source))
+    written = [probe for probe in usable if probe in evidence.pool.calls]
+    probes = sorted(written or usable, key=lambda probe: len(probe.source))
     return question_about(behaviours, probes[len(probes) // 3], function) if probes else None
 
 

@@ -20,7 +20,6 @@ from candor.languages.base import Function
 
 # If more of the survivors than this part from the best on one input, it is the user's to say.
 MOST_DISSENT = 0.2
-_EXAMPLES_TO_STAND_ALONE = 4
 _MOST_EFFECTS = 4
 _ADD_EXAMPLE = "Add an example to the docstring: a call and its result."
 _SAY_MORE = "Say more in the docstring, split the function, or use a larger model."
@@ -32,8 +31,6 @@ class Policy:
     skipped: Collection[str] = ()
     # The candidates were handed to us, so more of them cannot be had.
     given: bool = False
-    # An answer has picked among these very candidates, which no calibration covers.
-    is_answered: bool = False
 
 
 def no_intent(function: Function) -> Report:
@@ -87,6 +84,7 @@ def decide(evidence: Evidence, policy: Policy) -> Report:
         misspelled=tuple(evidence.examples[best].misspelled),
         effects=_effects(evidence, best),
         unusable=unusable,
+        unspecified=evidence.unspecified,
     )
     if not evidence.survivors.total:
         return _failed_guards(evidence, base, best)
@@ -189,16 +187,15 @@ def _weighed(evidence: Evidence, report: Report, best: Candidate, policy: Policy
     ]
     for example in (e for e in unconfirmed if e not in evidence.prose_met(best)):
         return _asking(report, prose_question(survivors, example, function))
-    doubts = [probes[0] for probes in evidence.conditions.get(best, {}).values() if probes]
     wanted = next(
         (prose_question(survivors, example, function) for example in unconfirmed), None
-    ) or open_question(survivors, function, policy.skipped, doubts)
+    ) or open_question(evidence, policy.skipped)
     remedy = f"Say what {wanted.call} should give, as an example." if wanted else _ADD_EXAMPLE
     abstain = partial(replace, report, remedy=remedy, question=wanted)
     if barren := _barren(evidence, best, checks):
         return abstain(reason=barren)
     if agreement and agreement.dissent > MOST_DISSENT:
-        question = best_question(survivors, function, policy.skipped)
+        question = best_question(evidence, policy.skipped)
         # An answer is worth asking for only if what it leaves could then be suggested.
         if question and (checks.is_anchored or policy.given or question.options[0].votes > 1):
             return _asking(report, question)
@@ -207,8 +204,8 @@ def _weighed(evidence: Evidence, report: Report, best: Candidate, policy: Policy
             reason=f"Only {checks.agreeing} of {count(checks.candidates, 'candidate')} behave "
             "like the best one.",
         )
-    if doubt := _doubt(checks, policy):
-        return abstain(reason=doubt)
+    if not checks.is_anchored and checks.passing < 2:
+        return abstain(reason="There is no example, and too few candidates to compare.")
     # The remedy and the question are for the case that the risk turns out too high.
     reason = reasons.backing(checks, evidence.examples[best].passed)
     reason += reasons.limits(function, evidence.table.rows[best])
@@ -233,7 +230,7 @@ def _barren(evidence: Evidence, best: Candidate, checks: Checks) -> str:
     if evidence.survivors.results(best):
         return ""
     row = evidence.table.rows[best].items()
-    others = {probe: o for probe, o in row if not probe.in_session and o.reached}
+    others = {p: o for p, o in row if not (p.in_session or p in evidence.unlikely) and o.reached}
     # A parser or a look-up rightly raises on most inputs that we make up.
     may_raise = checks.examples_passed > 1 or any(o.deliberate for o in others.values())
     excused = ("raised", "blocked") if may_raise else ("blocked",)
@@ -247,21 +244,3 @@ def _barren(evidence: Evidence, best: Candidate, checks: Checks) -> str:
         return "No candidate gives a result that can be compared."
     seen = f"{shorten(probe.source)} {wording.told(outcome, evidence.pool.function)}"
     return f"The best candidate gives no real result on any new input: {seen}."
-
-
-def _doubt(checks: Checks, policy: Policy) -> str:
-    """Why a candidate that nobody contradicts is still not enough."""
-    if checks.is_anchored:
-        is_alone = (
-            policy.is_answered and checks.passing < 2 < checks.candidates and not policy.given
-        )
-        is_backed = 4 * checks.tests_passed >= checks.tests > 0 or checks.contracts
-        if is_alone and not is_backed and checks.examples_passed < _EXAMPLES_TO_STAND_ALONE:
-            return f"Only one of {checks.candidates} candidates fits your answers, perhaps by luck."
-        return ""
-    if checks.passing < 2 or (2 * checks.passing < checks.candidates and not policy.given):
-        return "There is no example, and too few candidates to compare."
-    if checks.tests >= 2 and 2 * checks.tests_passed < checks.tests:
-        tests = f"{checks.tests_passed} of the model's {count(checks.tests, 'test')}"
-        return f"There is no example, and the best candidate passes {tests}."
-    return ""

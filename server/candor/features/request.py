@@ -1,6 +1,7 @@
 """What is asked of Candor about one function."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from candor.core.attempt import Attempt
@@ -13,7 +14,7 @@ from candor.languages.base import Function
 # write:  judge the history's samples, and draw more only if they will not do.
 # harder: draw more even if they would.
 # given:  the model replays candidates that the user handed in, so no more can be had.
-# prove:  draw nothing, and search the history's best candidate symbolically.
+# prove:  draw only postconditions, and search the history's best candidate symbolically.
 type Kind = Literal["write", "harder", "given", "prove"]
 
 
@@ -30,6 +31,8 @@ class History:
     inputs: tuple[Probe, ...] = ()
     # Whether those samples' verdict was the first, with no answer or second try before it.
     was_first: bool = True
+    # What the model made of the calls that were put to it. It goes with the samples.
+    likelihoods: Mapping[str, dict[str, float]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,12 @@ class Request:
         """The same request, starting from what that report drew."""
         old = self.history
         new = History(
-            report.samples, report.rounds, report.attempts, old.skipped, old.inputs, self.is_first
+            report.samples,
+            report.rounds,
+            report.attempts,
+            old.skipped,
+            old.inputs,
+            self.is_first,
+            report.likelihoods,
         )
         return replace(self, history=new)

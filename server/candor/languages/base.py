@@ -7,7 +7,7 @@ from typing import Protocol
 
 from candor.core.objective import Evaluation, Objective
 from candor.core.progress import ProgressMonitor
-from candor.core.sampling import Kind, Sample
+from candor.core.sampling import Sample
 from candor.core.settings import Settings
 from candor.core.target import Candidate, Contract, Example, Probe, Rejected, Source, Target
 from candor.core.text import Edit, Span
@@ -87,16 +87,30 @@ class Prompting(Protocol):
     def bare(self, candidate: Candidate) -> str:
         """The function with that body and no documentation, at no indentation."""
 
-    def prefill(self, kind: Kind, row: int = 0) -> Prefill:
-        """Tests and conditions begin differently in each row."""
+    @property
+    def clauses(self) -> list[str]:
+        """The statements of its documentation."""
+
+    def body_prefill(self) -> Prefill: ...
+
+    def call_prefill(self, topic: str) -> Prefill: ...
+
+    def condition_prefill(self, clause: str, row: int) -> Prefill:
+        """Each row begins differently."""
+
+    def example(self, call: str, result: str | None) -> tuple[str, str]:
+        """`head` with one more example, cut before its result. None stands for an error."""
 
     def read_candidate(self, sample: Sample) -> Candidate | Rejected: ...
 
-    def read_tests(self, sample: Sample) -> list[Example]:
-        """Its text must hold whole lines, the lead's last included."""
+    def read_calls(self, sample: Sample) -> list[Probe]:
+        """Its text must hold whole lines, the prefill's last included."""
 
     def read_conditions(self, sample: Sample) -> list[str]:
         """Expressions over the arguments and `result`."""
+
+    def weakenings(self, condition: str) -> list[str]:
+        """Conditions that say a little less, for one that nearly holds."""
 
     def condition_templates(self) -> list[str]:
         """Postconditions that hold for many functions."""

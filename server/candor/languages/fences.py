@@ -3,7 +3,7 @@
 import re
 
 from candor.core.target import Rejected
-from candor.core.text import HIDDEN
+from candor.core.text import HIDDEN, words_in
 
 LONGEST_REPLY = 200_000
 TOO_LONG = Rejected(f"is longer than {LONGEST_REPLY:,} characters")
@@ -26,18 +26,27 @@ def hidden_character(code: str) -> Rejected | None:
     return found and Rejected(f"holds the hidden character U+{ord(found[0]):04X} unescaped")
 
 
+def without_reasoning(reply: str) -> str:
+    return _REASONING.sub("", reply)
+
+
 def fenced_blocks(text: str) -> list[tuple[str, bool]]:
     """Each block's code, with whether it was closed."""
-    text = _REASONING.sub("", text)
+    text = without_reasoning(text)
     blocks = [(found[1], bool(found[2])) for found in _FENCED.finditer(text) if found[1].strip()]
     return blocks or [(text.partition("\n```")[0], "\n```" in text)]
 
 
-def list_end(item: str, most: int, text: str) -> int | None:
-    """After `most` lines, or before a line that does not start as `item` says."""
-    lines = text.split("\n")
-    for count, line in enumerate(lines[1:], 1):
-        is_complete = count < len(lines) - 1 or len(line.strip()) > len("assert")
-        if count >= most or (is_complete and not re.match(item, line)):
-            return len("\n".join(lines[:count]))
+def line_end(text: str) -> int | None:
+    return text.index("\n") if "\n" in text else None
+
+
+def call_end(name: str, begun: str, text: str) -> int | None:
+    """After the first line that closes every bracket, once `name` has been used."""
+    for found in re.finditer(r"\n", text):
+        written = begun + text[: found.start()]
+        if name in words_in(written) and sum(map(written.count, "([{")) <= sum(
+            map(written.count, ")]}")
+        ):
+            return found.start()
     return None

@@ -30,7 +30,8 @@ class ReplayModel:
     def draw(self, batch: Batch, monitor: ProgressMonitor) -> Generator[Sample]:
         for sample in self._rounds.get(batch.round, ()):
             monitor.check()
-            yield sample
+            if any(branch.kind == sample.kind for branch in batch.branches):
+                yield sample
         rest = tuple(branch for branch in batch.branches if branch.kind not in self._kinds)
         if self._others and rest:
             yield from self._others.draw(replace(batch, branches=rest), monitor)

@@ -90,7 +90,7 @@ class Search:
 
     def batch(self, rows: int, knowledge: str = "", feedback: Feedback | None = None) -> Batch:
         prompt = Prompt(self._function, self._settings, knowledge)
-        batch = prompt.batch(self.round, rows, ["code"], {"code": feedback} if feedback else {})
+        batch = prompt.batch(self.round, rows, ["code"], feedback)
         room = min(_MOST_TOKENS, 2 * len(self.incumbent.candidate.body) // BYTES_A_TOKEN)
         (branch,) = batch.branches
         branch = replace(branch, temperature=_TEMPERATURE, max_tokens=max(self.least_room, room))

@@ -1,7 +1,8 @@
-"""One batch asks for candidates, tests, plans and postconditions from a prompt that they share."""
+"""Ask for candidates, calls and postconditions, from a prompt that they all share."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from itertools import cycle, starmap
 from pathlib import Path
 from textwrap import indent
 
@@ -11,13 +12,13 @@ from candor.core.settings import Settings
 from candor.core.target import Candidate
 from candor.core.text import indentation, shorten
 from candor.features.prompts.privacy import redact, without_secrets_of
-from candor.languages.base import Function
+from candor.languages.base import Function, Prefill
 from candor.project.ignored import is_ignored
 from candor.project.loaded import loaded_with
 
-_TEST_ROWS = 4
-_PLAN_ROWS = 3
-_CONDITION_ROWS = 4
+_CALL_ROWS = _CONDITION_ROWS = 4
+# For the calls that no clause of the documentation takes.
+_TOPICS = ("the smallest valid input", "a tie or a boundary", "a typical input", "a longer input")
 _FIRST_STEP = "Step by step: first,"
 _MOST_NOTES, _LONGEST_NOTE = 8, 240
 # Room in the context for the instructions and a reply of usual length.
@@ -41,23 +42,19 @@ _QUESTIONS: dict[Kind, _Question] = {
         "Write the body of `{name}`, the last function below. Reply with that whole function, "
         "without its docstring, and any imports that it needs, in one code block.",
     ),
-    "tests": _Question(
-        48,
-        0.8,
-        "Write three tests of `{name}`, the last function below, each a single line of the form "
-        "`assert call == result` on a new input. Do not implement it. Reply with one code block.",
-    ),
-    "plan": _Question(
-        32,
-        0.8,
-        "Say how you would implement `{name}`, the last function below, in at most three short "
-        "numbered steps. Write no code.",
+    "calls": _Question(
+        56,
+        0.7,
+        "Write eight short calls of `{name}`, the last function below, one a line, with literal "
+        "arguments and no results: the smallest valid input, a typical one, and one for each rule "
+        "and boundary in its documentation. Reply with one code block.",
     ),
     "conditions": _Question(
         32,
         0.7,
-        "Write one `assert` line about `result`, the value of `{name}`, the last function below, "
-        "that holds for every valid input. Use its parameters' names, and do not call it.",
+        "Write up to four `assert` lines about `result`, the value of `{name}`, the last function "
+        "below, one for each rule in its documentation. Each must hold for every valid input. Use "
+        "its parameters' names, and do not call it.",
     ),
 }
 
@@ -74,7 +71,7 @@ class Prompt:
         """The `preface` is a comment before the function."""
         self._function, self._settings = function, settings
         self._head = redact(function.prompting.head, spare_examples=True)
-        self._draft = redact(function.prompting.prefill("code").text) if function.is_draft else ""
+        self._draft = redact(function.prompting.body_prefill().text) if function.is_draft else ""
         room = (settings.context_tokens - _RESERVED_TOKENS) * BYTES_A_TOKEN
         room -= len((self._head + self._draft).encode())
         if room < 0 and settings.model != "none":
@@ -106,13 +103,16 @@ class Prompt:
     def _at_margin(self, text: str) -> str:
         return indent(text, indentation(self._head))
 
-    def _told(self, feedback: Feedback) -> str:
-        """A run can show any value of the project, so its notes pass the same filters as files."""
+    def cleared(self, seen: str) -> str:
+        """A run can show any value of the project, so that passes the same filters as files."""
         function = self._function
         texts = {**function.prompting.loaded_texts(), **loaded_with(function.source.path)}
         is_private = self._settings.is_remote and any(map(self._is_ignored, texts))
-        notes = "\n".join(shorten(note, _LONGEST_NOTE) for note in feedback.notes[:_MOST_NOTES])
-        notes = "" if is_private else without_secrets_of(texts.values(), notes)
+        return "" if is_private else redact(without_secrets_of(texts.values(), seen))
+
+    def _told(self, feedback: Feedback) -> str:
+        function, first = self._function, feedback.notes[:_MOST_NOTES]
+        notes = self.cleared("\n".join(shorten(note, _LONGEST_NOTE) for note in first))
         parts = [function.prompting.commented(notes)] if notes else []
         if feedback.attempt and not function.is_draft:
             earlier = [
@@ -132,15 +132,32 @@ class Prompt:
         round_number: int,
         candidates: int,
         kinds: Collection[Kind],
-        feedback: Mapping[Kind, Feedback] | None = None,
+        feedback: Feedback | None = None,
     ) -> Batch:
+        told = self._at_margin(self._told(feedback)) if feedback else ""
+        code = self._context + told + self._head
+        branches = [
+            self._branch(kind, candidates if kind == "code" else 1, prefill, code)
+            for kind in kinds
+            # A chat reply holds as many calls or conditions as it is asked for.
+            for prefill in self._prefills(kind)[: 1 if self._settings.is_remote else None]
+        ]
+        return self._batch(round_number, code, branches)
+
+    def continued(self, branches: Sequence[Branch]) -> Batch:
+        """For branches whose prefill holds the function's head."""
+        return self._batch(0, self._context, branches)
+
+    @property
+    def stub(self) -> str:
+        """For a chat message."""
+        return self._fenced(self._context + self._head)
+
+    def _fenced(self, code: str) -> str:
+        return f"```{self._function.language.lower()}\n{code}\n```"
+
+    def _batch(self, round_number: int, code: str, branches: Sequence[Branch]) -> Batch:
         language = self._function.language
-        told = {kind: self._told(one) for kind, one in (feedback or {}).items()}
-        code = self._context + self._at_margin(told.pop("code", "")) + self._head
-        rows: list[tuple[Kind, int, int]] = [("code", candidates, 0)]
-        rows += [("tests", 1, row) for row in range(_TEST_ROWS)]
-        rows.append(("plan", _PLAN_ROWS, 0))
-        rows += [("conditions", 1, row) for row in range(_CONDITION_ROWS)]
         return Batch(
             subject=self._function.target.name,
             round=round_number,
@@ -148,12 +165,19 @@ class Prompt:
             # The same for every function, so that a local model can keep a file's beginning.
             message=f"Write short, correct {language} code with no comments.",
             opening=f"```{language.lower()}\n{code}",
-            branches=tuple(
-                self._branch(kind, number, first, code, told.get(kind, ""))
-                for kind, number, first in rows
-                if kind in kinds
-            ),
+            branches=tuple(branches),
         )
+
+    def _prefills(self, kind: Kind) -> list[Prefill]:
+        prompting = self._function.prompting
+        if kind == "code":
+            return [prompting.body_prefill()]
+        if kind == "calls":
+            # The first clause says what it is for; the later ones hold its rules.
+            topics = [*prompting.clauses[1:][1 - _CALL_ROWS :], *_TOPICS]
+            return list(map(prompting.call_prefill, topics[:_CALL_ROWS]))
+        clauses = zip(cycle(["", *prompting.clauses]), range(_CONDITION_ROWS))
+        return list(starmap(prompting.condition_prefill, clauses))
 
     def in_steps(self, batch: Batch) -> Batch:
         """Talking itself through the steps in comments, a small model finds other algorithms."""
@@ -161,31 +185,32 @@ class Prompt:
         begun = (
             ""
             if self._draft
-            else function.prompting.prefill("code").gap + function.prompting.commented(_FIRST_STEP)
+            else function.prompting.body_prefill().gap + function.prompting.commented(_FIRST_STEP)
         )
         rows = (replace(b, begun=begun) if b.kind == "code" else b for b in batch.branches)
         return replace(batch, branches=tuple(rows))
 
     def whole(self, sample: Sample) -> Sample:
-        """A test or a condition that goes on from its lead gets the start of its line back."""
-        if sample.kind not in ("tests", "conditions") or not sample.continues:
+        """A call or a condition that goes on from its prefill gets the start of its line back."""
+        if sample.kind not in ("calls", "conditions") or not sample.continues:
             return sample
-        start = self._function.prompting.prefill(sample.kind, sample.index).text.rpartition("\n")[2]
-        return replace(sample, text=start + sample.text, continues=False, tokens=None)
+        start = self._prefills(sample.kind)[sample.index].text.rpartition("\n")[2]
+        text = start + sample.text
+        return replace(sample, text=text, continues=False, tokens=None, spent=sample.cost)
 
-    def _branch(self, kind: Kind, rows: int, first_row: int, code: str, told: str) -> Branch:
-        question, prefill = _QUESTIONS[kind], self._function.prompting.prefill(kind, first_row)
+    def _branch(self, kind: Kind, rows: int, prefill: Prefill, code: str) -> Branch:
+        question = _QUESTIONS[kind]
         request = question.request.format(name=self._function.target.name)
-        above, newline, last = prefill.text.rpartition("\n")
         if kind == "code" and self._draft:
             request += " Keep the lines that it already has, exactly as they are."
             code += self._draft
+        lines = _CALL_ROWS if self._settings.is_remote else 1
         return Branch(
             kind=kind,
             count=rows,
-            max_tokens=question.max_tokens or self._settings.body_tokens,
+            max_tokens=(question.max_tokens or 0) * lines or self._settings.body_tokens,
             temperature=question.temperature,
-            prefill=redact(f"{above}{newline}{told}{last}"),
+            prefill=redact(prefill.text),
             find_end=prefill.find_end,
-            chat=f"{request}\n\n```{self._function.language.lower()}\n{code}\n{told}```",
+            chat=f"{request}\n\n{self._fenced(code)}",
         )

@@ -12,8 +12,8 @@ def guard(
 ) -> Attempt:
     """There is no `evidence` where code cannot be run, which no retry can mend."""
     function, text, fault = pool.function, sample.text, ""
-    if sample.kind == "tests" and not function.prompting.read_tests(sample):
-        fault = "It holds no assertion about a call."
+    if sample.kind == "calls" and not function.prompting.read_calls(sample):
+        fault = "It holds no call of the function."
     elif sample.kind == "conditions" and not function.prompting.read_conditions(sample):
         fault = "It holds no usable condition on the result."
     elif sample.kind == "code":

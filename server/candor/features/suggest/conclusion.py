@@ -1,24 +1,36 @@
 """Reach a verdict, running whatever more it takes to believe it."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from candor.core.report import Report
-from candor.core.target import Candidate
+from candor.core.target import Candidate, Probe
 from candor.decision.evidence import Evidence
-from candor.decision.postconditions import best_postconditions, refuted_postconditions
+from candor.decision.postconditions import best_postconditions, near_misses, returning
 from candor.decision.questions import prose_question
 from candor.decision.risk import RiskControl
-from candor.decision.verdict import MOST_DISSENT, Policy, decide, not_deterministic, unverified
+from candor.decision.rows import behaviour, overview, telling_calls
+from candor.decision.verdict import Policy, decide, not_deterministic, unverified
 from candor.features.comparison import Comparison
 
+# Puts calls to the model, and says whether that taught anything.
+type Consult = Callable[[Evidence, Sequence[Probe]], bool]
+
 _MOST_TWINS = 8
+_MOST_CONSULTATIONS = 3
 
 
-def conclude(comparison: Comparison, policy: Policy, risk: RiskControl | None) -> Report:
-    """A winner runs once more before it is believed, and a question is shrunk."""
-    is_shrunk = False
+def conclude(
+    comparison: Comparison, policy: Policy, risk: RiskControl | None, consult: Consult
+) -> Report:
+    """A winner runs once more before it is believed. A question is shrunk, and put to the model."""
+    is_shrunk, consultations = False, 0
     while not comparison.experiment.obstacle:
         evidence = comparison.evidence()
+        if not consultations and evidence.best and evidence.survivors.total:
+            consultations += 1
+            if consult(evidence, telling_calls(evidence, evidence.best)):
+                continue
         report = decide(evidence, policy)
         best = report.best if report.verdict in ("suggest", "ask") else None
         if best and (difference := comparison.experiment.difference_on_rerun(best)):
@@ -34,12 +46,15 @@ def conclude(comparison: Comparison, policy: Policy, risk: RiskControl | None) -
             is_shrunk = True
             if comparison.shrink(report.question.probe):
                 continue
+        if report.verdict == "ask" and report.question and consultations < _MOST_CONSULTATIONS:
+            consultations += 1
+            if consult(evidence, [report.question.probe]):
+                continue
         report = risk.weigh(report, evidence) if risk else report
-        return (
-            _offered(report, comparison, evidence, policy)
-            if report.verdict == "suggest"
-            else report
-        )
+        if report.verdict == "suggest":
+            report = _offered(report, comparison, evidence, policy)
+        has_run = report.best and report.best in evidence.examples
+        return replace(report, overview=overview(evidence, report.best)) if has_run else report
     return unverified(comparison.pool, comparison.experiment.obstacle)
 
 
@@ -51,31 +66,23 @@ def _has_steady_twin(comparison: Comparison, evidence: Evidence, best: Candidate
     return not all(map(comparison.experiment.difference_on_rerun, twins[:_MOST_TWINS]))
 
 
-def is_settled(evidence: Evidence, unseen: int) -> bool:
-    """Whether the best would still stand if `unseen` more candidates all opposed it."""
-    agreement = evidence.best and evidence.among_survivors.get(evidence.best)
-    passing = evidence.survivors.total
-    return bool(
-        agreement and agreement.dissent * passing + unseen <= MOST_DISSENT * (passing + unseen)
-    )
-
-
 def _offered(report: Report, comparison: Comparison, evidence: Evidence, policy: Policy) -> Report:
     best, pool, table = report.best, evidence.pool, evidence.table
     assert best
     rivals = [c for c in pool.votes if c != best and table.rows[c]]
+    probes = returning(table.rows[best], evidence.unlikely)
+    missed = near_misses(table, best, probes, drawn := list(dict.fromkeys(pool.conditions)))
+    repairs = (weaker for text in missed for weaker in pool.function.prompting.weakenings(text))
+    drawn += [text for text in repairs if text not in policy.skipped]
+    distant = comparison.experiment.distant_inputs(best)
     held = best_postconditions(
-        pool.function,
-        table,
-        best,
-        rivals,
-        pool.conditions,
-        comparison.experiment.distant_inputs(best),
-        policy.skipped,
+        pool.function, table, best, probes, rivals, drawn, distant, policy.skipped
     )
     proved = comparison.experiment.proved.get(best, frozenset())
     shown = [replace(c, status="proved") if c.expression in proved else c for c in held]
-    shown += refuted_postconditions(evidence.conditions.get(best, {}), report.checks.inputs)
+    # Either the model's guess or the code is wrong there, which a person sees at a glance.
+    doubted = [broken[0] for broken in sorted(missed.values(), key=len)[:1]]
+    report = replace(report, behaviour=tuple(behaviour(evidence, best, doubted)))
     unconfirmed = (e for e in evidence.prose_met(best) if e.probe.source not in policy.skipped)
     questions = (prose_question(evidence.survivors, e, pool.function) for e in unconfirmed)
     return replace(report, postconditions=tuple(shown), question=next(questions, None), remedy="")

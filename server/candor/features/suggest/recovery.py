@@ -35,18 +35,11 @@ def _pass_rate(checks: Checks) -> float:
 class Recovery:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._tokens = 0
-        self._started: float | None = None
         self._faults: list[str] = []
         # Whether the next round should begin by spelling out its steps.
         self.wants_steps = False
         # How near the best had come to passing, after each round, and whether that was told why.
         self._progress: list[tuple[float, bool]] = []
-
-    def spend(self, tokens: int) -> None:
-        """The clock starts with the first sample, so that a download is not charged."""
-        self._started = self._started or time.monotonic()
-        self._tokens += tokens
 
     def observe(self, report: Report, fault: str, had_feedback: bool) -> None:
         self._faults.append(fault)
@@ -61,16 +54,15 @@ class Recovery:
         (before, _), (now, had_feedback) = [(0.0, False), *self._progress][-2:]
         return self._settings.is_remote and (now > before or not had_feedback)
 
-    def limit(self, report: Report) -> str:
+    def limit(self, report: Report, tokens: int, started: float | None) -> str:
         """Why nothing more may be drawn, or empty."""
         settings = self._settings
         if report.cause in FATAL:
             return FATAL[report.cause]
         spent = {
             "rounds": len(self._faults) >= settings.rounds,
-            "budget_tokens": self._tokens >= settings.budget_tokens,
-            "budget_seconds": time.monotonic() - (self._started or math.inf)
-            > settings.budget_seconds,
+            "budget_tokens": tokens >= settings.budget_tokens,
+            "budget_seconds": time.monotonic() - (started or math.inf) > settings.budget_seconds,
         }
         return next((f"the setting {name} allows no more" for name in spent if spent[name]), "")
 

@@ -114,5 +114,5 @@ class Drawing:
     def _seed(self, position: int, row: int) -> int:
         batch = self._batch
         # A row that was a copy must not be drawn again with the seed that made it one.
-        place = (batch.seed, batch.subject, batch.round, position, row)
+        place = (batch.seed, batch.subject, batch.round, batch.wave, position, row)
         return random.Random(ascii((place, self._variety.copies_choices))).getrandbits(30)

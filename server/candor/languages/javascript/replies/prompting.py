@@ -1,21 +1,22 @@
 """What a model is shown of a JavaScript or TypeScript function, and what its replies mean."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from candor.core.sampling import Kind, Sample
+from candor.core.sampling import Sample
 from candor.core.target import (
     Candidate,
-    Example,
+    Probe,
     Rejected,
 )
 from candor.core.text import (
     Span,
 )
 from candor.languages.base import Prefill, Specification
-from candor.languages.fences import CUT_OFF, fenced_blocks, list_end
-from candor.languages.javascript.inputs.generation import random_variant
+from candor.languages.clauses import clauses_in
+from candor.languages.fences import CUT_OFF, call_end, fenced_blocks, line_end
 from candor.languages.javascript.parsed import ParsedFunction
 from candor.languages.javascript.replies import reading
 from candor.languages.javascript.replies.context import context
@@ -23,7 +24,6 @@ from candor.languages.javascript.spec import comments, conditions, examples
 from candor.languages.javascript.syntax.parsing import (
     Tree,
 )
-from candor.languages.variants import fresh_beginnings
 
 
 class JavaScriptPrompting:
@@ -44,29 +44,38 @@ class JavaScriptPrompting:
         splicer = self._parsed.splicer
         return f"{signature}{{\n{splicer.indented(candidate.body, splicer.unit)}\n}}"
 
-    def prefill(self, kind: Kind, row: int = 0) -> Prefill:
-        header, inside = (
-            self._parsed.header,
-            f"\n{self._parsed.splicer.margin}{self._parsed.splicer.unit}",
-        )
-        if kind == "code":
-            find_end = partial(reading.function_end, len(self._parsed.splicer.margin))
-            return Prefill(inside[:-1], find_end, gap=inside[-1])
-        if kind == "plan":
-            return Prefill(f"{inside}// Steps:{inside}// 1.", partial(list_end, r"\s*// \d", 3))
-        closed = f"{inside}// ...\n{self._parsed.splicer.margin}}}\n" + "}\n" * bool(header.owner)
-        if kind == "tests":
-            calls = [
-                e.probe.source
-                for e in self._spec.examples
-                if e.probe.source.startswith(header.name)
-            ]
-            fresh = fresh_beginnings(calls, random_variant)[row:]
-            call = next(iter(fresh), f"new {header.owner}(" if header.owner else f"{header.name}(")
-            find_end = partial(list_end, r"assert\b|\s*$", 1 if self._spec.examples else 2)
-            return Prefill(f"{closed}\nassert.deepEqual({call}", find_end)
-        check = f"function postcondition({', '.join([*header.names, 'result'])}) {{\n  return "
-        return Prefill(f"{closed}\n{check}{'result ===' * (row == 0)}", partial(list_end, "", 1))
+    @property
+    def clauses(self) -> list[str]:
+        return clauses_in((line for _, line in self._parsed.intent), self._parsed.header.name)
+
+    @property
+    def _new_line(self) -> str:
+        return f"\n{self._parsed.splicer.margin}{self._parsed.splicer.unit}"
+
+    @property
+    def _closed(self) -> str:
+        """Ends the function, and its class."""
+        end = f"{self._new_line}// ...\n{self._parsed.splicer.margin}}}\n"
+        return end + "}\n" * bool(self._parsed.header.owner)
+
+    def body_prefill(self) -> Prefill:
+        find_end = partial(reading.function_end, len(self._parsed.splicer.margin))
+        return Prefill(self._new_line[:-1], find_end, gap=self._new_line[-1])
+
+    def call_prefill(self, topic: str) -> Prefill:
+        header = self._parsed.header
+        begun = "const result = " + (f"new {header.owner}(" if header.owner else f"{header.name}(")
+        text = f"{self._closed}\n// Test: {topic}\n{begun}"
+        return Prefill(text, partial(call_end, header.spelled, begun))
+
+    def condition_prefill(self, clause: str, row: int) -> Prefill:
+        names = ", ".join([*self._parsed.header.names, "result"])
+        check = f"function postcondition({names}) {{" + f"\n  // {clause}" * bool(clause)
+        return Prefill(f"{self._closed}\n{check}\n  return {'result ===' * (row == 0)}", line_end)
+
+    def example(self, call: str, result: str | None) -> tuple[str, str]:
+        shown = " throws" if result is None else f" => {result}\n"
+        return f"{self.head}{self._closed}\n{call} //", shown
 
     def read_candidate(self, sample: Sample) -> Candidate | Rejected:
         if not sample.continues:
@@ -77,7 +86,7 @@ class JavaScriptPrompting:
             return CUT_OFF
         else:
             read = reading.read_continuation(
-                self.prefill("code").text + sample.text, self._parsed.header, self._parsed.dialect
+                self.body_prefill().text + sample.text, self._parsed.header, self._parsed.dialect
             )
         if isinstance(read, Rejected):
             return read
@@ -92,16 +101,18 @@ class JavaScriptPrompting:
         )
         return Rejected("does not fit the signature") if tree.root.has_error else candidate
 
-    def read_tests(self, sample: Sample) -> list[Example]:
-        blocks = fenced_blocks(sample.whole_lines)
-        return [
-            test
-            for code, _ in blocks
-            for test in examples.read_tests(code, self._parsed.header.spelled)
-        ]
+    def read_calls(self, sample: Sample) -> list[Probe]:
+        blocks, name = fenced_blocks(sample.whole_lines), self._parsed.header.name
+        calls = (call for code, _ in blocks for call in examples.calls_in(code, name))
+        return [Probe(re.sub(r"\n\s*", " ", call)) for call in calls]
 
     def read_conditions(self, sample: Sample) -> list[str]:
         return conditions.read_conditions(sample.whole_lines, self._parsed.header)
+
+    def weakenings(self, condition: str) -> list[str]:
+        empty = (f"{name}.length === 0" for name in ("result", *self._parsed.header.names))
+        lenient = re.sub(r" ([<>]) ", r" \1= ", condition)
+        return [lenient, *(f"{case} || ({condition})" for case in ("result == null", *empty))]
 
     def condition_templates(self) -> list[str]:
         return conditions.templates(self._parsed.header)

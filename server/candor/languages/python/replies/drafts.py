@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from candor.core.errors import InputError
-from candor.core.sampling import Kind, Sample
+from candor.core.sampling import Sample
 from candor.core.target import Candidate, Rejected
 from candor.core.text import (
     HIDDEN,
@@ -105,9 +105,8 @@ class DraftPrompting(PythonPrompting):
         if has_result and cursor >= last.end_byte:
             raise InputError(f"{target.name} is complete already. Empty it to have it rewritten.")
 
-    def prefill(self, kind: Kind, row: int = 0) -> Prefill:
-        prefill = super().prefill(kind, row)
-        return Prefill(self._written, prefill.find_end) if kind == "code" else prefill
+    def body_prefill(self) -> Prefill:
+        return Prefill(self._written, super().body_prefill().find_end)
 
     def _read_candidate(self, sample: Sample) -> Candidate | Rejected:
         imports: tuple[str, ...] = ()

@@ -1,31 +1,33 @@
 """What a model is shown of a Python function, and what its replies mean."""
 
+import re
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from textwrap import indent
 from tokenize import TokenError
 
-from candor.core.sampling import Kind, Sample
+from candor.core.sampling import Sample
 from candor.core.target import (
     Candidate,
-    Example,
+    Probe,
     Rejected,
 )
-from candor.core.text import words_in
 from candor.languages.base import Prefill, Specification
+from candor.languages.clauses import clauses_in
 from candor.languages.edits import Bodies
-from candor.languages.fences import CUT_OFF
+from candor.languages.fences import CUT_OFF, call_end, line_end
 from candor.languages.python.parsed import ParsedFunction
-from candor.languages.python.replies import reading
+from candor.languages.python.replies import ends, reading
+from candor.languages.python.replies.calls import read_calls
 from candor.languages.python.replies.context import Context, commented
-from candor.languages.python.replies.prefills import Prefills
 from candor.languages.python.spec import conditions
-from candor.languages.python.spec.doctests import read_doctests_by_value
-from candor.languages.python.spec.examples import read_statements
 from candor.languages.python.syntax.modules import Modules
 from candor.languages.python.syntax.parsing import comments_in
 from candor.languages.python.syntax.snippets import FOUR_SPACES
+
+_CONDITION_OPENINGS = ("result ==", "all(", "", "")
+_DOCSTRING_END = re.compile(r"""\s*(["'])\1\1\s*\Z""")
 
 
 class PythonPrompting:
@@ -61,20 +63,40 @@ class PythonPrompting:
         signature = " ".join(self._parsed.target.signature.of(self._parsed.source.text).split())
         return f"{signature}\n{indent(self._bodies.self_contained(candidate).body, FOUR_SPACES)}"
 
-    @cached_property
-    def _prefills(self) -> Prefills:
-        return Prefills(
-            self._parsed.header,
-            self._parsed.usual(self._parsed.splicer.indent),
-            self._spec.stated_examples,
-        )
+    @property
+    def clauses(self) -> list[str]:
+        return clauses_in((line for _, line in self._parsed.intent), self._parsed.header.name)
 
-    def prefill(self, kind: Kind, row: int = 0) -> Prefill:
-        if kind == "tests":
-            return self._prefills.tests(row, lines=1 if self._spec.examples else 2)
-        if kind == "conditions":
-            return self._prefills.conditions(row)
-        return self._prefills.code() if kind == "code" else self._prefills.plan()
+    @cached_property
+    def _margin(self) -> str:
+        return self._parsed.usual(self._parsed.splicer.indent)
+
+    @property
+    def _new_line(self) -> str:
+        return f"\n{self._margin}{FOUR_SPACES}"
+
+    def body_prefill(self) -> Prefill:
+        return Prefill(self._new_line[:-1], partial(ends.function_end, len(self._margin)))
+
+    def call_prefill(self, topic: str) -> Prefill:
+        header = self._parsed.header
+        begun = f"{header.owner.lower() or 'result'} = {header.owner or header.name}("
+        text = f"{self._new_line}pass\n\n\n# Test: {topic}\n{begun}"
+        return Prefill(text, partial(call_end, header.spelled, begun))
+
+    def condition_prefill(self, clause: str, row: int) -> Prefill:
+        """Beside a call, a small model would write the result of an example."""
+        names = [*(parameter.name for parameter in self._parsed.header.parameters), "result"]
+        check = f"def postcondition({', '.join(names)}):" + f"\n    # {clause}" * bool(clause)
+        opening = _CONDITION_OPENINGS[row % len(_CONDITION_OPENINGS)]
+        return Prefill(f"{self._new_line}pass\n\n\n{check}\n    return {opening}", line_end)
+
+    def example(self, call: str, result: str | None) -> tuple[str, str]:
+        end = _DOCSTRING_END.search(self.head)
+        opened = self.head[: end.start()] if end else f'{self.head}{self._new_line}"""'
+        steps = "".join(f"{self._new_line}>>> {line}" for line in call.split("\n"))
+        shown = "Traceback" if result is None else f"{result}\n"
+        return f"{opened}\n{steps}\n", self._new_line[1:] + shown
 
     def read_candidate(self, sample: Sample) -> Candidate | Rejected:
         try:
@@ -91,25 +113,21 @@ class PythonPrompting:
         elif sample.cut_off:
             reply = CUT_OFF
         else:
-            text, margin = (
-                self.prefill("code").text + sample.text,
-                self._parsed.usual(self._parsed.splicer.indent),
-            )
-            reply = reading.read_continuation(text, margin, self._parsed.header)
+            text = self.body_prefill().text + sample.text
+            reply = reading.read_continuation(text, self._margin, self._parsed.header)
         return reply if isinstance(reply, Rejected) else self._parsed.scope.complete(reply)
 
-    def read_tests(self, sample: Sample) -> list[Example]:
-        tests: list[Example] = []
-        for code, _ in reading.code_blocks(sample.whole_lines):
-            lines = list(enumerate(code.split("\n"), 1))
-            found = [*read_statements(lines, self._parsed.header)]
-            found += read_doctests_by_value(lines, self._parsed.header)
-            tests += sorted(found, key=lambda test: test.line)
-        spelled = self._parsed.header.spelled
-        return [t for t in tests if t.probe.expected and spelled in words_in(t.probe.source)]
+    def read_calls(self, sample: Sample) -> list[Probe]:
+        blocks = reading.code_blocks(sample.whole_lines)
+        return [call for code, _ in blocks for call in read_calls(code, self._parsed.header)]
 
     def read_conditions(self, sample: Sample) -> list[str]:
         return conditions.read_conditions(sample.whole_lines, self._parsed.header)
+
+    def weakenings(self, condition: str) -> list[str]:
+        names = ["result", *(parameter.name for parameter in self._parsed.header.passed)]
+        lenient = re.sub(r" ([<>]) ", r" \1= ", condition)
+        return [lenient, *(f"not {name} or ({condition})" for name in names)]
 
     def condition_templates(self) -> list[str]:
         return conditions.templates(self._parsed.header)

@@ -29,6 +29,10 @@ class Distribution:
         token = place if self._allowed is None else self._allowed[place]
         return token, float(self._shifted[place]) - self._log_total
 
+    def logprob(self, token: int) -> float:
+        """Only where all tokens are allowed."""
+        return float(self._shifted[token]) - self._log_total
+
     def without(self, token: int) -> Distribution:
         logits = self._logits.copy()
         logits[token] = np.finfo(logits.dtype).min

@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 import torch
@@ -14,8 +16,9 @@ from candor.core.text import shared_length
 from candor.models.local.decoding.decoder import CHUNK, Decoder
 from candor.models.local.decoding.distribution import Distribution
 from candor.models.local.decoding.drafts import Drafts
-from candor.models.local.decoding.row import Row
+from candor.models.local.decoding.row import ForcedRow, Row
 from candor.models.local.decoding.text import Ids, Text
+from candor.models.local.decoding.threads import Threads
 
 # More rows than this wait for a place: they would delay the first results and gain little.
 MOST_ROWS = 32
@@ -44,24 +47,26 @@ class Engine:
             return
         self.decoder.begin(self._chunks(prompt), monitor)
         drafts = Drafts(prompt)
-        while rows:
-            running = rows[: self.decoder.fitting([row.path for row in rows[:MOST_ROWS]])]
-            self._step(running, drafts, monitor)
-            yield from (row.sample for row in running if row.sample)
-            rows = [row for row in rows if not row.sample]
+        with closing(Threads()) as threads:
+            while rows:
+                threads.fit()
+                running = rows[: self.decoder.fitting([row.path for row in rows[:MOST_ROWS]])]
+                self._step(running, drafts, monitor)
+                yield from (row.sample for row in running if row.sample)
+                rows = [row for row in rows if not row.sample]
 
-    def _prepare(self, batch: Batch) -> tuple[Ids, list[Row]]:
+    def _prepare(self, batch: Batch) -> tuple[Ids, list[Row | ForcedRow]]:
         branches = [branch for branch in batch.branches if branch.count > 0]
         if not branches:
             return (), []
         starts = [
-            self.text.start(batch.message, batch.opening + each.prefill + each.begun)
+            self.text.start(batch.message, batch.opening + each.prefill + each.begun, each.forced)
             for each in branches
         ]
         # Every row keeps a token of its own, whose logits start it.
         shared = shared_length(*(start.ids[:-1] for start in starts))
         context = min(self.context, self._longest or self.context)
-        rows = []
+        rows: list[Row | ForcedRow] = []
         numbered: Counter[str] = Counter()
         for branch, start in zip(branches, starts, strict=True):
             taken = len(start.ids) + max(map(len, start.spellings), default=0)
@@ -74,7 +79,8 @@ class Engine:
                 )
             indices = range(numbered[branch.kind], numbered[branch.kind] + branch.count)
             fitted = replace(branch, max_tokens=min(branch.max_tokens, context - taken))
-            rows += [Row(batch, fitted, index, self.text, start, shared) for index in indices]
+            kind = ForcedRow if branch.forced else partial(Row, batch)
+            rows += [kind(fitted, index, self.text, start, shared) for index in indices]
             numbered[branch.kind] += branch.count
         return starts[0].ids[:shared], rows
 
@@ -83,8 +89,11 @@ class Engine:
         bounds = {0, *range(self.text.template_length, len(prompt), CHUNK), len(prompt)}
         return [prompt[start:end] for start, end in pairwise(sorted(bounds))]
 
-    def _step(self, rows: list[Row], drafts: Drafts, monitor: ProgressMonitor) -> None:
-        paths = list(dict.fromkeys(row.path for row in rows))
+    def _step(self, rows: list[Row | ForcedRow], drafts: Drafts, monitor: ProgressMonitor) -> None:
+        # A decoder that takes drafts can score a whole text in one step.
+        forced = (row for row in rows if isinstance(row, ForcedRow) and self.decoder.free_rows)
+        ahead = [path for row in forced for path in row.ahead()]
+        paths = list(dict.fromkeys([*(row.path for row in rows), *ahead]))
         paths += drafts.extend(paths, self.decoder.free_rows - len(paths))
         logits = self.decoder.logits(paths, monitor).float().cpu()
         if logits.isnan().any():

@@ -67,3 +67,32 @@ class Row:
                 length += len(token.text)
         text = begun + self._so_far[:end]
         self.sample = Sample(self._branch.kind, self._index, text, True, cut_off, tuple(kept))
+
+
+class ForcedRow:
+    """A given text while it is being scored."""
+
+    def __init__(self, branch: Branch, index: int, text: Text, start: Start, shared: int) -> None:
+        self._branch, self._index, self._text, self._ids = branch, index, text, start.forced
+        self._tokens: list[Token] = []
+        self.path = start.ids[shared:]
+        self.sample: Sample | None = None
+
+    def allowed(self) -> None:
+        return None
+
+    def ahead(self) -> list[Ids]:
+        """The paths whose logits it will need later."""
+        left = self._ids[len(self._tokens) :]
+        return [self.path + left[:length] for length in range(1, len(left))]
+
+    def advance(self, distribution: Distribution) -> None:
+        token = self._ids[len(self._tokens)]
+        piece = self._text.decode([token])
+        self._tokens.append(Token(piece, distribution.logprob(token), distribution.entropy))
+        self.path += (token,)
+        if len(self._tokens) == len(self._ids):
+            text = "".join(token.text for token in self._tokens)
+            self.sample = Sample(
+                self._branch.kind, self._index, text, True, False, (*self._tokens,)
+            )

@@ -29,6 +29,8 @@ class Start:
     owed: str = ""
     # How the tokenizer spells `owed` at the end of a text, and before a word.
     spellings: tuple[Ids, ...] = ()
+    # What a row must write after `ids`, if it has no choice.
+    forced: Ids = ()
 
 
 class Text:
@@ -80,7 +82,11 @@ class Text:
                 ids.append(token)
         return tuple(ids) or (min(self.end_ids),)
 
-    def start(self, message: str, reply: str) -> Start:
+    def start(self, message: str, reply: str, forced: str = "") -> Start:
+        if forced:
+            whole = self.encode(message, reply + forced)
+            kept = shared_length(self.encode(message, reply), whole[:-1])
+            return Start(whole[:kept], forced=whole[kept:])
         ids, before_word = self.encode(message, reply), self.encode(message, reply + "x")
         stable = shared_length(ids, before_word)
         for kept in range(max(1, len(ids) - _MOST_HEALED), len(ids)):

@@ -28,9 +28,10 @@ ENVIRONMENT = {
     "HF_HUB_OFFLINE": "1",
     "TRANSFORMERS_VERBOSITY": "error",
     "PYTHONWARNINGS": "ignore",
-    # A thread that spins while its partner has lost its core to the sandbox or the editor makes
-    # every step some twenty times slower.
+    # Threads that spin without end are twenty times slower once one has lost its core. Waking one
+    # is slow too, so on Linux they first spin for about two milliseconds.
     "OMP_WAIT_POLICY": "PASSIVE",
+    "GOMP_SPINCOUNT": "100000",
     # NumPy's idle threads would spin beside PyTorch's.
     "OPENBLAS_NUM_THREADS": "1",
 }
