@@ -12,6 +12,7 @@ from pathlib import Path
 import platformdirs
 from pydantic import TypeAdapter
 
+from candor.calibration.everyday import EverydayTask
 from candor.calibration.fitting import fit_pair, weighted_readings
 from candor.calibration.grading import Case
 from candor.calibration.levels import suggestion_levels, task_levels
@@ -78,12 +79,17 @@ def add_entry(path: Path, key: str, made: Record | None) -> None:
         file.write(b"\n" + ENTRY.dump_json((key, made), exclude_defaults=True))
 
 
-def split(records: Sequence[Record]) -> tuple[list[Record], list[Record]]:
-    """A third to learn from, and the rest to test on. A task always falls on the same side."""
-    is_learned = {r.task: int(digest(r.task.rpartition("/")[2]), 16) % 3 == 0 for r in records}
-    return [r for r in records if is_learned[r.task]], [
-        r for r in records if not is_learned[r.task]
-    ]
+def split(records: Sequence[Record], cases: Sequence[Case]) -> tuple[list[Record], list[Record]]:
+    """Those to learn from, and those to test on. A task always falls on the same side."""
+    learned = {case.id for case in cases if _is_learned(case)}
+    return [r for r in records if r.task in learned], [r for r in records if r.task not in learned]
+
+
+def _is_learned(case: Case) -> bool:
+    if isinstance(case, EverydayTask):
+        # Shipped weights may be fitted on these, so a certificate must not be tested on them.
+        return case.is_development
+    return int(digest(case.id.rpartition("/")[2]), 16) % 3 == 0
 
 
 def calibrated(base: Profile, learning: Sequence[Record], testing: Sequence[Record]) -> Profile:

@@ -17,12 +17,11 @@ from candor.core.errors import InputError
 from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
 from candor.core.target import Candidate, Source
-from candor.core.text import apply_edits, shorten, with_lf, words_in
+from candor.core.text import apply_edits, with_lf, words_in
 from candor.languages.base import Function
 from candor.languages.python.language import Python
 from candor.languages.python.syntax.snippets import FUNCTIONS, try_parse
 
-_DEFAULT = "evalplus/humanevalplus", "test.jsonl"
 _FORMATS = "Each line should be a task as HumanEval or EvalPlus writes it."
 # EvalPlus's raw files have inputs and a reference in place of a test.
 _AGAINST_REFERENCE = """
@@ -91,18 +90,6 @@ class Task:
                 return bool(passes and tree and passes(ast.unparse(tree)))
 
             yield is_right if passes else None
-
-
-def fetch_default_tasks() -> Path:
-    from huggingface_hub import hf_hub_download
-
-    try:
-        return Path(hf_hub_download(*_DEFAULT, repo_type="dataset"))
-    except Exception as error:  # Its errors have no common base.
-        raise InputError(
-            f"Cannot fetch {_DEFAULT[0]} from the hub ({shorten(str(error))}). Give a file with "
-            "--tasks, or your own project with --repo."
-        ) from error
 
 
 def read_tasks(path: Path) -> list[Task]:

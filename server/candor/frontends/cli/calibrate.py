@@ -10,10 +10,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from candor.calibration.calibrate import calibrated, gather, require_enough, split
+from candor.calibration.everyday import everyday_tasks
 from candor.calibration.grading import Case
 from candor.calibration.repository import OwnFunction
 from candor.calibration.summary import summary_lines, summary_page
-from candor.calibration.tasks import fetch_default_tasks, read_tasks
+from candor.calibration.tasks import read_tasks
 from candor.core.errors import InputError
 from candor.core.settings import Settings
 from candor.core.text import shorten
@@ -31,8 +32,11 @@ def calibrate(arguments: argparse.Namespace, settings: Settings) -> int:
         cases, what = _cases(arguments)
         cases = random.Random(0).sample(cases, len(cases))[: arguments.limit]
         require_enough(len(cases), "to calibrate on")
-        # Hidden tests are run in forks, which the portable sandbox lacks.
-        _ = choose_confinement(settings, monitor) if arguments.repo else native_confinement(monitor)
+        # A file's hidden tests are run in forks, which the portable sandbox lacks.
+        if arguments.tasks:
+            native_confinement(monitor)
+        else:
+            choose_confinement(settings, monitor)
         with closing(open_model(settings)) as model:
             model.describe(monitor)
             settings = replace(settings, model=model.name)
@@ -52,7 +56,7 @@ def calibrate(arguments: argparse.Namespace, settings: Settings) -> int:
         repository=str(arguments.repo.resolve()) if arguments.repo else "",
         basis=f"your calibration of this model on {len(records)} {what}",
     )
-    learning, testing = split(records)
+    learning, testing = split(records, cases)
     profile = calibrated(base, learning, testing)
     path = own_path(profile.model, profile.language, profile.repository)
     page = arguments.report or path.with_suffix(".html")
@@ -77,7 +81,8 @@ def _cases(arguments: argparse.Namespace) -> tuple[Sequence[Case], str]:
         return cases, f"functions of {shorten(arguments.repo.resolve().name)}"
     if arguments.tasks:
         return read_tasks(arguments.tasks), f"tasks of {shorten(arguments.tasks.name)}"
-    return read_tasks(fetch_default_tasks()), "tasks of HumanEval+"
+    # A profile is for one language.
+    return [task for task in everyday_tasks() if task.language == "python"], "everyday tasks"
 
 
 def _save(path: Path, data: bytes) -> None:

@@ -66,9 +66,7 @@ def build_parser() -> argparse.ArgumentParser:
     improve.add_argument("--trace", action="store_true", help="show every attempt")
     calibrate = commands.add_parser("calibrate", help="certify a model and print its report")
     tasks = calibrate.add_mutually_exclusive_group()
-    tasks.add_argument(
-        "--tasks", type=Path, metavar="FILE", help="default: HumanEval+ from the hub"
-    )
+    tasks.add_argument("--tasks", type=Path, metavar="FILE", help="default: Candor's own tasks")
     tasks.add_argument("--repo", type=Path, metavar="PATH", help="use this project's functions")
     calibrate.add_argument("--limit", type=_count, metavar="N", help="take at most this many")
     calibrate.add_argument("--report", type=Path, metavar="FILE", help="write the HTML report here")
