@@ -84,7 +84,7 @@ class EverydayTask:
 
         def is_right(body: Candidate) -> bool:
             got = outcomes_of(body)
-            return len(got) == len(wanted) and all(map(_matches, got, wanted))
+            return len(got) == len(wanted) and all(map(_matches, got, wanted, strict=True))
 
         wanted = outcomes_of(self.reference_body())
         has_run = wanted and all(o.reached and o.kind in ("returned", "raised") for o in wanted)
