@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from candor.calibration.everyday import everyday_tasks
 from candor.calibration.tasks import read_tasks
 from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
@@ -100,6 +101,21 @@ def test_a_repository_is_certified_for_its_own_files_without_showing_its_bodies(
     assert candor("calibrate", "--repo", "project").returncode == 0
     assert "x:d" not in "".join(endpoint.messages)
     assert (guarantee("project/new.py"), guarantee("elsewhere.py")) == ("certified", "estimated")
+
+
+def test_the_default_tasks_need_no_download(endpoint, monkeypatch):
+    references = {task.name: task.reference for task in everyday_tasks()}
+
+    def reference(message):
+        asked = re.match(r"Write the body of `([\w.]+)`", message)
+        return references[asked[1]] if asked else "1. Do it."
+
+    with MockEndpoint(reference) as server:
+        monkeypatch.setenv("CANDOR_ENDPOINT", server.url)
+        monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+        done = candor("calibrate", "--limit", 20, "--rounds", 1, "--proof-seconds", 0)
+    profile = json.loads(Path(re.search("Profile: (.*)", done.stdout)[1]).read_text())
+    assert (profile["language"], profile["basis"][-17:]) == ("Python", "20 everyday tasks")
 
 
 @pytest.mark.parametrize(
