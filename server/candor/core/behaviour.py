@@ -37,7 +37,7 @@ class Behaviours:
         if probe not in self._groups:
             groups: list[Group] = []
             for candidate, votes in self.votes.items():
-                if outcome := self._table.rows[candidate].get(probe):
+                if outcome := self._table.outcome(candidate, probe):
                     is_informative = self._is_informative(candidate, outcome)
                     alike = (g for g in groups if g.is_informative == is_informative)
                     group = next((g for g in alike if g.outcome.agrees(outcome)), None)

@@ -65,8 +65,10 @@ class Outcome:
     scores: tuple[int, ...] = ()
     spoiled: int = 0
     # What ran of the candidate's body: its lines, counted from zero, and a number for each branch.
-    lines: frozenset[int] = frozenset()
-    branches: frozenset[int] = frozenset()
+    lines: frozenset[int] = field(default=frozenset(), compare=False)
+    branches: frozenset[int] = field(default=frozenset(), compare=False)
+    # In a traced run: a number for each comparison of two quantities, and its two sides.
+    compared: tuple[tuple[int, float, float], ...] = field(default=(), compare=False)
 
     @property
     def strikes(self) -> bool:
@@ -116,21 +118,46 @@ class Proof(NamedTuple):
 
 class Runner(Protocol):
     def run(
-        self, candidate: Candidate, probes: Sequence[Probe], *, strikes: int, again: bool = False
+        self,
+        candidate: Candidate,
+        probes: Sequence[Probe],
+        *,
+        strikes: int,
+        again: bool = False,
+        traced: bool = False,
     ) -> list[Outcome] | Unloadable:
         """Outcomes in order, from a clean state, ending early at the last of `strikes`.
 
-        `again` varies chance, the clock, the time zone and the locale.
+        `again` varies chance, the clock, the time zone and the locale. `traced` is slower, and
+        tells what the body compared.
         """
 
 
 @dataclass
 class Table:
-    """Only grows. A missing cell was not run."""
+    """A missing cell was not run."""
 
     runner: Runner
     rows: dict[Candidate, dict[Probe, Outcome]] = field(default_factory=dict)
     unloadable: dict[Candidate, Unloadable] = field(default_factory=dict)
+    # Outcomes on inputs that are probably not valid. They are apart, to count against nobody.
+    aside: dict[Candidate, dict[Probe, Outcome]] = field(default_factory=dict)
+
+    def outcome(self, candidate: Candidate, probe: Probe) -> Outcome | None:
+        return self.rows[candidate].get(probe) or self.aside.get(candidate, {}).get(probe)
+
+    def set_aside(self, probe: Probe) -> None:
+        for candidate, row in self.rows.items():
+            if probe in row:
+                self.aside.setdefault(candidate, {})[probe] = row.pop(probe)
+
+    def fill_aside(self, candidate: Candidate, probes: Sequence[Probe]) -> None:
+        """None is run twice into a timeout, since nothing hangs on these outcomes."""
+        row = self.aside.setdefault(candidate, {})
+        struck = {p for other in self.aside.values() for p, o in other.items() if o.strikes}
+        if missing := [probe for probe in probes if probe not in row and probe not in struck]:
+            result = self.runner.run(candidate, missing, strikes=1)
+            row.update(() if isinstance(result, Unloadable) else zip(missing, result, strict=False))
 
     def fill(self, candidate: Candidate, probes: Sequence[Probe]) -> dict[Probe, Outcome]:
         row = self.rows.setdefault(candidate, {})

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, ExitStack
+from typing import TYPE_CHECKING
 
 from candor.core.errors import CannotRunError
 from candor.core.progress import ProgressMonitor
@@ -15,7 +16,10 @@ from candor.experiment.shrinking import shrunk
 from candor.languages.base import Function
 from candor.languages.sessions import ProjectSession, Prover
 
-_MOST_SEARCHES = 2
+if TYPE_CHECKING:
+    from candor.experiment.inputs import Inputs
+
+_MOST_SEARCHES, _MOST_FAILING = 2, 3
 
 
 class Experiment(AbstractContextManager["Experiment"]):
@@ -33,17 +37,13 @@ class Experiment(AbstractContextManager["Experiment"]):
         """`own` is the body in the file, if that is on trial. The `inputs` are known to matter."""
         self.function, self._settings, self._monitor = function, settings, monitor
         self.own, self.bodies = own, [own] if own else []
-        # Further examples to run, which guard nothing.
-        self.tests: Sequence[Example] = ()
         # Calls that a model wrote from the docstring. They may be invalid, or may not even run.
         self.calls: Sequence[Probe] = ()
-        # Inputs that the docstring does not seem to allow, each with its kind: "negative sizes".
-        self.unlikely: dict[Probe, str] = {}
         # Bodies that are out since a second run differed, and how it did.
         self.unsteady: dict[Candidate, str] = {}
         self.proved: dict[Candidate, frozenset[str]] = {}
         self._given_inputs = list(filter(function.spec.stands_alone, inputs))
-        self._inputs: list[Probe] | None = None
+        self._inputs: Inputs | None = None
         self._differences: dict[Candidate, str] = {}
         self._imported: set[Candidate] = set()
         self._cleanup = ExitStack()
@@ -61,7 +61,17 @@ class Experiment(AbstractContextManager["Experiment"]):
 
     @property
     def inputs(self) -> list[Probe]:
-        return list(self._inputs or ())
+        """Only those that are likely valid."""
+        return list(self._inputs.likely) if self._inputs else []
+
+    @property
+    def unlikely(self) -> dict[Probe, str]:
+        """A few others, each with its kind, such as "negative size". See `Table.aside`."""
+        return dict(self._inputs.unlikely) if self._inputs else {}
+
+    def validity(self, probe: Probe) -> float:
+        """A rough chance that the function is meant for that call. Ask it after `run`."""
+        return self._opened_inputs().validity(probe)
 
     def guards(self) -> Guards:
         return Guards(self.function, self.table, list(self.bodies), dict(self.unsteady), self.own)
@@ -82,54 +92,55 @@ class Experiment(AbstractContextManager["Experiment"]):
         if self.obstacle or not self.bodies:
             return
         try:
-            told = (*self.tests, *self.function.spec.prose_examples)
-            probes = [example.probe for example in told] + self._chosen_inputs()
+            self._search_inputs()
+            probes = [example.probe for example in self.function.spec.prose_examples] + self.inputs
             bodies = count(len(self.bodies), "candidate")
             self._monitor.report(f"running {bodies} on {count(len(probes), 'input')}")
             for body in self.bodies:
                 if not any(o.strikes and p.in_session for p, o in self.table.rows[body].items()):
                     self.table.fill(body, probes)
+            if self.unlikely and len(passing := self.guards().passing) > 1:
+                for body in passing:
+                    self.table.fill_aside(body, list(self.unlikely))
         except CannotRunError as error:
             self.obstacle = str(error)
 
-    def _chosen_inputs(self) -> list[Probe]:
+    def _opened_inputs(self) -> Inputs:
         if self._inputs is None:
-            self._inputs, guards, spec, sandbox = (
-                [],
-                self.guards(),
-                self.function.spec,
-                self._sandbox,
-            )
-            scouts, seen = guards.passing or list(guards.results), []
-            if scouts and isinstance(sandbox, ProjectSession):
-                seen = [
-                    c for o in self.table.rows[scouts[0]].values() for c in sandbox.calls_seen(o)
-                ]
-            known = [*spec.examples, *seen, *spec.prose_examples, *self.tests]
-            try:
-                inputs = sandbox.inputs(known, scouts, self._settings.seed)
-                self._inputs = list(
-                    filter(spec.is_valid_input, [*self.calls, *inputs, *self._given_inputs])
-                )
-            except CannotRunError:
-                if not spec.examples:
-                    raise
+            # Slow to import, and the editor starts without it.
+            from candor.experiment.inputs import Inputs
+
+            spec, seed = self.function.spec, self._settings.seed
+            self._inputs = Inputs(spec, self._sandbox, self._monitor, seed)
         return self._inputs
 
-    def _add_inputs(self, probes: Iterable[Probe]) -> bool:
-        inputs = self._chosen_inputs()
-        if new := [p for p in probes if p not in inputs and self.function.spec.is_valid_input(p)]:
-            inputs += new
-            self.run()
-        return bool(new)
+    def _search_inputs(self) -> None:
+        """Among the bodies that pass, or if none does, among a few of the others."""
+        guards, spec, sandbox = self.guards(), self.function.spec, self._sandbox
+        rows, seen = self.table.rows, list[Example]()
+        finished = (b for b in guards.results if not any(o.strikes for o in rows[b].values()))
+        bodies = guards.passing or list(finished)[:_MOST_FAILING]
+        if not bodies:
+            return
+        if isinstance(sandbox, ProjectSession):
+            seen = [call for o in rows[bodies[0]].values() for call in sandbox.calls_seen(o)]
+        examples, before = [*spec.examples, *seen, *spec.prose_examples], self.inputs
+        self._opened_inputs().update(examples, self.calls, self._given_inputs, bodies)
+        for probe in set(before).difference(self.inputs):
+            self.table.set_aside(probe)
+
+    def _add_inputs(self, probes: Sequence[Probe]) -> bool:
+        has_new = self._opened_inputs().add(probes)
+        self.run()
+        return has_new
 
     def distant_inputs(self, body: Candidate) -> list[Probe]:
-        row = self.table.rows[body].items()
-        return self._sandbox.distant([p for p, o in row if o.result and not p.in_session])
+        """Valid inputs that are not in the table."""
+        return self._opened_inputs().spare()
 
     def shrink(self, probe: Probe, witnesses: Sequence[Candidate]) -> bool:
         """Whether a simpler input that tells the `witnesses` apart has joined the others."""
-        simplest = shrunk(probe, self.table, witnesses, self._sandbox.smaller)
+        simplest = shrunk(probe, self.table, witnesses, self._opened_inputs().smaller)
         return simplest != probe and self._add_inputs([simplest])
 
     def search(self, body: Candidate, conditions: list[str], rivals: list[Candidate]) -> bool:

@@ -1,6 +1,7 @@
 """Read what a guest reports, which is not trusted, and hold it to an example."""
 
 import json
+import math
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
@@ -90,6 +91,13 @@ def _decode(line: str) -> Outcome:
             breach=str(report.get("breach", "")),
             scores=tuple(map(int, report.get("scores", ()))),
             spoiled=min(int(report.get("spoiled", 0)), _MOST_SPOILED),
+            lines=frozenset(map(int, report.get("lines", ()))),
+            branches=frozenset(map(int, report.get("branches", ()))),
+            compared=tuple(
+                (int(site), float(left), float(right))
+                for site, left, right in report.get("compared", ())
+                if math.isfinite(left) and math.isfinite(right)
+            ),
         )
     except LookupError, ValueError, TypeError, AttributeError, RecursionError, OverflowError:
         return _GARBLED

@@ -1,25 +1,29 @@
 """What the pipeline needs from a language's side of the sandbox."""
 
 from collections.abc import Sequence
-from typing import Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 from candor.core.table import Outcome, Proof, Runner
-from candor.core.target import Candidate, Example, Probe
+from candor.core.target import Candidate, Example
+
+if TYPE_CHECKING:
+    from candor.languages.inputs.domain import Notation
+    from candor.languages.inputs.hints import Declaration
+
+# With fewer distinct results than this, the inputs are probably not valid ones.
+ENOUGH_RESULTS = 2
 
 
 class SandboxSession(Runner, Protocol):
     """The function's module, loaded in the sandbox."""
 
-    def inputs(
-        self, known: Sequence[Example], scouts: Sequence[Candidate], seed: int
-    ) -> list[Probe]:
-        """`scouts` may be run to find valid ones. Raises `CannotRunError` if none can be built."""
+    @property
+    def notation(self) -> Notation: ...
 
-    def smaller(self, probe: Probe) -> list[Probe]:
-        """Simpler inputs of its kind, simplest first."""
+    def declaration(self) -> Declaration: ...
 
-    def distant(self, probes: Sequence[Probe]) -> list[Probe]:
-        """Inputs far from the given ones, which may not be valid."""
+    def calls_in(self, examples: Sequence[Example]) -> list[tuple[Example, str]]:
+        """Each one's call of the function, after the earlier statements that it rests on."""
 
     def close(self) -> None: ...
 
@@ -44,6 +48,9 @@ class ProjectSession(Protocol):
 
     def calls_seen(self, outcome: Outcome) -> list[Example]:
         """The calls that one of the project's tests made."""
+
+    def scouted(self, scouts: Sequence[Candidate], seed: int) -> list[str]:
+        """Calls on which one of the `scouts` returns, found by trying what the project holds."""
 
     def import_fault(self, candidate: Candidate) -> str:
         """What newly fails when the module is imported as it would be saved, if anything."""

@@ -3,9 +3,10 @@
 import ast
 import json
 import re
+import warnings
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from itertools import batched
 from typing import Any
 
 from tree_sitter import Node
@@ -13,23 +14,20 @@ from tree_sitter import Node
 from candor.core.text import Span
 from candor.core.value import Node as Tagged
 from candor.core.value import Value
-from candor.languages.javascript.syntax.parsing import Tree, code_in, span_of
+from candor.languages.inputs.values import Code, Made
+from candor.languages.javascript.syntax.parsing import FUNCTIONS, Tree, code_in, span_of
 
 _WORDS = {"true": True, "false": False, "null": None, "True": True, "False": False}
-_DEEPEST = 30
+_CALLS = ("call_expression", "new_expression")
+_DEEPEST = 60
 _NAME = re.compile(r"[A-Za-z]\w*")
-
-
-@dataclass(frozen=True)
-class Code:
-    """An expression that is no literal."""
-
-    text: str
 
 
 def spell(value: Any) -> str:
     if isinstance(value, Code):
         return value.text
+    if isinstance(value, Made):
+        return value.spelled(spell)
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(spell, value))}]"
     if isinstance(value, dict):
@@ -64,30 +62,76 @@ def show(value: Value) -> str:
     return {"set": f"new Set({items})", "parts": f"new Map({items})"}.get(tag, items)
 
 
-def literals_in(source: str) -> Iterator[tuple[Span, Any]]:
-    """The outermost ones, in order."""
+def read(source: str) -> Any:
     tree = Tree(source)
+    if tree.root.has_error:
+        raise SyntaxError(source)
+    whole = _around(tree, tree.root, Span(0, len(source)), 0)
+    return whole.values[0] if whole.pieces in (("", ""), ("", ";")) else whole
+
+
+def read_value(tree: Tree, node: Node, depth: int = 0) -> Any:
+    text, parts = tree.of(node), code_in(node)
+    if depth > _DEEPEST or node.type in FUNCTIONS:
+        return Code(text)
+    if node.type == "array":
+        return [read_value(tree, item, depth + 1) for item in parts]
+    if node.type == "object" and all(_is_plain_pair(pair) for pair in parts):
+        pairs = ((tree.field(pair, "key"), code_in(pair)[-1]) for pair in parts)
+        return {key.strip("'\""): read_value(tree, item, depth + 1) for key, item in pairs}
+    if text in _WORDS:
+        return _WORDS[text]
+    if node.type in ("number", "string", "unary_expression"):
+        with suppress(ValueError, SyntaxError), warnings.catch_warnings(action="error"):
+            return ast.literal_eval(text)
+    if node.type in _CALLS or (node.type == "member_expression" and parts[0].type in _CALLS):
+        return _call(tree, node, depth)
+    made = _around(tree, node, span_of(node), depth)
+    return made if made.values else Code(text)
+
+
+def _is_plain_pair(node: Node) -> bool:
+    return node.type == "pair" and code_in(node)[0].type != "computed_property_name"
+
+
+def _call(tree: Tree, node: Node, depth: int) -> Made:
+    callee = code_in(node)[0] if node.type in _CALLS else node
+    listed, on = node.child_by_field_name("arguments"), callee.child_by_field_name("object")
+    holes = [("self", on)] if on and on.type in _CALLS else []
+    holes += [("", part) for part in code_in(listed)] if listed else []
+    return _made(tree, tree.of(callee).rpartition(".")[2], span_of(node), holes, depth)
+
+
+def _around(tree: Tree, node: Node, span: Span, depth: int) -> Made:
+    """Its outermost calls, and what it assigns."""
+    holes, pending = [], code_in(node)[::-1]
+    while pending:
+        part = pending.pop()
+        if part.type == "variable_declarator" and (value := part.child_by_field_name("value")):
+            holes.append((tree.field(part, "name"), value))
+        elif part.type in _CALLS:
+            holes.append(("", part))
+        elif part.type not in FUNCTIONS:
+            pending += code_in(part)[::-1]
+    return _made(tree, "", span, holes, depth)
+
+
+def _made(tree: Tree, label: str, span: Span, holes: list[tuple[str, Node]], depth: int) -> Made:
+    cuts = [span.start, *(end for _, node in holes for end in span_of(node)), span.end]
+    return Made(
+        label,
+        tuple(tree.text[start:end] for start, end in batched(cuts, 2, strict=True)),
+        tuple(read_value(tree, node, depth + 1) for _, node in holes),
+        tuple(keyword for keyword, _ in holes),
+    )
+
+
+def constants(code: str) -> Iterator[object]:
+    tree = Tree(f"async function* _() {{\n{code}\n}}")
     pending = [tree.root]
     while pending:
         node = pending.pop()
-        with suppress(ValueError, SyntaxError):
-            yield span_of(node), _literal(tree, node, 0)
-            continue
-        if node.type not in ("arrow_function", "function_expression", "template_string", "pair"):
+        if node.type in ("number", "string"):
+            yield read_value(tree, node)
+        elif node.type != "throw_statement":
             pending += node.named_children[::-1]
-
-
-def _literal(tree: Tree, node: Node, depth: int) -> Any:
-    text = tree.of(node)
-    if depth > _DEEPEST:
-        raise ValueError(text)
-    if node.type == "array":
-        return [_literal(tree, item, depth + 1) for item in code_in(node)]
-    if node.type == "object" and all(pair.type == "pair" for pair in code_in(node)):
-        pairs = ((tree.field(pair, "key"), code_in(pair)[-1]) for pair in code_in(node))
-        return {key.strip("'\""): _literal(tree, item, depth + 1) for key, item in pairs}
-    if text in _WORDS and not node.child_count:
-        return _WORDS[text]
-    if node.type in ("number", "string", "unary_expression"):
-        return ast.literal_eval(text)
-    raise ValueError(text)

@@ -7,6 +7,7 @@ from typing import Any
 from candor.core.target import Candidate, Contract, Source, Target
 from candor.core.text import Edit, apply_edits
 from candor.languages.javascript.editing.splice import Splicer
+from candor.languages.javascript.runtime.coverage import Watched
 from candor.languages.javascript.syntax.header import Header
 from candor.languages.javascript.syntax.modules import Modules
 from candor.languages.javascript.syntax.outline import Outline
@@ -30,9 +31,11 @@ class Program:
     splicer: Splicer
     contracts: list[Contract]
 
-    def request(self, candidate: Candidate) -> dict[str, Any]:
+    def request(self, candidate: Candidate, traced: bool) -> dict[str, Any]:
+        watched = Watched(candidate.body, self.outline.dialect, traced)
         spliced = Outline(
-            apply_edits(self.source.text, self._edits(candidate)), self.outline.dialect
+            apply_edits(self.source.text, self._edits(replace(candidate, body=watched.body))),
+            self.outline.dialect,
         )
         modules, tree = Modules(self.source, spliced), spliced.tree
         modules.entries[-1]["text"] = _OPENING + modules.entries[-1]["text"]
@@ -44,6 +47,7 @@ class Program:
             "modules": modules.entries,
             "unavailable": _ABSENT | modules.unavailable,
             "free": sorted(free - known),
+            "marks": watched.marks,
             "throws": "throw" in words_in(candidate.body),
             "pre": [contract.expression for contract in self.contracts if contract.kind == "pre"],
             "post": [contract.expression for contract in self.contracts if contract.kind == "post"],

@@ -1,9 +1,9 @@
-"""Run candidates in Deno, each time in a new process."""
+"""Run candidates in Deno, each in a process of its own."""
 
 import json
 from collections.abc import Sequence
-from contextlib import closing
-from functools import partial
+from contextlib import ExitStack
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -13,16 +13,14 @@ from candor.core.settings import Settings
 from candor.core.table import Outcome, Unloadable
 from candor.core.target import Candidate, Contract, Example, Probe
 from candor.core.text import shorten
-from candor.languages import variants
 from candor.languages.elsewhere import surroundings
-from candor.languages.javascript.inputs.generation import (
-    distant_variant,
-    generate_calls,
-    values_of,
-    varied,
-)
+from candor.languages.inputs.domain import Notation
+from candor.languages.inputs.hints import Declaration
+from candor.languages.javascript.inputs import values
+from candor.languages.javascript.inputs.types import entry_of, named_literals
 from candor.languages.javascript.parsed import ParsedFunction
 from candor.languages.javascript.runtime.program import Program
+from candor.languages.javascript.spec.comments import plain_words
 from candor.languages.javascript.spec.examples import calls_in
 from candor.languages.javascript.syntax.parsing import (
     VARIABLES,
@@ -38,10 +36,13 @@ from candor.sandbox.selftest import choose_confinement
 
 _GUEST = Path(__file__).with_name("guest") / "main.mjs"
 _LOADING_SECONDS, _EXAMPLE_SECONDS, _INPUT_SECONDS = 20, 4, 1
+_MOST_WARM = 10
 _CLOCK_SHIFT_MILLISECONDS = (400 * 24 + 13) * 3_600_000
 
 
 class JavaScriptSession:
+    notation: Notation = values
+
     def __init__(
         self,
         parsed: ParsedFunction,
@@ -54,8 +55,8 @@ class JavaScriptSession:
         self._program = Program(
             parsed.source, parsed.outline, parsed.target, parsed.header, parsed.splicer, contracts
         )
-        self._header, self._intent = parsed.header, parsed.words
-        self._monitor, self._domain = monitor, variants.Domain(parsed.words, [])
+        self._parsed, self._header, self._monitor = parsed, parsed.header, monitor
+        self._request, self._sent = cache(self._program.request), cache(self._as_sent)
         self._confinement = choose_confinement(settings, monitor, for_python=False)
         try:
             require_deno(self._confinement, monitor)
@@ -63,36 +64,54 @@ class JavaScriptSession:
             # Its own permissions are a sandbox, even where the system's will not let it start.
             self._confinement = "none"
             require_deno("none", monitor)
-        self._spare = start_deno(
-            self._confinement, _GUEST, [], monitor, variables=surroundings(False)
-        )
+        self._spare = self._start(False)
+        # A process serves one candidate only, and loads its module afresh for each run.
+        self._warm: dict[Candidate, ConfinedProcess] = {}
+
+    def _start(self, again: bool) -> ConfinedProcess:
+        variables = surroundings(again)
+        return start_deno(self._confinement, _GUEST, [], self._monitor, variables=variables)
 
     def run(
-        self, candidate: Candidate, probes: Sequence[Probe], *, strikes: int, again: bool = False
+        self,
+        candidate: Candidate,
+        probes: Sequence[Probe],
+        *,
+        strikes: int,
+        again: bool = False,
+        traced: bool = False,
     ) -> list[Outcome] | Unloadable:
-        return until_struck_out(partial(self._attempt, candidate, again), probes, strikes)
+        return until_struck_out(partial(self._attempt, candidate, again, traced), probes, strikes)
 
     def _attempt(
-        self, candidate: Candidate, again: bool, probes: Sequence[Probe]
+        self, candidate: Candidate, again: bool, traced: bool, probes: Sequence[Probe]
     ) -> list[Outcome] | Unloadable:
-        variables = surroundings(again)
-        process = start_deno(self._confinement, _GUEST, [], self._monitor, variables=variables)
-        if not again:
-            process, self._spare = self._spare, process
-        with closing(process):
-            request = self._program.request(candidate) | {
-                "probes": list(map(self._sent, probes)),
-                "clockShift": _CLOCK_SHIFT_MILLISECONDS * again,
-            }
+        request = self._request(candidate, traced) | {
+            "probes": list(map(self._sent, probes)),
+            "clockShift": _CLOCK_SHIFT_MILLISECONDS * again,
+        }
+        if again:
+            process = self._start(True)
+        elif candidate in self._warm:
+            process = self._warm.pop(candidate)
+        else:
+            process, self._spare = self._spare, self._start(False)
+        with ExitStack() as ending:
+            ending.callback(process.close)
             process.send(json.dumps(request).encode())
             if fault := _fault_at_start(process):
                 return fault
             outcomes: list[Outcome] = []
             while len(outcomes) < len(probes) and not (outcomes and outcomes[-1].strikes):
                 outcomes.append(_next_outcome(process, probes[len(outcomes)]))
-            return outcomes
+            if not (again or any(outcome.strikes for outcome in outcomes[-1:])):
+                ending.pop_all()
+                self._warm[candidate] = process
+        if len(self._warm) > _MOST_WARM:
+            self._warm.pop(next(iter(self._warm))).close()
+        return outcomes
 
-    def _sent(self, probe: Probe) -> dict[str, Any]:
+    def _as_sent(self, probe: Probe) -> dict[str, Any]:
         tree, steps = Tree(probe.source), []
         for node in [] if parse_expression(probe.source) else code_in(tree.root):
             # Examples share their variables.
@@ -117,37 +136,32 @@ class JavaScriptSession:
             and list(calls_in(last, name)) == [last.removeprefix("await ")],
         }
 
-    def inputs(
-        self, known: Sequence[Example], scouts: Sequence[Candidate], seed: int
-    ) -> list[Probe]:
-        seeds, history, variables = [], list[str](), set[str]()
-        for example in (example for example in known if example.form not in ("raises", "broken")):
+    def declaration(self) -> Declaration:
+        parsed = self._parsed
+        return Declaration(
+            name=parsed.header.name,
+            entries=[entry_of(parsed.outline, parsed.header)],
+            prose=plain_words(parsed.intent),
+            returns=parsed.header.returns,
+            preconditions=[c.expression for c in self._program.contracts if c.kind == "pre"],
+            constants=named_literals(parsed.outline),
+        )
+
+    def calls_in(self, examples: Sequence[Example]) -> list[tuple[Example, str]]:
+        found, history, variables = [], list[str](), set[str]()
+        for example in (example for example in examples if example.form != "broken"):
             source = example.probe.source
             for call in list(calls_in(source, self._header.spelled))[:1]:
-                seeds.append("\n".join([*history * bool(variables & words_in(call)), call]))
-            if example.probe.in_session:
+                steps = history * bool(variables & words_in(call))
+                found.append((example, "\n".join([*steps, call])))
+            if example.probe.in_session and example.form != "raises":
                 history.append(f"{source};")
                 variables |= (tree := Tree(source)).declared(tree.root)
-        self._domain = variants.Domain(self._intent, [v for s in seeds for v in values_of(s)])
-        taken = {example.probe.source for example in known}
-        calls = (
-            c
-            for c in generate_calls(self._program.outline, self._header, seeds, seed)
-            if c not in taken
-        )
-        allowed = [call for call in calls if self._domain.allows(values_of(call))]
-        return [Probe(call) for call in sorted(allowed[: variants.MOST_INPUTS], key=len)]
-
-    def smaller(self, probe: Probe) -> list[Probe]:
-        calls = variants.simplest(varied(probe.source, variants.smaller), probe.source)
-        return [Probe(call) for call in calls if self._domain.allows(values_of(call))]
-
-    def distant(self, probes: Sequence[Probe]) -> list[Probe]:
-        calls = variants.far_from([probe.source for probe in probes], distant_variant)
-        return [Probe(call) for call in calls if self._domain.allows(values_of(call))]
+        return found
 
     def close(self) -> None:
-        self._spare.close()
+        for process in (self._spare, *self._warm.values()):
+            process.close()
 
 
 def _fault_at_start(process: ConfinedProcess) -> Unloadable | None:

@@ -9,6 +9,7 @@ from candor.core.text import Edit, Span, indentation, line_start, with_lf
 from candor.languages.javascript.syntax.escapes import escaped
 from candor.languages.javascript.syntax.outline import Outline
 from candor.languages.javascript.syntax.parsing import parse_expression, span_of, walk
+from candor.languages.phrases import INVALID_MARK
 
 _MARKS = re.compile(r"^\s*(?:/\*+|\*(?!/)|//+) ?|\s*\*+/\s*$")
 _CONTRACT = re.compile(r"\s*(?:@(pre|post)\b|(pre|post):)\s*(.+)")
@@ -26,6 +27,17 @@ def intent_lines(outline: Outline, target: Target) -> list[tuple[int, str]]:
     above = outline.text[target.span.start : target.signature.start].rstrip()
     first = outline.text.count("\n", 0, target.span.start) + 1
     return [(at, _MARKS.sub("", line)) for at, line in enumerate(above.split("\n"), first)]
+
+
+def plain_words(lines: list[tuple[int, str]]) -> str:
+    """The documentation without its examples, its contracts and the calls that it rules out."""
+    kept, is_example = [], False
+    for _, line in lines:
+        if line.lstrip().startswith("@"):
+            is_example = line.lstrip().startswith("@example")
+        if not (is_example or _CONTRACT.match(line) or INVALID_MARK in line):
+            kept.append(re.sub(r"@example\b.*", "", line))
+    return "\n".join(kept)
 
 
 def read_contracts(

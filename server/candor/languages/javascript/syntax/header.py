@@ -17,6 +17,8 @@ class Parameter:
     # From its annotation, JSDoc or default, in TypeScript's syntax.
     type: str
     is_optional: bool
+    is_rest: bool
+    default: str
 
 
 @dataclass(frozen=True)
@@ -88,4 +90,4 @@ def _parameter(tree: Tree, node: Node, comment: str) -> Parameter:
     if is_rest := tree.of(node).startswith("..."):
         kind = re.sub(r"\[\]$|^Array<(.*)>$", r"\1", kind)
     is_optional = default or is_rest or node.type == "optional_parameter" or (tagged and tagged[2])
-    return Parameter(names, kind, bool(is_optional))
+    return Parameter(names, kind, bool(is_optional), is_rest, tree.of(default))

@@ -14,7 +14,7 @@ from candor.core.text import Edit
 from candor.languages import phrases
 from candor.languages.base import Specification
 from candor.languages.python.editing import answers, docstrings
-from candor.languages.python.inputs.shrinking import precondition_against
+from candor.languages.python.inputs.exclusions import precondition_against
 from candor.languages.python.parsed import ParsedFunction
 from candor.languages.python.spec.examples import is_direct_call
 from candor.languages.python.syntax.snippets import (

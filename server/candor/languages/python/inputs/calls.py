@@ -1,10 +1,12 @@
 """How a function is called: on what, and with which parameters."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from candor.languages.python.inputs.recipes import Shape
+from candor.languages.inputs.hints import Entry
+from candor.languages.python.inputs.shapes import Shape, field_of, hint_of
 from candor.languages.python.syntax.header import Header, Parameter
 from candor.languages.python.syntax.snippets import parse_expression
 
@@ -37,8 +39,15 @@ class Callee:
                 shape = {"kind": "wrapped", "name": "*", "items": items}
             if parameter.stars < 2:
                 entry = {"name": parameter.name, "keyword": parameter.keyword_only, "shape": shape}
+                entry["default"] = parameter.default
                 described.append(entry | {"optional": bool(parameter.default or parameter.stars)})
         return described
+
+    @property
+    def entry(self) -> Entry:
+        receiver = hint_of(self.receiver) if self.receiver.get("options") != [""] else None
+        label, then = self.header.callee, self.then.header.callee if self.then else ""
+        return Entry(label, tuple(map(field_of, self.parameters)), self.spell, receiver, then)
 
     def spell(self, receiver: str, arguments: str) -> str:
         name, binding = self.header.callee, self.header.binding
@@ -51,6 +60,16 @@ class Callee:
         if binding == "setter":
             return f"setattr({receiver}, {name!r}, {arguments})"
         return f"{receiver}.{name}" + f"({arguments})" * (binding != "property")
+
+
+def spell_arguments(parameters: Sequence[Shape], values: Sequence[str]) -> str:
+    """An empty value leaves its parameter out, so those after it go by keyword."""
+    spelled, by_keyword = [], False
+    for parameter, value in zip(parameters, values, strict=True):
+        by_keyword |= parameter["keyword"] or not value
+        if value and not (by_keyword and value[0] == "*"):
+            spelled.append(f"{parameter['name']}={value}" if by_keyword else value)
+    return ", ".join(spelled)
 
 
 def _by_default(parameter: Parameter) -> Shape:

@@ -7,10 +7,10 @@ from itertools import islice
 from typing import Any
 
 from candor.core.value import Node, Value, pairs_of
-from candor.languages.python.inputs.recipes import Shape
+from candor.languages.inputs.values import interleaved
 from candor.languages.python.inputs.searching import InputSearch, Spell
+from candor.languages.python.inputs.shapes import Shape
 from candor.languages.python.inputs.usages import Usages
-from candor.languages.variants import interleaved
 
 _MOST_CLASSES = 24
 _MOST_INSTANCES = 16

@@ -3,22 +3,21 @@
 import json
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import islice
 
-from candor.core.errors import CannotRunError
 from candor.core.text import words_in
-from candor.languages.python.inputs import recipes
+from candor.languages.inputs.domain import some_values
+from candor.languages.inputs.hints import ANY
+from candor.languages.inputs.values import interleaved
+from candor.languages.python.inputs import notation
 from candor.languages.python.inputs.calls import Callee
 from candor.languages.python.inputs.instances import Effort, Instances, LookUp
-from candor.languages.python.inputs.recipes import Shape
 from candor.languages.python.inputs.searching import InputSearch
-from candor.languages.python.inputs.usages import Usages, constants_in
-from candor.languages.variants import interleaved
+from candor.languages.python.inputs.shapes import Shape, hint_of, is_well_known
+from candor.languages.python.inputs.usages import Usages
+from candor.languages.sessions import ENOUGH_RESULTS
 
 _TRIES = 120
-# With fewer distinct results than this, the inputs are probably not valid ones.
-ENOUGH_RESULTS = 2
 
 _TEXTS = (
     *("a", "Hello world", "1.2.3", "42", "", "name", "a,b", "key=value", "a/b.txt", "red"),
@@ -53,14 +52,14 @@ class InputFinder:
         self._search, self._usages, self._seed = search, usages, seed
         named = look_up("classes_among", sorted(words_in(" ".join(bodies)))) or []
         self._instances = Instances(search, look_up, usages, self._values, named)
-        constants = [constant for body in bodies for constant in constants_in(body)]
+        constants = [constant for body in bodies for constant in notation.constants(body)]
         self._drawn: dict[str, list[str]] = {}
         words = [constant for constant in constants if isinstance(constant, str)][:8]
         self._words = list(map(repr, words))
         joined = ["".join(words), *(f"{word}a{word}" for word in words)]
         mentions = interleaved([self._words, list(map(repr, joined))])
         self._texts = interleaved([list(map(repr, _TEXTS)), mentions, usages.texts()[:15]])
-        numbers = [str(n + step) for n in constants if isinstance(n, int) for step in (0, 1)]
+        numbers = [str(n + step) for n in constants if type(n) is int for step in (0, 1)]
         self._integers = list(dict.fromkeys([*_INTEGERS, *numbers]))
         for name, text in _FILES.items():
             search.prepare(repr(name), [f"_ = Path({name!r}).write_text({text!r})"])
@@ -112,10 +111,10 @@ class InputFinder:
         if shape.get("origin") == "pathlib.Path":
             lists = [[f"{shape['name']}({file!r})" for file in _FILES]]
         constants = list(filter(str.isupper, self._assigned(name)))
-        return interleaved([constants, *lists, self._from_recipe(self._settled(shape, name))])
+        return interleaved([constants, *lists, self._built(self._settled(shape, name), name)])
 
     def _anything(self, name: str, files: list[str]) -> list[str]:
-        guessed = self._values(recipes.guess_shape(name), "")[:4]
+        guessed = list(map(notation.spell, some_values(ANY, name, notation, self._seed)))[:4]
         likely = [
             files,
             self._instances.likely(),
@@ -127,13 +126,11 @@ class InputFinder:
     def _assigned(self, name: str) -> list[str]:
         return self._search.working(islice(self._usages.assigned(re.escape(name)), 40))[:8]
 
-    def _from_recipe(self, shape: Shape) -> list[str]:
+    def _built(self, shape: Shape, name: str) -> list[str]:
         key = json.dumps(shape)
         if key not in self._drawn:
-            self._drawn[key] = []
-            with suppress(CannotRunError):
-                drawn = recipes.draw(recipes.recipe(shape), 10, self._seed)
-                self._drawn[key] = drawn[::-1] + recipes.boundaries(shape)[:1]
+            values = some_values(hint_of(shape), name, notation, self._seed)
+            self._drawn[key] = list(map(notation.spell, values))
         return self._drawn[key]
 
     def _settled(self, shape: Shape, name: str) -> Shape:
@@ -144,4 +141,4 @@ class InputFinder:
 
 
 def _is_class(shape: Shape) -> bool:
-    return shape["kind"] in ("object", "unknown") and not recipes.is_well_known(shape)
+    return shape["kind"] in ("object", "unknown") and not is_well_known(shape)

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 from random import Random
 
 from candor.core.table import Outcome
-from candor.languages.python.inputs.recipes import Shape, spell_arguments
-from candor.languages.variants import interleaved
+from candor.languages.inputs.values import interleaved
+from candor.languages.python.inputs.calls import spell_arguments
+from candor.languages.python.inputs.shapes import Shape
 
 _MOST_PROBES = 6000
 _MOST_ROUNDS = 6

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from candor.core.target import Source
 from candor.languages.python.spec.examples import call_end
-from candor.languages.python.syntax.snippets import parse_expression, parse_indented
+from candor.languages.python.syntax.snippets import parse_expression
 from candor.project.ignored import is_ignored
 from candor.project.layout import read_source
 from candor.project.loaded import note_loaded
@@ -62,16 +62,6 @@ class Usages:
             if len(sites) == _MOST_CALL_SITES:
                 break
         return list(sites)
-
-
-def constants_in(code: str) -> list[object]:
-    """The strings and numbers that code compares with are the likeliest to change its course."""
-    tree = parse_indented(code)
-    raised = (node for node in ast.walk(tree) if isinstance(node, ast.Raise)) if tree else ()
-    messages = {id(part) for node in raised for part in ast.walk(node)}
-    nodes = [node for node in ast.walk(tree) if id(node) not in messages] if tree else []
-    values = (node.value for node in nodes if isinstance(node, ast.Constant))
-    return list(dict.fromkeys(v for v in values if type(v) in (str, int) and len(repr(v)) < 30))
 
 
 def _neighbours(path: Path | None) -> Iterator[str]:

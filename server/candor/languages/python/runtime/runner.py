@@ -29,6 +29,7 @@ LOADING_SECONDS = 60
 
 # Those of SIGALRM, SIGXCPU and SIGPROF, on Linux and macOS alike.
 _TIMER_SIGNALS = (14, 24, 27)
+_NO_CODE = re.compile(r"\s*(?:#.*)?")
 _NO_PYTEST = Outcome("blocked", message="the portable sandbox has no pytest", reached=False)
 
 
@@ -83,6 +84,7 @@ class GuestProcess:
         probes: Sequence[Probe],
         seed: int,
         search: dict[str, Any] | None = None,
+        traced: bool = False,
     ) -> tuple[list[str], int | None]:
         """The fork's lines and its exit status, which is None if the worker must be replaced."""
         self.shapes()  # The scratch folder is the loading module's until then.
@@ -94,6 +96,8 @@ class GuestProcess:
             "probes": [(self._probes[p], s) for p, s in zip(probes, budgets, strict=True)],
             "seed": seed,
             "search": search,
+            "traced": traced,
+            "lead": len(list(takewhile(_NO_CODE.fullmatch, candidate.body.split("\n")))),
         }
         if self._is_portable:
             return self._streamed(request, budgets)
@@ -155,20 +159,26 @@ class PythonRunner:
         return self._guest(False).exchange({"look_up": [topic, subject]})["found"]
 
     def run(
-        self, candidate: Candidate, probes: Sequence[Probe], *, strikes: int, again: bool = False
+        self,
+        candidate: Candidate,
+        probes: Sequence[Probe],
+        *,
+        strikes: int,
+        again: bool = False,
+        traced: bool = False,
     ) -> list[Outcome] | Unloadable:
         code = "\n".join([candidate.body, *candidate.helpers])
         self._load_for([code, *(f"{p.source} {p.expected}" for p in probes if not p.is_test)])
-        return until_struck_out(partial(self._attempt, candidate, again), probes, strikes)
+        return until_struck_out(partial(self._attempt, candidate, again, traced), probes, strikes)
 
     def _attempt(
-        self, candidate: Candidate, again: bool, probes: Sequence[Probe]
+        self, candidate: Candidate, again: bool, traced: bool, probes: Sequence[Probe]
     ) -> list[Outcome] | Unloadable:
         """The project's tests run apart from other probes, and only once it is known to load."""
         is_test = bool(probes) and probes[0].is_test
         alike = list(takewhile(lambda probe: probe.is_test == is_test, probes))
         pending = [] if is_test else alike
-        lines, status = self._ask(again, candidate, pending, int(again))
+        lines, status = self._ask(again, candidate, pending, int(again), None, traced)
         if not lines:
             raise SandboxError("The sandbox could not confine a candidate. Try `candor doctor`.")
         if lines[1:2] != ["{}"]:

@@ -2,10 +2,11 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from candor.core.target import Example, Probe
-from candor.languages.python.spec.examples import call_end
+from candor.core.target import Contract, Example, Probe
+from candor.languages.phrases import INVALID_MARK
+from candor.languages.python.spec.examples import call_end, prompt_blocks
 from candor.languages.python.syntax.header import Header
 from candor.languages.python.syntax.snippets import parse_expression
 
@@ -23,6 +24,14 @@ _VALUE = re.compile(
 )
 # These speak of a range of inputs, or of a property of one.
 _GENERAL = re.compile(r"\b(?:if|when|unless|than|above|below|between|least|most|not)\b|[<>%]", re.I)
+
+
+def plain_words(lines: list[tuple[int, str]], contracts: Sequence[Contract]) -> str:
+    """The documentation without its doctests, its contracts and the calls that it rules out."""
+    taken = {at for block in prompt_blocks(lines) for at in block}
+    marks = [INVALID_MARK, *(contract.expression for contract in contracts)]
+    texts = (text for at, (_, text) in enumerate(lines) if at not in taken)
+    return "\n".join(text for text in texts if not any(mark in text for mark in marks))
 
 
 def prose_examples(lines: list[tuple[int, str]], header: Header) -> list[Example]:

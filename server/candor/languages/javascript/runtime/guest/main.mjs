@@ -1,32 +1,35 @@
-// Loads one candidate in its module, and reports each probe on a line of JSON.
+// For each request, loads one candidate in its module and reports each probe on a line of JSON.
 import { moveClock } from "./clock.mjs";
+import { hooks, takeCoverage } from "./coverage.mjs";
 import { takeAttempts } from "./effects.mjs";
 import { Drained, isAsyncIterator, isIterator } from "./iterators.mjs";
 import { encode, spoiled } from "./values.mjs";
 
 const MOST_PRINTED = 10000;
 const INVALID = Symbol("invalid input");
-const { stringify } = JSON;
+const { parse, stringify } = JSON;
 const { setImmediate } = process.getBuiltinModule("timers");
 const [write, encoder] = [Deno.stdout.writeSync.bind(Deno.stdout), new TextEncoder()];
+const read = Deno.stdin.readSync.bind(Deno.stdin);
 
 function report(message) {
   let rest = encoder.encode(`${stringify(message)}\n`);
   while (rest.length) rest = rest.subarray(write(rest));
 }
 
-async function readRequest() {
-  let line = "";
-  for await (const chunk of Deno.stdin.readable.pipeThrough(new TextDecoderStream())) {
-    line += chunk;
-    if (chunk.endsWith("\n")) return JSON.parse(line);
+/** It blocks, so that no timer of the candidate's runs between requests. */
+function readRequest() {
+  const [buffer, decoder] = [new Uint8Array(1 << 16), new TextDecoder()];
+  for (let line = "", size; (size = read(buffer)) !== null; ) {
+    line += decoder.decode(buffer.subarray(0, size), { stream: true });
+    if (line.endsWith("\n")) return parse(line);
   }
   Deno.exit(0);
 }
 
 class Unavailable extends Error {}
 
-const request = await readRequest();
+let request = readRequest();
 if (request.clockShift) moveClock(request.clockShift);
 const commonModules = [];
 let evaluate, probe, call, printed, loadFailure;
@@ -84,6 +87,7 @@ function begin(names, receiver, drawnAhead) {
 }
 
 globalThis.__candor = {
+  ...hooks,
   keep(inModule) {
     evaluate = inModule;
   },
@@ -200,31 +204,41 @@ async function withEffects(outcome) {
   };
 }
 
-report({});
-const urls = [];
-for (const { text, media } of request.modules) {
-  const linked = text.replaceAll(/"candor-module-(\d+)"/g, (_, number) => stringify(urls[number]));
-  urls.push(URL.createObjectURL(new Blob([linked], { type: media })));
-  evaluate = undefined;
-  try {
-    await import(urls.at(-1));
-  } catch (error) {
-    loadFailure = `a module failed to load (${blame(error) ?? String(error).replace(/\s+at blob:.*/s, "")})`;
+async function serve() {
+  probe = loadFailure = undefined;
+  report({});
+  const urls = [];
+  for (const { text, media } of request.modules) {
+    const linked = text.replaceAll(/"candor-module-(\d+)"/g, (_, number) => stringify(urls[number]));
+    urls.push(URL.createObjectURL(new Blob([linked], { type: media })));
+    evaluate = undefined;
+    try {
+      await import(urls.at(-1));
+    } catch (error) {
+      loadFailure = `a module failed to load (${blame(error) ?? String(error).replace(/\s+at blob:.*/s, "")})`;
+    }
+  }
+  const missing = request.free.find((name) => !(name in globalThis));
+  if (!evaluate || missing) {
+    const why = request.unavailable[missing];
+    report({ fault: evaluate ? (why ?? `uses the undefined name '${missing}'`) : loadFailure, blocked: !evaluate || Boolean(why) });
+    Deno.exit(0);
+  }
+  report(null);
+  // What the modules tried as they loaded is not the function's doing.
+  await withEffects();
+  // Examples that were carried over from Python still say what they mean.
+  Object.assign(globalThis, { True: true, False: false, None: null });
+  for (probe of request.probes) {
+    [call, printed] = [undefined, ""];
+    takeCoverage(request.marks);
+    const outcome = await withEffects(await observe().catch(failure));
+    report({ ...outcome, ...takeCoverage(request.marks) });
   }
 }
-const missing = request.free.find((name) => !(name in globalThis));
-if (!evaluate || missing) {
-  const why = request.unavailable[missing];
-  report({ fault: evaluate ? (why ?? `uses the undefined name '${missing}'`) : loadFailure, blocked: !evaluate || Boolean(why) });
-  Deno.exit(0);
+
+const globals = new Set(Object.keys(globalThis));
+for (; ; request = readRequest()) {
+  await serve();
+  for (const name of Object.keys(globalThis)) if (!globals.has(name)) delete globalThis[name];
 }
-report(null);
-// What the modules tried as they loaded is not the function's doing.
-await withEffects();
-// Examples that were carried over from Python still say what they mean.
-Object.assign(globalThis, { True: true, False: false, None: null });
-for (probe of request.probes) {
-  [call, printed] = [undefined, ""];
-  report(await withEffects(await observe().catch(failure)));
-}
-Deno.exit(0);

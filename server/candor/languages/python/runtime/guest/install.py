@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from types import CodeType
 from typing import Any
 
+from .coverage import Coverage
 from .imports import require_imports
 from .project import (
     ENTRY_HOOK,
@@ -29,7 +30,9 @@ class UndefinedName(Exception):  # noqa: N818
     pass
 
 
-def install(project: Project, candidate: dict[str, Any]) -> dict[str, Any]:
+def install(
+    project: Project, candidate: dict[str, Any], coverage: Coverage | None = None
+) -> dict[str, Any]:
     """Returns names that probes need besides the module's: a nested function's own."""
     request, names = project.request, vars(project.module)
 
@@ -37,7 +40,8 @@ def install(project: Project, candidate: dict[str, Any]) -> dict[str, Any]:
         code: CodeType = compile(source, names["__file__"], "exec", project.flags, True)
         return code
 
-    prelude = compiled(candidate["prelude"])
+    helpers = ast.parse(candidate["prelude"])
+    prelude = compiled(coverage.watch_helpers(helpers) if coverage else helpers)
     for statement in candidate["warm"]:
         with contextlib.suppress(Exception):
             exec(statement, {"__package__": names["__package__"], "__name__": names["__name__"]})
@@ -51,6 +55,8 @@ def install(project: Project, candidate: dict[str, Any]) -> dict[str, Any]:
     require_imports(project, [*ast.parse(candidate["prelude"]).body, *target.body], outer)
     project.own_codes.update(nested_codes(prelude))
     exec(prelude, names)
+    if coverage:
+        coverage.watch(target)
     prepend(target, ENTRY_HOOK)
     pin_class_cell(outer, request)
     codes = list(nested_codes(compiled(tree)))

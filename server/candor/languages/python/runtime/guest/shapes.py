@@ -90,7 +90,8 @@ class Shapes:
         if issubclass(kind, dict) and hasattr(kind, "__total__"):
             hints = kind.__annotations__.items()
             fields = {key: self.of_annotation(hint, names, depth + 1) for key, hint in hints}
-            return {"kind": "record", "fields": fields}
+            optional = sorted(getattr(kind, "__optional_keys__", ()))
+            return {"kind": "record", "fields": fields, "optional": optional}
         # Inherited annotations are written in the names of the module that wrote them.
         initialiser = getattr(kind.__init__, "__globals__", {})
         # A metaclass's own __call__ hides the signature of the class.

@@ -15,6 +15,7 @@ from typing import Any
 
 from .catalog import Catalog
 from .clock import move_clock
+from .coverage import Coverage
 from .forks import Host, Report
 from .imports import Missing
 from .install import UndefinedName, install
@@ -93,8 +94,11 @@ class LoadedModule:
         report({"confined": True})
         allow(_DEFINING_SECONDS)
         self._observer.listen()
+        coverage = Coverage(request["lead"], request["traced"])
         try:
-            extra_names = install(self._project, request["candidate"])
+            # The symbolic search must see the code as it is.
+            watching = None if request["search"] else coverage
+            extra_names = install(self._project, request["candidate"], watching)
         except UndefinedName as error:
             return report({"fault": f"uses the undefined name {str(error)!r}"})
         except Missing as error:
@@ -114,7 +118,9 @@ class LoadedModule:
                 report(found)
         for index, seconds in request["probes"]:
             allow(seconds)
-            report(self._observer.observe(self._probes[index], extra_names, request["seed"]))
+            coverage.begin()
+            outcome = self._observer.observe(self._probes[index], extra_names, request["seed"])
+            report({**outcome, **coverage.report()})
         return None
 
 

@@ -1,23 +1,12 @@
-"""Simpler calls than a given one, and the precondition that rules a call out."""
+"""The precondition that rules a call out."""
 
 import ast
 from collections.abc import Sequence
 from typing import Any
 
-from candor.languages.python.inputs.mutations import literals_in, replaced
 from candor.languages.python.spec.examples import is_direct_call
 from candor.languages.python.syntax.header import Header
-from candor.languages.python.syntax.snippets import parse_expression, try_parse
-from candor.languages.variants import simplest, smaller
-
-
-def smaller_calls(source: str) -> list[str]:
-    tree = try_parse(source)
-    literals = enumerate(literals_in(tree) if tree else ())
-    calls = (
-        replaced(tree, at, one) for at, (_, value) in literals for one in smaller(value) if tree
-    )
-    return simplest(calls, source)
+from candor.languages.python.syntax.snippets import parse_expression
 
 
 def precondition_against(source: str, header: Header, valid: Sequence[str]) -> str | None:

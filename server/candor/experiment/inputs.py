@@ -1,0 +1,159 @@
+"""An experiment's inputs: learn what is valid, search among that, and keep what tells."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Any
+
+from candor.core.errors import CannotRunError
+from candor.core.progress import ProgressMonitor
+from candor.core.target import Candidate, Example, Probe
+from candor.experiment import selection
+from candor.experiment.search import Search, Trial
+from candor.languages.base import Specification
+from candor.languages.inputs.domain import Domain
+from candor.languages.inputs.values import LIKELY
+from candor.languages.sessions import ENOUGH_RESULTS, ProjectSession, SandboxSession
+
+_MOST_SCOUTS, _MOST_SCOUTED, _MOST_SEEDS, _MOST_SPARE, _MOST_SIMPLER = 3, 60, 40, 48, 24
+
+
+class Inputs:
+    def __init__(
+        self, spec: Specification, sandbox: SandboxSession, monitor: ProgressMonitor, seed: int
+    ) -> None:
+        self._spec, self._sandbox, self._monitor, self._seed = spec, sandbox, monitor, seed
+        self.likely: list[Probe] = []
+        self.unlikely: dict[Probe, str] = {}
+        # Calls that are valid whatever they look like: the user's, and those known to matter.
+        self._vouched: set[str] = set()
+        self._examples: Sequence[Example] = ()
+        self._calls: Sequence[Probe] = ()
+        self._scouted: list[str] | None = None
+        self._search: Search | None = None
+        self._searched: set[Candidate] = set()
+
+    def update(
+        self,
+        examples: Sequence[Example],
+        calls: Sequence[Probe],
+        given: Sequence[Probe],
+        bodies: Sequence[Candidate],
+    ) -> None:
+        """The user wrote the `examples`, and a model the `calls`. Those `given` are all kept."""
+        is_new = self._search is None or list(calls) != self._calls
+        if not is_new and self._searched.issuperset(bodies):
+            return
+        self._vouched |= {probe.source for probe in given}
+        if is_new:
+            self._examples, self._calls = examples, list(calls)
+            self._learn(())
+        self._searched.update(bodies)
+        search = self._explored(bodies)
+        offered = (p for p in [*given, *self.likely, *calls] if self.validity(p) >= LIKELY)
+        self.likely = [p for p in dict.fromkeys(offered) if p in given or self._may_reach(p)]
+        kept = list(filter(None, map(self._trial, self.likely)))
+        stated = {self._trial(Probe(example.probe.source)) for example in self._spec.examples}
+        usable = [
+            trial
+            for trial in search.tried
+            if trial not in stated and not search.is_huge(trial) and self._is_allowed(trial)
+        ]
+        self.likely += [t.probe for t in selection.telling(usable, kept, bodies, is_new)]
+        self._note_unlikely(filter(self._is_allowed, search.unlikely()))
+
+    def _learn(self, scouted: Sequence[str]) -> Search:
+        sandbox, known = self._sandbox, self._sandbox.calls_in(self._examples)
+        self._vouched |= {source for _, source in known}
+        seen = self._read(source for example, source in known if example.form != "raises")
+        raising = self._read(source for example, source in known if example.form == "raises")
+        written = [probe.source for probe in self._calls]
+        guessed = self._read([*written, *scouted])
+        domain = Domain(sandbox.declaration(), sandbox.notation, self._seed, seen, guessed, raising)
+        self._search = search = Search(sandbox, domain, self._monitor, self._seed)
+        self._searched, self.unlikely = set(), {}
+        seeds = [*map(search.trial, seen[:_MOST_SEEDS]), *map(self._trial, self._calls)]
+        search.sow(filter(None, [*seeds, *map(self._trial, self.likely)]))
+        return search
+
+    def _explored(self, bodies: Sequence[Candidate]) -> Search:
+        """If hints and examples lead to no results, values are looked for in the project."""
+        search, sandbox, obstacle = self._search, self._sandbox, None
+        assert search
+        try:
+            search.extend(bodies)
+        except CannotRunError as error:
+            obstacle = CannotRunError(f"{error}; add an example that calls the function")
+        results = [{t.outcomes[b].result for t in search.tried if b in t.outcomes} for b in bodies]
+        most = max((len(found - {None}) for found in results), default=0)
+        if most < ENOUGH_RESULTS and self._scouted is None and isinstance(sandbox, ProjectSession):
+            self._scouted = sandbox.scouted(bodies[:_MOST_SCOUTS], self._seed)[:_MOST_SCOUTED]
+        if most < ENOUGH_RESULTS and self._scouted:
+            if not most:
+                search = self._learn(self._scouted)
+                self._searched.update(bodies)
+            search.sow(map(search.trial, self._read(self._scouted)))
+            search.extend(bodies)
+        if obstacle and not (search.tried or self._spec.examples):
+            raise obstacle
+        return search
+
+    def _read(self, sources: Iterable[str]) -> list[Any]:
+        calls = []
+        for source in sources:
+            with suppress(SyntaxError):
+                calls.append(self._sandbox.notation.read(source))
+        return calls
+
+    def _trial(self, probe: Probe) -> Trial | None:
+        if self._search and probe.source in self._search.trials:
+            return self._search.trials[probe.source]
+        search = self._search or self._learn(())
+        return next((search.trial(call, probe) for call in self._read([probe.source])), None)
+
+    def _is_allowed(self, trial: Trial) -> bool:
+        return self._spec.is_valid_input(trial.probe)
+
+    def _may_reach(self, probe: Probe) -> bool:
+        trial = self._trial(probe)
+        outcomes = trial.outcomes.values() if trial else ()
+        return not outcomes or any(outcome.reached for outcome in outcomes)
+
+    def validity(self, probe: Probe) -> float:
+        trial = self._trial(probe)
+        if not self._spec.is_valid_input(probe):
+            return 0
+        if probe.in_session or probe.source in self._vouched:
+            return 1
+        return trial.validity if trial and self._may_reach(probe) else 0
+
+    def add(self, probes: Sequence[Probe]) -> bool:
+        """Whether any is new, and likely valid."""
+        new = [p for p in probes if p not in self.likely and self.validity(p) >= LIKELY]
+        self.likely += new
+        trials = [self._trial(probe) for probe in probes]
+        self._note_unlikely(
+            t for t in self._search.unlikely() if t in trials
+        ) if self._search else None
+        return bool(new)
+
+    def _note_unlikely(self, trials: Iterable[Trial]) -> None:
+        kept = list(filter(None, map(self._trial, self.unlikely)))
+        fresh = [trial for trial in trials if trial.probe.source not in self._vouched]
+        self.unlikely |= {t.probe: t.doubts[0].kind for t in selection.doubtful(fresh, kept)}
+
+    def smaller(self, probe: Probe) -> list[Probe]:
+        """Shorter calls of the same shape and no less valid, the shortest first."""
+        trial, search = self._trial(probe), self._search
+        if not (trial and search):
+            return []
+        trials = dict.fromkeys(map(search.trial, search.domain.smaller(trial.call)))
+        shorter = [t.probe for t in trials if len(t.probe.source) < len(probe.source)]
+        least = max(trial.validity, LIKELY)
+        valid = [other for other in shorter if self.validity(other) >= least]
+        return sorted(valid, key=lambda other: len(other.source))[:_MOST_SIMPLER]
+
+    def spare(self) -> list[Probe]:
+        """Valid calls that the search tried and did not keep."""
+        tried = self._search.tried if self._search else []
+        rest = [t.probe for t in tried if t.has_result and t.probe not in self.likely]
+        return rest[:: len(rest) // _MOST_SPARE + 1]

@@ -1,0 +1,187 @@
+"""Well-known formats of text, and formats that are learned from a few values."""
+
+import re
+from collections.abc import Iterable, Sequence
+from datetime import date
+from itertools import pairwise
+from typing import NamedTuple
+
+TOKEN = re.compile(r"[0-9]+|[^\W\d_]+|[\s\S]")
+
+
+class Format(NamedTuple):
+    # Finds it in a parameter's name, and in documentation.
+    named: str
+    told: str
+    pattern: str
+    samples: str
+
+    def matches(self, text: str) -> bool:
+        found = re.fullmatch(self.pattern, text, re.ASCII)
+        try:
+            return bool(
+                found and ("day" not in found.groupdict() or date.fromisoformat(found["day"]))
+            )
+        except ValueError:
+            return False
+
+
+_DAY = r"(?P<day>(?:19|20)\d\d-\d\d-\d\d)"
+_CLOCK = r"(?:[01]\d|2[0-3]):[0-5]\d"
+_OCTET = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
+_IP = rf"{_OCTET}(?:\.{_OCTET}){{3}}"
+_HOST = r"[A-Za-z][A-Za-z\d]*(?:[.-][A-Za-z\d]+)*\.[A-Za-z]{2,}"
+_HEX = r"[\da-fA-F]"
+_NAME = r"\.?[\w-]+(?:\.\w+)*"
+# The more particular come first.
+FORMATS = (
+    Format(
+        "timestamp|datetime",
+        r"YYYY-MM-DD[T ]HH|ISO.{0,6} (?:timestamp|datetime)",
+        rf"{_DAY}[T ]{_CLOCK}(?::[0-5]\d)?(?:Z|[+-]{_CLOCK})?",
+        "2024-01-15T09:30:00 2024-02-29T00:00:00 2023-12-31T23:59:59 2024-01-15T12:00:00",
+    ),
+    Format(
+        "date|day|birthday|dob|deadline|today|due",
+        r"YYYY-MM-DD|ISO.{0,6} da(?:te|y)",
+        _DAY,
+        "2024-01-15 2024-02-29 2023-12-31 2024-01-01 2024-03-31 2024-06-08 2024-06-09 2023-02-28",
+    ),
+    Format("$^", r"YYYY-MM\b", r"(?:19|20)\d\d-(?:0[1-9]|1[0-2])", "2024-01 2024-02 2023-12"),
+    Format("$^", r"HH:MM:SS", rf"{_CLOCK}:[0-5]\d", "09:30:00 00:00:00 23:59:59 12:05:07"),
+    Format("time|clock|hhmm", r"HH:MM", _CLOCK, "09:30 00:00 23:59 12:00 13:05 00:45 17:00"),
+    Format(
+        "mac",
+        r"\bMAC\b",
+        rf"{_HEX}{{2}}([:-])(?:{_HEX}{{2}}\1){{4}}{_HEX}{{2}}",
+        "00:1a:2b:3c:4d:5e AA:BB:CC:00:11:22 ff:ff:ff:ff:ff:ff 01:00:5e:00:00:fb 02:00:00:00:00:01",
+    ),
+    Format(
+        "cidr|subnet",
+        r"CIDR",
+        rf"{_IP}/(?:3[0-2]|[12]?\d)",
+        "192.168.1.0/24 10.0.0.0/8 192.0.2.1/32 172.16.0.0/12",
+    ),
+    Format(
+        "ip",
+        r"\bIP(?:v4)?\b|dotted.quad",
+        _IP,
+        "192.168.1.10 10.0.0.1 127.0.0.1 172.16.0.5 192.0.2.255 0.0.0.0 172.32.0.1",
+    ),
+    Format(
+        "uuid|guid",
+        r"\b[UG]UID",
+        rf"{_HEX}{{8}}(?:-{_HEX}{{4}}){{3}}-{_HEX}{{12}}",
+        "123e4567-e89b-42d3-a456-426614174000 00000000-0000-0000-0000-000000000000",
+    ),
+    Format(
+        "hex|colou?r",
+        r"#rrggbb|hex colou?r",
+        rf"#(?:{_HEX}{{6}}|{_HEX}{{3}})",
+        "#ff8800 #000000 #FFFFFF #1a2b3c #0A0B0C #808080",
+    ),
+    Format(
+        "email",
+        r"e-?mail",
+        rf"\w+(?:[.+-]\w+)*@{_HOST}",
+        "ann@example.com Bob.Lee@Example.org a@example.com ann+news@mail.example.com",
+    ),
+    Format(
+        "url|uri|link|href",
+        r"\bURL",
+        rf"[a-z]+://{_HOST}(?::[1-9]\d{{1,3}})?(?:/[\w.%~-]+)*/?"
+        r"(?:\?\w+=[\w%+-]*(?:&\w+=[\w%+-]*)*)?(?:#[\w-]+)?",
+        "https://example.com http://www.example.com/ https://example.com/a/b?x=1&y=2 "
+        "https://Example.org:8080/docs/ https://example.com/a.html#top https://example.com/?q=a",
+    ),
+    Format(
+        "version|semver",
+        r"semver|major\.minor|\bversion",
+        r"v?(?:0|[1-9]\d*)(?:\.(?:0|[1-9]\d*)){2}",
+        "1.2.3 0.1.0 2.0.0 1.10.0 1.9.9 10.0.1",
+    ),
+    Format(
+        "host|hostname|domain",
+        r"host ?name|domain name",
+        _HOST,
+        "example.com www.example.com a.b.example.org Example.COM",
+    ),
+    Format(
+        "filename|file",
+        r"file ?name",
+        _NAME,
+        "notes.txt photo.JPG archive.tar.gz README .env a.py report_2.pdf",
+    ),
+    Format(
+        "path|dir|directory|folder",
+        r"\bpaths?\b",
+        rf"/|/?(?:(?:{_NAME}|\.\.?)/)*{_NAME}/?",
+        "docs/notes.txt a/b/c.py notes.txt src/app docs/ a/b.tar.gz src/.env",
+    ),
+    Format("char|ch|letter|fill", r"(?:single|one) char", r"[ -~]", "a - * x 0 Z"),
+    Format(
+        "phone",
+        r"phone number",
+        r"\+?\(?\d[\d ().-]{5,}\d",
+        "555-010-0199 5550100123 (555)010-0142",
+    ),
+    Format(
+        "digits|card|pin|zip",
+        r"string of digits|digit string|card number",
+        r"\d+",
+        "1234 4111111111111111 007 90210 5",
+    ),
+)
+
+
+class Pattern:
+    """Texts in which each two neighbouring tokens are of kinds that were seen side by side."""
+
+    def __init__(self, texts: Sequence[str], words: Iterable[str], is_any_case: bool) -> None:
+        """`words` may stand where the texts have a unit, as in `90s`."""
+        self._is_any_case = is_any_case
+        tokens = [TOKEN.findall(text) for text in texts]
+        self._units = {b for row in tokens for a, b in pairwise(row) if a.isdigit() and b.isalpha()}
+        self._units |= {word for word in words if self._units and word.isalpha()}
+        skeletons = {self._skeleton(row) for row in tokens}
+        self._pairs = {pair for skeleton in skeletons for pair in pairwise(skeleton)}
+        repeats = self._units or any(re.search(r"[,;&|/\n]", text) for text in texts)
+        self._skeletons = set() if repeats or len(skeletons) > 2 else skeletons
+        # Codes keep their widths, and quantities do not.
+        widths = [set(map(len, column)) for column in zip(*tokens, strict=False)]
+        self._widths = {
+            at: len(token)
+            for row in tokens * (len(self._skeletons) == 1)
+            for at, token in enumerate(row)
+            if len(widths[at]) == 1
+            and (token.isupper() or re.fullmatch(r"0\d+|\d{3,}", token) or _follows(row, at))
+        }
+        self._has_padding = any(re.fullmatch(r"0\d+", token) for row in tokens for token in row)
+
+    def _skeleton(self, tokens: Sequence[str]) -> tuple[str, ...]:
+        def kind(token: str) -> str:
+            if token.isalpha():
+                is_unit = token in self._units or (
+                    self._is_any_case and token.lower() in self._units
+                )
+                return (
+                    "unit" if is_unit else "A" if token.isupper() and not self._is_any_case else "a"
+                )
+            return "0" if token.isdigit() else token
+
+        return "start", *map(kind, tokens), "end"
+
+    def matches(self, text: str) -> bool:
+        tokens = TOKEN.findall(text)
+        skeleton = self._skeleton(tokens)
+        if not self._has_padding and any(re.fullmatch(r"0\d+", token) for token in tokens):
+            return False
+        if not self._skeletons:
+            return self._pairs.issuperset(pairwise(skeleton))
+        widths = self._widths.items()
+        return skeleton in self._skeletons and all(len(tokens[at]) == n for at, n in widths)
+
+
+def _follows(tokens: Sequence[str], at: int) -> bool:
+    """Whether it is like the minutes of a time or the cents of a price."""
+    return at > 1 and tokens[at].isdigit() and tokens[at - 1] in ":." and len(tokens[at]) == 2

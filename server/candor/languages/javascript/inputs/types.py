@@ -1,0 +1,173 @@
+"""Read TypeScript's types, and a module's constants, for building inputs."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from tree_sitter import Node
+
+from candor.languages.inputs.hints import ANY, Entry, Field, Hint, Kind, wrapping
+from candor.languages.inputs.values import Code
+from candor.languages.javascript.inputs.values import read_value
+from candor.languages.javascript.syntax.header import Header, Parameter, read_parameters
+from candor.languages.javascript.syntax.outline import Outline
+from candor.languages.javascript.syntax.parsing import Tree, code_in, parse_expression
+
+_DEEPEST, _DEEPEST_RECURSION, _LONGEST_CONSTANT = 100, 2, 2000
+_PLAIN: dict[str, Kind] = {"number": "number", "string": "str", "boolean": "bool"}
+_SAMPLES = {
+    "bigint": ("1n", "0n", "2n", "12n", "-3n"),
+    "Date": tuple(f'new Date("{day}")' for day in ("2024-01-15", "2024-02-29", "2023-12-31")),
+}
+
+
+def entry_of(outline: Outline, header: Header) -> Entry:
+    def spell(receiver: str, inside: str) -> str:
+        if header.name == "constructor":
+            return f"new {header.owner}({inside})"
+        on = f"{receiver or header.owner}." * bool(header.owner)
+        return on + header.name + f"({inside})" * (not header.is_getter)
+
+    types = _Types(outline)
+    has_receiver = header.owner and not header.is_static and header.name != "constructor"
+    receiver = types.named(header.owner, [], 0) if has_receiver else None
+    return Entry(header.spelled, types.fields(header.parameters, 0), spell, receiver)
+
+
+def named_literals(outline: Outline) -> dict[str, Any]:
+    found = {}
+    for statement in outline.statements:
+        for part in code_in(statement.child_by_field_name("declaration") or statement):
+            value = (
+                part.child_by_field_name("value") if part.type == "variable_declarator" else None
+            )
+            if value and value.end_byte - value.start_byte < _LONGEST_CONSTANT:
+                bare = code_in(value)[0] if value.type == "as_expression" else value
+                found[outline.tree.field(part, "name")] = read_value(outline.tree, bare)
+    return found
+
+
+def _expression(text: str) -> Any:
+    parsed = parse_expression(text)
+    return read_value(*parsed) if parsed else Code(text)
+
+
+class _Types:
+    def __init__(self, outline: Outline) -> None:
+        self._outline = outline
+        self._declared: dict[str, Hint] = {}
+        self._open: list[str] = []
+
+    def fields(self, parameters: Sequence[Parameter], depth: int) -> tuple[Field, ...]:
+        fields = []
+        for parameter in parameters:
+            tree = Tree(f"type T = {parameter.type}")
+            hint = ANY if not parameter.type else Hint("unknown", opening=parameter.type)
+            if not tree.root.has_error:
+                hint = self._hint(tree, code_in(code_in(tree.root)[0])[-1], depth)
+            name, default = "_".join(parameter.names), _expression(parameter.default)
+            literal = () if isinstance(default, Code) else (default,)
+            passed = "rest" if parameter.is_rest else "position"
+            fields.append(Field(name, hint, parameter.is_optional, passed, literal))  # type: ignore[arg-type]
+        return tuple(fields)
+
+    def _hint(self, tree: Tree, node: Node, depth: int) -> Hint:
+        def inner(nodes: Sequence[Node]) -> list[Hint]:
+            return [self._hint(tree, part, depth + 1) for part in nodes]
+
+        parts = code_in(node)
+        if depth > _DEEPEST:
+            return Hint("unknown", opening="a value of a type nested so deeply")
+        match node.type:
+            case "array_type":
+                return self.named("Array", inner(parts[:1]), depth)
+            case "generic_type":
+                return self.named(tree.of(parts[0]), inner(code_in(parts[1])), depth)
+            case "union_type":
+                return _union(inner(parts))
+            case "parenthesized_type" | "readonly_type" | "type_annotation" | "optional_type":
+                return inner(parts[:1])[0]
+            case "required_parameter":
+                return inner(parts[-1:])[0]
+            case "tuple_type":
+                return Hint("row", tuple(inner(parts)), opening="[")
+            case "literal_type":
+                return Hint("choice", options=(_expression(tree.of(node)),))
+            case "function_type":
+                is_test = tree.field(node, "return_type") == "boolean"
+                return Hint("sample", options=(Code("(x) => true" if is_test else "(x) => x"),))
+            case "object_type" | "interface_body":
+                return self._record(tree, parts, depth)
+        return self.named(tree.of(node), [], depth)
+
+    def _record(self, tree: Tree, members: list[Node], depth: int) -> Hint:
+        fields = []
+        for member in members:
+            if kind := member.child_by_field_name("type"):
+                hint = self._hint(tree, kind, depth + 1)
+                if member.type != "property_signature":
+                    return Hint("dict", (Hint("str"), hint))
+                is_optional = any(child.type == "?" for child in member.children)
+                fields.append(Field(tree.field(member, "name").strip("'\""), hint, is_optional))
+        return Hint("record", fields=tuple(fields))
+
+    def named(self, name: str, inner: list[Hint], depth: int) -> Hint:
+        if name in self._outline.binders:
+            return self._own(name, depth)
+        if name in ("any", "unknown", "object") or re.fullmatch("[A-Z]", name):
+            return ANY
+        if name.lower() in _PLAIN:
+            return Hint(_PLAIN[name.lower()])
+        if name in _SAMPLES:
+            return Hint("sample", options=tuple(map(_expression, _SAMPLES[name])))
+        if name in ("Array", "ReadonlyArray", "Iterable", "Set") and inner:
+            items = Hint("list", (inner[0],))
+            return wrapping("new Set(", items) if name == "Set" else items
+        if name == "Map" and len(inner) == 2:
+            return wrapping("new Map(", Hint("list", (Hint("row", tuple(inner), opening="["),)))
+        if name in ("Record", "Object") and len(inner) == 2:
+            return Hint("dict", (inner[0] if inner[0].kind == "choice" else Hint("str"), inner[1]))
+        if name == "Partial" and inner and inner[0].kind == "record":
+            return Hint(
+                "record", fields=tuple(f._replace(is_optional=True) for f in inner[0].fields)
+            )
+        if name in ("Readonly", "Partial", "Required") and inner:
+            return inner[0]
+        return Hint("unknown", opening=f"a value of {name}")
+
+    def _own(self, name: str, depth: int) -> Hint:
+        if name in self._declared or self._open.count(name) >= _DEEPEST_RECURSION:
+            return self._declared.get(name, Hint("unknown", opening=f"a value of {name}"))
+        statement = self._outline.binders[name][0]
+        self._open.append(name)
+        hint = self._declaration(
+            name, statement.child_by_field_name("declaration") or statement, depth + 1
+        )
+        self._declared[self._open.pop()] = hint
+        return hint
+
+    def _declaration(self, name: str, node: Node, depth: int) -> Hint:
+        tree = self._outline.tree
+        body = node.child_by_field_name("body") or node.child_by_field_name("value")
+        if body and node.type == "enum_declaration":
+            members = (tree.field(member, "name") or tree.of(member) for member in code_in(body))
+            return Hint("choice", options=tuple(Code(f"{name}.{member}") for member in members))
+        if body and node.type == "class_declaration":
+            makers = (n for n in code_in(body) if tree.field(n, "name") == "constructor")
+            taken = next((read_parameters(tree, n, tree.of(n.prev_sibling)) for n in makers), ())
+            return Hint("made", fields=self.fields(taken, depth), opening=f"new {name}(")
+        if body and node.type in ("interface_declaration", "type_alias_declaration"):
+            clauses = (part for part in node.named_children if part.type == "extends_type_clause")
+            bases = [self._hint(tree, base, depth) for c in clauses for base in code_in(c)]
+            own = self._hint(tree, body, depth)
+            inherited = tuple(field for part in (*bases, own) for field in part.fields)
+            return Hint("record", fields=inherited) if bases else own
+        return Hint("unknown", opening=f"a value of {name}")
+
+
+def _union(hints: list[Hint]) -> Hint:
+    members = [member for hint in hints for member in hint.members]
+    options = tuple(o for member in members if member.kind == "choice" for o in member.options)
+    others = [member for member in members if member.kind != "choice"]
+    choice = Hint("choice", options=options)
+    return Hint("union", (*others, *[choice] * bool(options))) if others else choice
