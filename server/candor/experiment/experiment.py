@@ -44,6 +44,8 @@ class Experiment(AbstractContextManager["Experiment"]):
         self.proved: dict[Candidate, frozenset[str]] = {}
         self._given_inputs = list(filter(function.spec.stands_alone, inputs))
         self._inputs: Inputs | None = None
+        # The calls that the project's tests make.
+        self._tested: list[Example] = []
         self._differences: dict[Candidate, str] = {}
         self._imported: set[Candidate] = set()
         self._cleanup = ExitStack()
@@ -70,7 +72,7 @@ class Experiment(AbstractContextManager["Experiment"]):
         return dict(self._inputs.unlikely) if self._inputs else {}
 
     def validity(self, probe: Probe) -> float:
-        """A rough chance that the function is meant for that call. Ask it after `run`."""
+        """A rough chance that the function is meant for that call."""
         return self._opened_inputs().validity(probe)
 
     def guards(self) -> Guards:
@@ -106,26 +108,28 @@ class Experiment(AbstractContextManager["Experiment"]):
             self.obstacle = str(error)
 
     def _opened_inputs(self) -> Inputs:
+        spec, sandbox = self.function.spec, self._sandbox
         if self._inputs is None:
             # Slow to import, and the editor starts without it.
             from candor.experiment.inputs import Inputs
 
-            spec, seed = self.function.spec, self._settings.seed
-            self._inputs = Inputs(spec, self._sandbox, self._monitor, seed)
+            self._inputs = Inputs(spec, sandbox, self._monitor, self._settings.seed)
+        if self._inputs.is_unsearched and isinstance(sandbox, ProjectSession):
+            outcomes = (
+                o
+                for body in self.guards().passing[:1] or self.bodies[:1]
+                for o in self.table.rows.get(body, {}).values()
+            )
+            self._tested = [call for outcome in outcomes for call in sandbox.calls_seen(outcome)]
+        self._inputs.learn([*spec.examples, *self._tested, *spec.prose_examples], list(self.calls))
         return self._inputs
 
     def _search_inputs(self) -> None:
         """Among the bodies that pass, or if none does, among a few of the others."""
-        guards, spec, sandbox = self.guards(), self.function.spec, self._sandbox
-        rows, seen = self.table.rows, list[Example]()
+        guards, rows, before = self.guards(), self.table.rows, self.inputs
         finished = (b for b in guards.results if not any(o.strikes for o in rows[b].values()))
-        bodies = guards.passing or list(finished)[:_MOST_FAILING]
-        if not bodies:
-            return
-        if isinstance(sandbox, ProjectSession):
-            seen = [call for o in rows[bodies[0]].values() for call in sandbox.calls_seen(o)]
-        examples, before = [*spec.examples, *seen, *spec.prose_examples], self.inputs
-        self._opened_inputs().update(examples, self.calls, self._given_inputs, bodies)
+        if bodies := guards.passing or list(finished)[:_MOST_FAILING]:
+            self._opened_inputs().update(self._given_inputs, bodies)
         for probe in set(before).difference(self.inputs):
             self.table.set_aside(probe)
 

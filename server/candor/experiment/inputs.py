@@ -32,21 +32,22 @@ class Inputs:
         self._search: Search | None = None
         self._searched: set[Candidate] = set()
 
-    def update(
-        self,
-        examples: Sequence[Example],
-        calls: Sequence[Probe],
-        given: Sequence[Probe],
-        bodies: Sequence[Candidate],
-    ) -> None:
-        """The user wrote the `examples`, and a model the `calls`. Those `given` are all kept."""
-        is_new = self._search is None or list(calls) != self._calls
-        if not is_new and self._searched.issuperset(bodies):
-            return
-        self._vouched |= {probe.source for probe in given}
-        if is_new:
-            self._examples, self._calls = examples, list(calls)
+    @property
+    def is_unsearched(self) -> bool:
+        return not self._searched
+
+    def learn(self, examples: Sequence[Example], calls: Sequence[Probe]) -> None:
+        """The user wrote the `examples`, and a model the `calls`."""
+        if self._search is None or (examples, calls) != (self._examples, self._calls):
+            self._examples, self._calls = list(examples), list(calls)
             self._learn(())
+
+    def update(self, given: Sequence[Probe], bodies: Sequence[Candidate]) -> None:
+        """Search with those bodies. What is `given` is known to matter, and is all kept."""
+        if self._searched.issuperset(bodies):
+            return
+        is_new, calls = not self._searched, self._calls
+        self._vouched |= {probe.source for probe in given}
         self._searched.update(bodies)
         search = self._explored(bodies)
         offered = (p for p in [*given, *self.likely, *calls] if self.validity(p) >= LIKELY)

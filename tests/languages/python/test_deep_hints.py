@@ -2,15 +2,14 @@
 
 import sys
 import time
-from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
 
-from candor.core.errors import CannotRunError
 from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
 from candor.core.target import Candidate
+from candor.experiment.experiment import Experiment
 from harness import define, judge, open_function
 
 PYTHON = "from dataclasses import dataclass\nT0 = int\n{}\ndef f(x: T{}):\n    'Doc.'\n"
@@ -41,14 +40,13 @@ def inputs_for(file, level, depth):
     levels = (level.replace("NEW", f"T{n + 1}").replace("OLD", f"T{n}") for n in range(depth))
     path = Path("/nowhere/m.ts") if file is TYPESCRIPT else None
     function = open_function(file.format("\n".join(levels), depth), "f", path)
-    started, probes = time.monotonic(), []
-    with (
-        closing(
-            function.open_sandbox(Settings(interpreter=sys.executable), ProgressMonitor())
-        ) as sandbox,
-        suppress(CannotRunError),
-    ):
-        probes = sandbox.inputs([], [Candidate("return x")], 0)
+    started = time.monotonic()
+    with Experiment(
+        function, Settings(interpreter=sys.executable), ProgressMonitor()
+    ) as experiment:
+        experiment.bodies = [Candidate("return x")]
+        experiment.run()
+    probes = experiment.inputs
     assert time.monotonic() - started < 30
     assert all(len(probe.source) < 200 * depth for probe in probes)
     return probes

@@ -11,7 +11,9 @@ from typing import Literal, NamedTuple
 
 from candor.languages.inputs.prose import ERROR, NUMBER_WORDS, Prose, Sentence, number_of
 
-type Kind = Literal["range", "length", "rising", "falling", "unique", "apart", "lower", "upper"]
+type Kind = Literal[
+    "range", "length", "rising", "falling", "unique", "apart", "lower", "upper", "odd", "even"
+]
 
 
 class Claim(NamedTuple):
@@ -37,8 +39,12 @@ _ADJECTIVES = {
     r"|high(?:est)? to low": Claim("falling"),
     r"(?<!un)sorted|ascending|rising|increasing|chronological|ordered(?= by)|in (?:time|date) order"
     r"|(?:oldest|earliest|lowest|smallest) first|low(?:est)? to high": Claim("rising"),
-    r"unique|distinct|all different|(?:no|without) (?:duplicate|repeat)s": Claim("unique"),
+    r"strictly(?= (?:asc|desc|in|de)\w+ing)|unique|distinct|all different|(?:no|without) (?:duplicate|repeat)s": Claim(
+        "unique"
+    ),
     r"non-?overlapping|disjoint|(?:do ?n[o']t|never) overlap": Claim("apart"),
+    "odd": Claim("odd"),
+    r"even(?! (?:if|when|though|beyond))": Claim("even"),
     r"lower-?\s?case": Claim("lower"),
     r"upper-?\s?case": Claim("upper"),
 }
@@ -47,7 +53,7 @@ _N = rf"(-?\d+(?:\.\d+)?|{'|'.join(NUMBER_WORDS)})\b%?"
 _BOUNDS = {
     rf"(?:between|from|in(?: the range)?) \[?{_N}(?: and | to |, |-|\.\.){_N}": "both",
     rf"(?<![\w.-]){_N}(?: to | through | ?[-\u2013] ?|\.\.){_N}(?![-.]\d)": "both",
-    rf"(?:at least|no (?:less|fewer) than|>=|≥|starts? (?:at|from)) ?{_N}": "low",
+    rf"(?:at least|no (?:less|fewer) than|>=|≥|(?:starts?|count\w*) (?:at|from)) ?{_N}": "low",
     rf"\b{_N}(?: or (?:more|greater|higher|above|up)|-based)": "low",
     rf"(?:at most|no more than|<=|≤) ?{_N}": "high",
     rf"(?:(?<!no )(?:greater|more) than|above|(?<![-=])>) ?{_N}": "above",
@@ -66,11 +72,11 @@ _CONDITION = re.compile(
 )
 _COPULA = re.compile(
     r"(?i)(?:\b(?:is|are|be|being|comes?|arrives?|has|have|holds?|contains?|runs?|goes)"
-    r"(?: (?:always|all|both|already|assumed|given|guaranteed|strictly|to be|in|an?|[\w-]+ and))*"
+    r"(?: (?:always|all|both|already|assumed|given|guaranteed|strictly|to be|in|an?|the|[\w-]+ and))*"
     r"|\balready|\()\s*$"
 )
 _PHRASE = re.compile(
-    r"(?i)(?:\b(?:an?|two|given|takes|from|in|into|(?:list|array|sequence|tuple|set|pair)s? of)"
+    r"(?i)(?:\b(?:an?|two|given|takes|from|in|into|(?:list|array|sequence|tuple|set|pair)s? of|our)"
     r"(?: (?:already|strictly|non-?empty,?|sorted,?))*)[ -]$"
 )
 _RESULT = re.compile(

@@ -40,12 +40,7 @@ class Container(Form):
     def __init__(self, evidence: Evidence, slots: Sequence[Slot], depth: int) -> None:
         super().__init__(evidence)
         self._slots, self._depth = slots, depth
-        self._lengths = [
-            claim
-            for claim in evidence.claims("length")
-            if all(claim.low <= len(value) <= claim.high for value in evidence.seen)
-            and not evidence.is_item
-        ]
+        self._lengths = [] if evidence.is_item else evidence.lengths()
         is_told = evidence.says(r"(?<!non-)(?<!non)empty|\bno \w+s\b|nothing")
         self._empty = PROBABLE if is_told or not all(evidence.seen) else PLAUSIBLE
 

@@ -12,7 +12,7 @@ from candor.languages.inputs.evidence import Context
 from candor.languages.inputs.forms import Dice, Form
 from candor.languages.inputs.hints import Declaration, Entry, Field, Hint
 from candor.languages.inputs.numbers import Numbers
-from candor.languages.inputs.prose import Prose, number_of
+from candor.languages.inputs.prose import Prose, number_of, remarks
 from candor.languages.inputs.slots import Registry, Slot
 from candor.languages.inputs.values import (
     LIKELY,
@@ -82,18 +82,8 @@ class Domain:
         """The user wrote the calls that were `seen`, and those that should be `raising`."""
         self._declaration, self._notation, self._dice = declaration, notation, Dice(seed)
         hints = _named_calls(declaration)
-        keys = (k for call in (*seen, *guessed) for v in within(call) if type(v) is dict for k in v)
-        known = [field.name for hint in hints.values() for field in hint.fields]
-        known += [key for key in keys if isinstance(key, str) and len(key) > 1]
-        told = (name for row in Prose(declaration.prose, ()).tuples for name in row)
-        prose = Prose(declaration.prose, [n for n in dict.fromkeys([*known, *told]) if n != "self"])
-        judges = bool(
-            _JUDGES.search(declaration.name)
-            or (re.fullmatch(r"bool\w*|", declaration.returns) and _JUDGES.search(prose.text[:80]))
-        )
-        claims = Claims(prose, not _SCALAR.fullmatch(declaration.returns), judges)
-        self._context = Context(declaration, prose, claims, judges)
-        self.promises_errors = bool(prose.errors or raising)
+        self._context = _context_of(declaration, hints, [*seen, *guessed])
+        prose = self._context.prose
         self._add_constants(
             [*prose.numbers, *prose.quoted(), *re.findall(r"(?<!\w)\.\w+", prose.text)]
         )
@@ -258,6 +248,19 @@ class Domain:
         for route, value, _, form in self.places(call):
             for simpler in form.smaller(value):
                 yield self.mended(replaced(call, route, simpler))
+
+
+def _context_of(declaration: Declaration, hints: dict[str, Hint], calls: list[Any]) -> Context:
+    fields = [f.name for hint in hints.values() for f in hint.fields if f.name != "self"]
+    text = declaration.prose + remarks(declaration.types, fields)
+    keys = (key for call in calls for part in within(call) if type(part) is dict for key in part)
+    fields += [key for key in keys if isinstance(key, str) and f'"{key}"' in text]
+    fields += [name for row in Prose(text, ()).tuples() for name in row]
+    prose = Prose(text, list(dict.fromkeys(fields)))
+    gives_truth = declaration.returns in ("bool", "boolean", "")
+    judges = bool(_JUDGES.search(f"{declaration.name} {text[:80] * gives_truth}"))
+    claims = Claims(prose, not _SCALAR.fullmatch(declaration.returns), judges)
+    return Context(declaration, prose, claims, judges)
 
 
 def some_values(hint: Hint, name: str, notation: Notation, seed: int) -> list[Any]:

@@ -74,6 +74,10 @@ class Evidence:
             if claim.kind in kinds and (is_own or is_held):
                 yield claim
 
+    def lengths(self) -> list[Claim]:
+        claims = self.claims("length")
+        return [c for c in claims if all(c.low <= len(value) <= c.high for value in self.seen)]
+
     @property
     def is_under_contract(self) -> bool:
         """A precondition says what is valid, so that nothing need be guessed."""

@@ -1,7 +1,7 @@
 """Well-known formats of text, and formats that are learned from a few values."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from itertools import pairwise
 from typing import NamedTuple
@@ -87,12 +87,13 @@ FORMATS = (
         "ann@example.com Bob.Lee@Example.org a@example.com ann+news@mail.example.com",
     ),
     Format(
-        "url|uri|link|href",
+        "url|uri|link|href|origin",
         r"\bURL",
-        rf"[a-z]+://{_HOST}(?::[1-9]\d{{1,3}})?(?:/[\w.%~-]+)*/?"
+        rf"(?i:https?)://(?:\w+(?::\w+)?@)?{_HOST}(?::[1-9]\d{{1,3}})?(?:/[\w.%~-]+)*/?"
         r"(?:\?\w+=[\w%+-]*(?:&\w+=[\w%+-]*)*)?(?:#[\w-]+)?",
         "https://example.com http://www.example.com/ https://example.com/a/b?x=1&y=2 "
-        "https://Example.org:8080/docs/ https://example.com/a.html#top https://example.com/?q=a",
+        "https://Example.org:8080/docs/ https://example.com/a.html#top https://example.com/?q=a "
+        "http://example.com:80/a https://ann@example.com:443",
     ),
     Format(
         "version|semver",
@@ -111,6 +112,12 @@ FORMATS = (
         r"file ?name",
         _NAME,
         "notes.txt photo.JPG archive.tar.gz README .env a.py report_2.pdf",
+    ),
+    Format(
+        "$^",
+        r"absolute (?:\w+ )?path",
+        rf"/|(?:/(?:{_NAME}|\.\.?))+/?",
+        "/srv/www /srv/www/a.txt /srv/www2 /srv / /srv/www/ /var/log/app.log",
     ),
     Format(
         "path|dir|directory|folder",
@@ -156,6 +163,18 @@ class Pattern:
             if len(widths[at]) == 1
             and (token.isupper() or re.fullmatch(r"0\d+|\d{3,}", token) or _follows(row, at))
         }
+        # A word that always stands in its place is a keyword, as in `bytes=0-99`.
+        found: dict[tuple[str, str], list[str]] = {}
+        for row in tokens:
+            for place, word in self._words(row):
+                found.setdefault(place, []).append(word)
+        self._keywords = {
+            place: seen[0]
+            for place, seen in found.items()
+            if len(set(seen)) == 1
+            and place != ("start", "end")
+            and (len(seen) > 1 or (len(seen[0]) > 2 and place[0] == "start"))
+        }
         self._has_padding = any(re.fullmatch(r"0\d+", token) for row in tokens for token in row)
 
     def _skeleton(self, tokens: Sequence[str]) -> tuple[str, ...]:
@@ -171,8 +190,17 @@ class Pattern:
 
         return "start", *map(kind, tokens), "end"
 
+    def _words(self, tokens: Sequence[str]) -> Iterator[tuple[tuple[str, str], str]]:
+        """Each with the kinds of token on its sides."""
+        kinds = self._skeleton(tokens)
+        for at, token in enumerate(tokens):
+            if kinds[at + 1] in ("a", "A"):
+                yield (kinds[at], kinds[at + 2]), token.lower()
+
     def matches(self, text: str) -> bool:
         tokens = TOKEN.findall(text)
+        if any(self._keywords.get(place, word) != word for place, word in self._words(tokens)):
+            return False
         skeleton = self._skeleton(tokens)
         if not self._has_padding and any(re.fullmatch(r"0\d+", token) for token in tokens):
             return False

@@ -117,7 +117,8 @@ class Group(Form):
 
     def _is_past_the_end(self, value: Any, index: str) -> bool:
         parts, at = parts_of(value), self.fields(value).get(index)
-        lengths = [len(part) for part in parts if type(part) in (list, str)]
+        held = (field for part in parts if isinstance(part, Made) for field in part.values)
+        lengths = [len(part) for part in (*parts, *held) if type(part) in (list, str)]
         if at is None or not lengths or type(parts[at]) is not int:
             return False
         return not 0 <= parts[at] < max(lengths)
@@ -125,11 +126,14 @@ class Group(Form):
     @cached_property
     def _indices(self) -> list[str]:
         evidence = self._evidence
-        is_told = evidence.says(r"outside|out of|past|beyond|wrap|clamp|negative|IndexError|insert")
+        is_told = evidence.says(r"outside|out of|past|beyond|clamp|negative|IndexError|insert")
         return [
             name
             for name in self._fields
-            if _INDEX.fullmatch("".join(names.words_of(name)[-1:]))
+            if (
+                _INDEX.fullmatch("".join(names.words_of(name)[-1:]))
+                or name in ("current", "cursor")
+            )
             and not (is_told or any(self._is_past_the_end(v, name) for v in evidence.seen))
         ]
 
@@ -198,7 +202,7 @@ class Row(Group):
     def __init__(
         self, evidence: Evidence, hint: Hint, open_slot: Callable[[Evidence, Field], Slot]
     ) -> None:
-        size, told = len(hint.items), evidence.context.prose.tuples
+        size, told = len(hint.items), evidence.context.prose.tuples(evidence.names)
         spans = [["start", "end"]] * names.is_span(evidence.name)
         numbered = [str(at) for at in range(size)]
         self._titles = next(t for t in [*told, *spans, numbered] if len({*t}) == len(t) == size)

@@ -121,5 +121,7 @@ class Declaration:
     prose: str = ""
     returns: str = ""
     preconditions: Sequence[str] = ()
+    # The text of the classes and types in its module, whose comments may describe its fields.
+    types: str = ""
     # The module's named literals.
     constants: Mapping[str, Any] = field(default_factory=dict)

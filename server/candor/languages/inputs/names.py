@@ -71,7 +71,8 @@ _ORDERED = (
     "low high", "lo hi", "lower upper", "min max", "minimum maximum", "start end", "start stop",
     "begin end", "start finish", "since until", "open close", "opens closes", "floor ceiling",
     "earlier later", "checkin checkout", "arrival departure", "born today", "birth today",
-    "done total", "part whole", "used total", "completed total",
+    "done total", "part whole", "used total", "current total", "updated now",
+    "first last", "tokens capacity", "completed total",
 )  # fmt: skip
 _SPANS = _words("range interval span bound window period slot booking meeting shift")
 _SAMPLES = {
@@ -111,6 +112,10 @@ def usual_range(name: str, is_item: bool) -> tuple[float, float]:
         return 1, inf
     is_count = len(words) > 1 and words[0] in ("n", "num", "number", "max", "min")
     return (-inf, inf) if singular(last) in _SIGNED and not is_count else (0, inf)
+
+
+def is_signed(name: str) -> bool:
+    return not stems_of(name).isdisjoint(("delta", "diff", "change", "offset", "shift", "balance"))
 
 
 def is_measured(name: str) -> bool:

@@ -34,6 +34,7 @@ _NEGATIVE = (
 _NONE = (
     r"(?:\bzero|\b0)\b(?![.-])|(?:less than|below|under|<) (?:1|one)\b|positive|at least (?:1|one)"
 )
+_UNITS = r"\b(?:cents|ms|seconds|minutes|bytes|price|pages?|packet|ids?|quantit\w+|sold)\b"
 _OUTSIDE = r"outside|out of (?:range|bounds)|clamp|\bcap|wrap|exceed|beyond|invalid|between|not in"
 
 
@@ -47,6 +48,10 @@ class Numbers(Form):
         self._prefers_floats = kind == "float" and any(
             type(v) is float for v in self._known or [0.0]
         )
+        parities = (
+            int(claim.kind == "odd") for claim in evidence.claims("odd", "even") if claim.subjects
+        )
+        self._parity = next((p for p in parities if all(v % 2 == p for v in evidence.seen)), None)
         self._stated = self._stated_range()
         self._usual = self._usual_range()
         self._low = max(self._stated[0], self._usual[0])
@@ -69,6 +74,8 @@ class Numbers(Form):
             rf"(?:first|last|top|every|next|of) `?{word}\b(?!s)|\b{word}`?(?:-?th\b| \w+[^si]s\b)"
         )
         if low == -inf and not evidence.is_item and word in "nkm" and evidence.says(counts):
+            low = 0
+        if low == -inf and evidence.says(_UNITS) and not names.is_signed(evidence.name):
             low = 0
         if "rate" in names.words_of(evidence.name) and seen and all(0 < v < 1 for v in seen):
             high = 1
@@ -95,6 +102,8 @@ class Numbers(Form):
         elif not self._low <= value <= self._high:
             is_stated = not self._stated[0] <= value <= self._stated[1]
             yield Doubt(self._excess(value), RULED_OUT if is_stated else UNUSUAL)
+        elif self._parity not in (None, value % 2):
+            yield Doubt(f"{'even' if self._parity else 'odd'} {name}", RULED_OUT)
         elif self.is_whole and value % 1:
             yield Doubt(f"fractional {name}", UNUSUAL)
         elif abs(value) > _HUGE and abs(value) > 1000 * self.scale:

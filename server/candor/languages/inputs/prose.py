@@ -16,7 +16,12 @@ _SECTION = re.compile(r"[@:]?(returns?|yields?|raises?|throws?)(?::|$|(?<=[@:]\w
 _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)(?<!\.)[.!?](?:\s+|$)|;\s+")
 _QUOTED = re.compile(r"""(?<!\w)(?:"([^"\n]{1,60})"|'([^'\n]{1,60})'|`+([^`\n]{1,60})`+)(?!\w)""")
 _NUMBER = re.compile(r"(?:(?<![\w)])-)?(?<![\d.])\d+(?:[,_]\d{3})*(?:\.\d+)?")
-_TUPLE = re.compile(r"[(\[](\w+(?:, \w+)+)[)\]]")
+_TUPLE = re.compile(r"(?<!\w)[(\[](\w+(?: \w+){0,2}(?:, \w+(?: \w+){0,2})+)[)\]]")
+_DECLARED = re.compile(
+    r"\s+(?:self\.|this\.|(?:public|private|readonly) )*(?P<name>\w+)\??\s?[:=]"
+    r"(?:.*?\s(?:#|//|/\*+) (?P<remark>.*))?"
+)
+_COMMENT = re.compile(r"\s+(?:#|//|/\*\*) (.*)")
 NUMBER_WORDS = dict(
     zip(
         ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"],
@@ -60,6 +65,9 @@ class Prose:
                 paragraphs[-1][1].append(line)
         return paragraphs
 
+    def is_name(self, word: str) -> bool:
+        return word in self._names
+
     def named_in(self, text: str) -> list[str]:
         """In order. `limit` is named by "limits", and `unit_price` by "price"."""
         found = []
@@ -92,10 +100,11 @@ class Prose:
         spelled = (NUMBER_WORDS[word] for word in words_of(self.text) if word in NUMBER_WORDS)
         return [*map(number_of, _NUMBER.findall(self.text)), *spelled]
 
-    @cached_property
-    def tuples(self) -> list[list[str]]:
-        """The names in "(low, high)"."""
-        return [found.split(", ") for found in _TUPLE.findall(self.text) if found[0].isalpha()]
+    def tuples(self, about: Collection[str] = ()) -> list[list[str]]:
+        """The names in "(low, high)", those in its own entry first."""
+        said = sorted(self.about(about), key=lambda s: (s.topic not in about, s.topic == "return"))
+        found = (text for s in said for text in _TUPLE.findall(s.text) if text[0].isalpha())
+        return [text.replace(", ", ",").replace(" ", "_").split(",") for text in found]
 
     @cached_property
     def errors(self) -> list[Sentence]:
@@ -106,3 +115,15 @@ def number_of(text: str) -> int | float:
     if text.lower() in NUMBER_WORDS:
         return NUMBER_WORDS[text.lower()]
     return (float if "." in text else int)(text.replace(",", "")[:40])
+
+
+def remarks(module: str, names: Collection[str]) -> str:
+    """Comments beside or above the declarations of those fields, as entries of documentation."""
+    entries, above = {}, ""
+    for line in module.split("\n"):
+        found = _DECLARED.match(line)
+        if found and found["name"] in names and (remark := found["remark"] or above):
+            entries[found["name"]] = remark.removesuffix("*/")
+        comment = _COMMENT.fullmatch(line)
+        above = f"{above} {comment[1]}".strip() if comment else ""
+    return "".join(f"\n\n{name}: {remark}" for name, remark in entries.items())

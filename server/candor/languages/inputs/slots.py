@@ -79,7 +79,7 @@ class Slot:
             return hint
         size = len(rows[0])
         is_mixed = len({is_number(item) or type(item) for item in rows[0]} - {type(None)}) > 1
-        is_told = any(len(told) == size for told in evidence.context.prose.tuples)
+        is_told = any(len(told) == size for told in evidence.context.prose.tuples(evidence.names))
         is_pair = is_told and evidence.is_item and not isinstance(rows[0][0], list | tuple)
         if 1 < size <= _LONGEST_ROW and (hint.kind == "tuple" or is_mixed or is_pair):
             return Hint("row", (ANY,) * size, opening="[" if hint.kind == "list" else "(")

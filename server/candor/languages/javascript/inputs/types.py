@@ -14,6 +14,7 @@ from candor.languages.javascript.syntax.outline import Outline
 from candor.languages.javascript.syntax.parsing import Tree, code_in, parse_expression
 
 _DEEPEST, _DEEPEST_RECURSION, _LONGEST_CONSTANT = 100, 2, 2000
+_TYPES = ("class_declaration", "interface_declaration", "type_alias_declaration")
 _PLAIN: dict[str, Kind] = {"number": "number", "string": "str", "boolean": "bool"}
 _SAMPLES = {
     "bigint": ("1n", "0n", "2n", "12n", "-3n"),
@@ -32,6 +33,11 @@ def entry_of(outline: Outline, header: Header) -> Entry:
     has_receiver = header.owner and not header.is_static and header.name != "constructor"
     receiver = types.named(header.owner, [], 0) if has_receiver else None
     return Entry(header.spelled, types.fields(header.parameters, 0), spell, receiver)
+
+
+def type_text(outline: Outline) -> str:
+    nodes = (node.child_by_field_name("declaration") or node for node in outline.statements)
+    return "\n".join(outline.tree.of(node) for node in nodes if node.type in _TYPES)
 
 
 def named_literals(outline: Outline) -> dict[str, Any]:

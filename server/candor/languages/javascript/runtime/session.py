@@ -17,7 +17,7 @@ from candor.languages.elsewhere import surroundings
 from candor.languages.inputs.domain import Notation
 from candor.languages.inputs.hints import Declaration
 from candor.languages.javascript.inputs import values
-from candor.languages.javascript.inputs.types import entry_of, named_literals
+from candor.languages.javascript.inputs.types import entry_of, named_literals, type_text
 from candor.languages.javascript.parsed import ParsedFunction
 from candor.languages.javascript.runtime.program import Program
 from candor.languages.javascript.spec.comments import plain_words
@@ -144,6 +144,7 @@ class JavaScriptSession:
             prose=plain_words(parsed.intent),
             returns=parsed.header.returns,
             preconditions=[c.expression for c in self._program.contracts if c.kind == "pre"],
+            types=type_text(parsed.outline),
             constants=named_literals(parsed.outline),
         )
 

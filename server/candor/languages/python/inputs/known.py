@@ -1,11 +1,13 @@
 """The calls and values that the user has spelled out."""
 
 import ast
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
 from candor.core.target import Example
+from candor.core.text import line_end
 from candor.languages.python.inputs import notation
 from candor.languages.python.spec.examples import is_direct_call
 from candor.languages.python.syntax.header import Header
@@ -13,6 +15,15 @@ from candor.languages.python.syntax.outline import Outline
 from candor.languages.python.syntax.snippets import bound_names, try_parse, used_names
 
 _LONGEST_SEED = 2000
+
+
+def class_text(outline: Outline) -> str:
+    """Without the bodies of methods, whose comments are about something else."""
+    classes = (
+        outline.text[s.span.start : line_end(outline.text, s.span.end)] for s in outline.statements
+    )
+    text = "\n".join(text for text in classes if re.match(r"(?:@.*\n)*class ", text))
+    return re.sub(r"(?m)^(\s+)def (?!__init__).*(?:\n\1\s.*|\n$)*", "", text)
 
 
 def named_literals(outline: Outline) -> dict[str, Any]:

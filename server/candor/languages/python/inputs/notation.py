@@ -67,8 +67,8 @@ class _Reader:
             return self._code(node)
         with suppress(ValueError, TypeError):
             return self._literal(node, depth + 1)
-        if isinstance(node, ast.Call) or isinstance(getattr(node, "value", None), ast.Call):
-            if isinstance(node, ast.Call | ast.Attribute):
+        match node:
+            case ast.Call() | ast.Attribute(ast.Call()):
                 return self._call(node, depth)
         made = self.around(node, depth)
         return made if made.values else self._code(node)

@@ -16,7 +16,7 @@ from candor.languages.inputs.domain import Notation
 from candor.languages.inputs.hints import Declaration
 from candor.languages.python.inputs import notation
 from candor.languages.python.inputs.calls import Callee, spell_arguments
-from candor.languages.python.inputs.known import known_calls, named_literals
+from candor.languages.python.inputs.known import class_text, known_calls, named_literals
 from candor.languages.python.inputs.scouting import InputFinder
 from candor.languages.python.inputs.searching import InputSearch
 from candor.languages.python.inputs.usages import Usages
@@ -51,6 +51,7 @@ class PythonSession(PythonRunner):
             prose=plain_words(parsed.intent, program.contracts),
             returns=parsed.header.returns,
             preconditions=[c.expression for c in program.contracts if c.kind == "pre"],
+            types=class_text(parsed.outline),
             constants=named_literals(parsed.outline),
         )
 
