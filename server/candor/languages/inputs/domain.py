@@ -252,7 +252,9 @@ class Domain:
 
 def _context_of(declaration: Declaration, hints: dict[str, Hint], calls: list[Any]) -> Context:
     fields = [f.name for hint in hints.values() for f in hint.fields if f.name != "self"]
-    text = declaration.prose + remarks(declaration.types, fields)
+    # An example in a line of prose is read as one.
+    text = re.sub(rf"\b{re.escape(declaration.name)}\([^a-z)].*", "", declaration.prose)
+    text += remarks(declaration.types, fields)
     keys = (key for call in calls for part in within(call) if type(part) is dict for key in part)
     fields += [key for key in keys if isinstance(key, str) and f'"{key}"' in text]
     fields += [name for row in Prose(text, ()).tuples() for name in row]

@@ -30,6 +30,7 @@ _NEGATIVE = (
     r"(?<!non-)(?<!non)(?<!non )(?<!never )(?<!not )negative|\bsign(?:ed|s)?\b|minus|absolute"
     r"|below (?:zero|0)|(?:less than|<|<=) (?:zero|0)\b|(?:zero|0) or (?:less|below)|(?<![\w)])-\d"
     r"|(?:not|n't|non-) ?positive|positive (?:ones|numbers|values)|backwards?|refund"
+    r"|(?:less than|below|under|<) (?:1|one)\b|(?:must be|unless .{1,30}) (?:positive|at least)"
 )
 _NONE = (
     r"(?:\bzero|\b0)\b(?![.-])|(?:less than|below|under|<) (?:1|one)\b|positive|at least (?:1|one)"

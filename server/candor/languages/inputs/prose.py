@@ -102,7 +102,10 @@ class Prose:
 
     def tuples(self, about: Collection[str] = ()) -> list[list[str]]:
         """The names in "(low, high)", those in its own entry first."""
-        said = sorted(self.about(about), key=lambda s: (s.topic not in about, s.topic == "return"))
+        own = set(self.about(about))
+        said = sorted(
+            self.sentences, key=lambda s: (s.topic not in about, s.topic == "return", s not in own)
+        )
         found = (text for s in said for text in _TUPLE.findall(s.text) if text[0].isalpha())
         return [text.replace(", ", ",").replace(" ", "_").split(",") for text in found]
 

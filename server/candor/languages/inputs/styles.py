@@ -165,10 +165,9 @@ class Style:
                 )
                 if is_named or (is_told and not is_held):
                     return one
-            elif hits == len(shown) or (
-                2 * hits >= len(shown) and (self._is_open or not evidence.seen)
-            ):
-                if is_named or is_told or not _is_loose(one):
+            elif is_named or is_told or not _is_loose(one):
+                is_lenient = self._is_open or not evidence.seen
+                if hits * (1 + is_lenient) >= len(shown):
                     return one
         return None
 
