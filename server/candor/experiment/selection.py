@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from candor.core.table import STRIKES
 from candor.core.target import Candidate
 from candor.experiment.search import Trial
+from candor.languages.inputs.values import PROBABLE
 
 _FIRST, _LATER, _MOST = 40, 8, 64
 _MOST_SPLITS = 14
@@ -82,12 +83,15 @@ def _covering(
     while unshown and len(found) < room:
         for features in unshown.values():
             features -= known
-        best = max(unshown, key=lambda trial: len(unshown[trial]) / (trial.cost + 20))
+        best = max(
+            unshown, key=lambda trial: len(unshown[trial]) * trial.validity**3 / (trial.cost + 20)
+        )
         if not unshown[best]:
             break
         known = unshown.pop(best)
         found.append(best)
-    rest = [trial for trial in unshown if trial.has_result] or list(unshown)
+    working = [trial for trial in unshown if trial.has_result] or list(unshown)
+    rest = [trial for trial in working if trial.validity >= PROBABLE] or working
     # Spread over the sizes, since a body that is not here may fail only on a larger one.
     spare = (room - len(found)) * fills
     return found + (rest[:: max(1, len(rest) // spare)][:spare] if spare else [])

@@ -67,8 +67,10 @@ CASES = {
             *(f"499 if total {sign} 7350 else 0" for sign in ("<=", "<")),
         ],
         [
-            *(f"total {sign} 7350 ? 0 : 499" for sign in (">", ">=")),
-            *(f"total {sign} 7350 ? 499 : 0" for sign in ("<=", "<")),
+            "total > 7350 ? 0 : 499",
+            "(total >= 7350 ? 0 : 1) * 499",
+            "Number(total <= 7350) * 499",
+            "total < 7350 ? 499 : 0",
         ],
         "shipping(7350)",
     ),

@@ -42,7 +42,7 @@ _ADJECTIVES = {
     r"strictly(?= (?:asc|desc|in|de)\w+ing)|unique|distinct|all different|(?:no|without) (?:duplicate|repeat)s": Claim(
         "unique"
     ),
-    r"non-?overlapping|disjoint|(?:do ?n[o']t|never) overlap": Claim("apart"),
+    r"non-?overlapping|disjoint|(?:do ?n[o']t|never) overlap\w*": Claim("apart"),
     "odd": Claim("odd"),
     r"even(?! (?:if|when|though|beyond))": Claim("even"),
     r"lower-?\s?case": Claim("lower"),
@@ -66,6 +66,7 @@ _COMPARED_IN_WORDS = re.compile(
     r"(?:(?P<at_most>after|later|greater|more|above|exceeds?|larger)|before|earlier|less|below)"
     r"|(?P<up_to>at most|on or before)|at least|on or after)(?: than)? (?:the )?`?(\w+)"
 )
+_UP_TO = re.compile(r"(?:from|between) \d+ (?:to|and) `?(\w+)")
 _CONDITION = re.compile(
     r"(?i)\b(?:if|when(?:ever)?|unless|whether|until|except|only|once|otherwise|else|which|whose"
     r"|that (?:are|is|ha)\w*|so that|make sure|ensure|check\w*)\b"
@@ -122,7 +123,7 @@ class Claims:
         for pattern, claim in _ADJECTIVES.items():
             for found in re.finditer(rf"(?i)\b(?:{pattern})\b", text):
                 before, after = text[: found.start()], text[found.end() :]
-                if _CONDITION.search(before) or (is_falling and claim.kind == "rising"):
+                if _is_conditional(before) or (is_falling and claim.kind == "rising"):
                     continue
                 is_falling |= claim.kind == "falling"
                 key = re.match(r"(?: \w+)? by (?:the |their )?\W?(\w+)", after)
@@ -167,7 +168,7 @@ class Claims:
         for pattern, ends in _BOUNDS.items():
             for found in re.finditer(pattern, text, re.IGNORECASE):
                 before, after = text[: found.start()], text[found.end() :]
-                if _CONDITION.search(before):
+                if _is_conditional(before):
                     continue
                 low, high = _interval(ends, list(map(number_of, found.groups())))
                 subjects = self._subjects(before, sentence)
@@ -177,9 +178,12 @@ class Claims:
                     "length" if is_length else "range", low, high, subjects or frozenset()
                 )
                 # What follows a rule's bound is the rule: "over 50 ships free".
-                is_closed = is_length or re.match(r"\W*(?:$|[,)]|and\b|inclusive)", after)
+                is_closed = bool(is_length or re.match(r"\W*(?:$|[,)]|and\b|inclusive)", after))
                 is_direct = subjects and self._prose.named_in("".join(before.split()[-1:]))
                 is_attached = _COPULA.search(before) or before.endswith(", ") or is_direct
+                is_closed |= bool(is_direct) and found[0][0] in "<>≤≥"
+                if subjects is None and before.endswith("(") and self._prose.has_one_name:
+                    subjects = frozenset()
                 if low > high:
                     continue
                 if found[0].endswith("-based") and noun:
@@ -191,7 +195,11 @@ class Claims:
 
     def orders(self) -> Iterator[tuple[str, str, bool]]:
         """Pairs of names, the lesser first, and whether they must differ."""
-        for text in (_CONDITION.split(sentence.text)[0] for sentence in self._said):
+        for sentence in self._said:
+            text = _CONDITION.split(sentence.text)[0]
+            for found in _UP_TO.finditer(text):
+                for subject in self._subjects(text[: found.start()], sentence) or ():
+                    yield subject, found[1], False
             for left, sign, right in _COMPARED.findall(text):
                 pair = (left, right) if sign[0] in "<≤" else (right, left)
                 yield *pair, sign in "<>"
@@ -202,6 +210,11 @@ class Claims:
                     if found["at_most"] or found["up_to"]
                     else (right, left, False)
                 )
+
+
+def _is_conditional(before: str) -> bool:
+    """A remark in brackets holds whatever the sentence around it says."""
+    return bool(_CONDITION.search(before)) and not before.endswith("(")
 
 
 def _interval(ends: str, numbers: list[int | float]) -> tuple[float, float]:

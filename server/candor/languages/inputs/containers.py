@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import combinations, pairwise
 from typing import TYPE_CHECKING, Any
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
     from candor.languages.inputs.slots import Slot
 
 _GRID = re.compile(r"grid|matrix|board|table|image|rows")
+_IDENTIFIER = re.compile(r"(?:^|_)(?:id|login|number|no)$")
+_REPEATS = r"duplicate|repeat|same|dedup|more than once|twice|\bper\b|group|latest|total"
 _RAGGED = r"ragged|jagged|uneven|different lengths|shorter|longe(?:r|st)|short rows|\bpad"
 # An empty collection this deep down may stand in for items that cannot be built.
 _SHALLOW = 3
@@ -163,11 +166,21 @@ class Items(Container):
 
         def key(item: Any) -> Any:
             fields, stem = self._item.fields(item), names.singular(word.lower())
-            named = (at for name, at in fields.items() if stem in {name, *names.stems_of(name)})
+            named = (
+                at for name, at in fields.items() if word == name or stem in names.stems_of(name)
+            )
             at = next(named, next(iter(fields.values()), None))
             return rank(item if at is None else parts_of(item)[at])
 
         return key
+
+    @cached_property
+    def _columns(self) -> list[str]:
+        """The fields of its items."""
+        items = [item for value in self._evidence.values for item in value]
+        with suppress(CannotRunError):
+            items.append(self._item.draw(Dice(0).begin()))
+        return list(dict.fromkeys(name for item in items for name in self._item.fields(item)))
 
     @cached_property
     def _order(self) -> tuple[Key, bool] | None:
@@ -179,10 +192,7 @@ class Items(Container):
         steps = sum(len(distinct(value)) - 1 for value in evidence.seen if value)
         is_plain = not any(parts_of(item) for value in evidence.seen for item in value)
         for claim in claims if self._kind is not set else ():
-            fields = [
-                name for v in evidence.values for item in v for name in self._item.fields(item)
-            ]
-            words = [claim.key] if claim.key or claim.is_weak else ["", *dict.fromkeys(fields)]
+            words = [claim.key] if claim.key or claim.is_weak else ["", *self._columns]
             for is_falling in (claim.kind == "falling", True)[: 2 - claim.is_weak]:
                 for key in map(self._key, words):
                     order = key, is_falling
@@ -194,14 +204,12 @@ class Items(Container):
     @cached_property
     def _unique(self) -> tuple[Key, float] | None:
         evidence = self._evidence
-        fields = [name for value in evidence.values for i in value for name in self._item.fields(i)]
+        fields = self._columns
         stated = [claim.subjects for claim in evidence.context.claims.all if claim.kind == "unique"]
-        keys = [(self._key(f), RULED_OUT) for f in fields[:8] if any(f in s for s in stated)]
+        keys = [(self._key(f), RULED_OUT) for f in fields if any(f in s for s in stated)]
         keys += [(rank, RULED_OUT)] * any(evidence.claims("unique"))
-        if "id" in fields and not evidence.says(
-            r"duplicate|repeat|same|dedup|more than once|twice"
-        ):
-            keys.append((self._key("id"), UNUSUAL))
+        if not evidence.says(_REPEATS):
+            keys += [(self._key(f), UNUSUAL) for f in fields[:1] if _IDENTIFIER.search(f)]
         held = (k for k in keys if all(len(set(map(k[0], v))) == len(v) for v in evidence.seen))
         return next(held, None)
 
@@ -222,6 +230,8 @@ class Items(Container):
             yield Doubt(f"unsorted {name}", RULED_OUT)
         if self._unique and len(set(map(self._unique[0], value))) < len(value):
             yield Doubt(f"repeats in {name}", self._unique[1])
+        if self._columns and len(distinct(value)) < len(value):
+            yield Doubt(f"copies in {name}", PLAUSIBLE)
         if self._is_grid and not _is_even(value):
             yield Doubt(f"uneven rows in {name}", UNUSUAL)
         if self._is_apart and _overlaps(value):

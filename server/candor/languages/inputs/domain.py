@@ -120,13 +120,14 @@ class Domain:
         return *self._context.numbers, *self._context.texts
 
     def places(self, call: Any) -> list[Place]:
-        found, pending = [], [((), call, self._registry.root)]
+        found = []
+        pending: list[tuple[Route, Any, Slot]] = [((), call, self._registry.root)]
         while pending:
             route, value, slot = pending.pop()
             found.append(Place(route, value, slot, slot.form(value)))
             if parts := parts_of(value):
                 inner = enumerate(zip(parts, slot.slots(value), strict=False))
-                pending += reversed([((*route, at), part, s) for at, (part, s) in inner if s])  # type: ignore[arg-type]
+                pending += reversed([((*route, at), part, s) for at, (part, s) in inner if s])
         return found
 
     def doubts(self, call: Any) -> list[Doubt]:
@@ -212,6 +213,9 @@ class Domain:
             size = _measure(value)
             if size is None or not route:
                 continue
+            if size not in (left, right):
+                shifted = form.shifted(value, right - left)
+                yield from (self.mended(replaced(call, route, other)) for other in shifted)
             goals = [size + right - left, size + left - right]
             goals += [size * right / left, size * left / right] if left and right else []
             for goal in [right] if size == left else [left] if size == right else goals:
@@ -289,7 +293,7 @@ def _measure(value: Any) -> float | None:
 def _named_calls(declaration: Declaration) -> dict[str, Hint]:
     """The function, and the classes whose constructors name their parameters."""
     found = {}
-    pending, visited = [], set()
+    pending, visited = [], set[Hint]()
     for entry in declaration.entries:
         receiver = [Field("self", entry.receiver)] if entry.receiver else []
         fields = (*receiver, *entry.parameters)

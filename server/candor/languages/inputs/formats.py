@@ -31,8 +31,11 @@ _CLOCK = r"(?:[01]\d|2[0-3]):[0-5]\d"
 _OCTET = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
 _IP = rf"{_OCTET}(?:\.{_OCTET}){{3}}"
 _HOST = r"[A-Za-z][A-Za-z\d]*(?:[.-][A-Za-z\d]+)*\.[A-Za-z]{2,}"
+_PAST_SIXTY = re.compile(r"\d:[6-9]\d(?!\d)")
 _HEX = r"[\da-fA-F]"
 _NAME = r"\.?[\w-]+(?:\.\w+)*"
+_RELATIVE = rf"(?:(?:{_NAME}|\.\.?)/)*{_NAME}/?"
+_PLACE = "path|dir|directory|folder|home|cwd"
 # The more particular come first.
 FORMATS = (
     Format(
@@ -114,17 +117,18 @@ FORMATS = (
         "notes.txt photo.JPG archive.tar.gz README .env a.py report_2.pdf",
     ),
     Format(
-        "$^",
-        r"absolute (?:\w+ )?path",
-        rf"/|(?:/(?:{_NAME}|\.\.?))+/?",
-        "/srv/www /srv/www/a.txt /srv/www2 /srv / /srv/www/ /var/log/app.log",
-    ),
-    Format(
-        "path|dir|directory|folder",
+        _PLACE,
         r"\bpaths?\b",
-        rf"/|/?(?:(?:{_NAME}|\.\.?)/)*{_NAME}/?",
+        _RELATIVE,
         "docs/notes.txt a/b/c.py notes.txt src/app docs/ a/b.tar.gz src/.env",
     ),
+    Format(
+        _PLACE,
+        r"absolute(?! value|.*relative)",
+        f"/(?:{_RELATIVE})?",
+        "/srv/www /srv/www/a.txt /srv/www2 /srv / /srv/www/ /var/log/app.log",
+    ),
+    Format(_PLACE, "$^", f"/|/?{_RELATIVE}", "docs/notes.txt /srv/www a/b/"),
     Format("char|ch|letter|fill", r"(?:single|one) char", r"[ -~]", "a - * x 0 Z"),
     Format(
         "phone",
@@ -142,7 +146,7 @@ FORMATS = (
 
 
 class Pattern:
-    """Texts in which each two neighbouring tokens are of kinds that were seen side by side."""
+    """Texts in which each three neighbouring tokens are of kinds that were seen side by side."""
 
     def __init__(self, texts: Sequence[str], words: Iterable[str], is_any_case: bool) -> None:
         """`words` may stand where the texts have a unit, as in `90s`."""
@@ -151,8 +155,11 @@ class Pattern:
         self._units = {b for row in tokens for a, b in pairwise(row) if a.isdigit() and b.isalpha()}
         self._units |= {word for word in words if self._units and word.isalpha()}
         skeletons = {self._skeleton(row) for row in tokens}
-        self._pairs = {pair for skeleton in skeletons for pair in pairwise(skeleton)}
-        repeats = self._units or any(re.search(r"[,;&|/\n]", text) for text in texts)
+        self._runs = {run for skeleton in skeletons for run in _threes(skeleton)}
+        self._has_padding = any(re.fullmatch(r"0\d+", token) for row in tokens for token in row)
+        is_list = not self._has_padding and any(re.search(r"[,;&|/\n]", text) for text in texts)
+        repeats = self._units or is_list
+        self._has_sixties = not any(_PAST_SIXTY.search(text) for text in texts)
         self._skeletons = set() if repeats or len(skeletons) > 2 else skeletons
         # Codes keep their widths, and quantities do not.
         widths = [set(map(len, column)) for column in zip(*tokens, strict=False)]
@@ -175,7 +182,6 @@ class Pattern:
             and place != ("start", "end")
             and (len(seen) > 1 or (len(seen[0]) > 2 and place[0] == "start"))
         }
-        self._has_padding = any(re.fullmatch(r"0\d+", token) for row in tokens for token in row)
 
     def _skeleton(self, tokens: Sequence[str]) -> tuple[str, ...]:
         def kind(token: str) -> str:
@@ -183,9 +189,8 @@ class Pattern:
                 is_unit = token in self._units or (
                     self._is_any_case and token.lower() in self._units
                 )
-                return (
-                    "unit" if is_unit else "A" if token.isupper() and not self._is_any_case else "a"
-                )
+                case = "A" if token.isupper() else "a" if token.islower() else "Aa"
+                return "unit" if is_unit else "a" if self._is_any_case else case
             return "0" if token.isdigit() else token
 
         return "start", *map(kind, tokens), "end"
@@ -194,7 +199,7 @@ class Pattern:
         """Each with the kinds of token on its sides."""
         kinds = self._skeleton(tokens)
         for at, token in enumerate(tokens):
-            if kinds[at + 1] in ("a", "A"):
+            if kinds[at + 1] in ("a", "A", "Aa"):
                 yield (kinds[at], kinds[at + 2]), token.lower()
 
     def matches(self, text: str) -> bool:
@@ -204,10 +209,16 @@ class Pattern:
         skeleton = self._skeleton(tokens)
         if not self._has_padding and any(re.fullmatch(r"0\d+", token) for token in tokens):
             return False
+        if self._has_sixties and _PAST_SIXTY.search(text):
+            return False
         if not self._skeletons:
-            return self._pairs.issuperset(pairwise(skeleton))
+            return self._runs.issuperset(_threes(skeleton))
         widths = self._widths.items()
         return skeleton in self._skeletons and all(len(tokens[at]) == n for at, n in widths)
+
+
+def _threes(kinds: Sequence[str]) -> Iterator[tuple[str, str, str]]:
+    return zip(kinds, kinds[1:], kinds[2:], strict=False)
 
 
 def _follows(tokens: Sequence[str], at: int) -> bool:

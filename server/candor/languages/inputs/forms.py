@@ -56,6 +56,10 @@ class Form:
     def resized(self, value: Any, length: int, dice: Dice) -> list[Any]:
         return []
 
+    def shifted(self, value: Any, gap: float) -> list[Any]:
+        """With a quantity that is spelled inside it moved by about that much, either way."""
+        return []
+
     def smaller(self, value: Any) -> Iterable[Any]:
         """None is newly empty or zero, since that raises another question."""
         return ()

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from candor.languages.inputs.slots import Slot
 
 _ANY_ORDER = (
-    r"either order|any order|revers|swap|wrap|midnight|overnight|backwards|inverted|negative (?:if|when)"
+    r"either order|any order|revers|swap|wrap|(?:past|cross\w*|over|through) midnight|overnight|backwards|inverted|negative (?:if|when)"
     r"|\b(?:if|when|unless)\b.*(?:before|after|earlier|later|greater|exceed|above|below|[<>])"
 )
 _SAME_LENGTH = r"(?:same|equal)[ -](?:length|size)|parallel|equally long|one \w+ (?:per|for each)"
@@ -77,21 +77,39 @@ class Group(Form):
         fields, parts = self.fields(value), parts_of(value)
         return (parts[fields[one]], parts[fields[other]]) if {one, other} <= fields.keys() else None
 
+    def _named(self, value: Any) -> dict[str, Any]:
+        """Its parts, and the fields of what it is called on."""
+        parts = parts_of(value)
+        named = {name: parts[at] for name, at in self.fields(value).items()}
+        if isinstance(on := named.get("self"), Made):
+            return {
+                name: on.values[at] for name, at in self.slot("self").fields(on).items()
+            } | named
+        return named
+
     def _is_disordered(self, value: Any, low: str, high: str, is_strict: bool) -> bool:
-        pair = self._pair(value, low, high)
-        a, b = map(rank, pair or (None, None))
-        return len(a) > 1 and len(b) > 1 and a[0] == b[0] and (a > b or (is_strict and a == b))
+        named = self._named(value)
+        least, b = named.get(low), rank(named.get(high))
+        ranks = map(rank, least if type(least) is list and b[0] == 0 else [least])
+        return any(
+            len(a) > 1 < len(b) and a[0] == b[0] and (a > b or (is_strict and a == b))
+            for a in ranks
+        )
 
     @cached_property
     def _orders(self) -> list[tuple[str, str, bool, float]]:
-        evidence, known = self._evidence, list(self._fields)
-        context = evidence.context
+        evidence, context = self._evidence, self._evidence.context
+        held = self._fields["self"].hint.fields if "self" in self._fields else ()
+        known = list(dict.fromkeys([*self._fields, *(field.name for field in held)]))
         orders = [(*o, RULED_OUT) for o in context.claims.orders() if {*o[:2]} <= {*known}]
+        parameters = {f.name for entry in context.declaration.entries for f in entry.parameters}
         for pair in names.ordered_pairs(known):
             is_checked = any(
                 {*pair} <= {*context.prose.named_in(s.text)} for s in context.prose.errors
             )
-            if not (is_checked or context.prose.says(_ANY_ORDER, pair)):
+            # What is said of two parameters is not said of a row with the same names.
+            is_namesake = evidence.names and {*pair} <= parameters
+            if is_namesake or not (is_checked or context.prose.says(_ANY_ORDER, pair)):
                 orders.append((*pair, False, UNUSUAL))
         return [o for o in orders if not any(self._is_disordered(v, *o[:3]) for v in evidence.seen)]
 
@@ -150,7 +168,9 @@ class Group(Form):
 
     def mended(self, value: Any) -> Any:
         for low, high, _, _ in self._orders:
-            if self._is_disordered(value, low, high, False):
+            if self._is_swappable(value, low, high) and self._is_disordered(
+                value, low, high, False
+            ):
                 value = self._swapped(value, low, high)
         for pair in self._twins:
             if len(lengths := self._lengths(value, *pair)) > 1:
@@ -159,6 +179,10 @@ class Group(Form):
                     parts[at] = parts[at][: min(lengths)]
                 value = with_parts(value, parts)
         return value
+
+    def _is_swappable(self, value: Any, one: str, other: str) -> bool:
+        pair = self._pair(value, one, other)
+        return pair is not None and rank(pair[0])[0] == rank(pair[1])[0]
 
     def _swapped(self, value: Any, one: str, other: str) -> Any:
         fields, parts = self.fields(value), list(parts_of(value))
@@ -172,7 +196,9 @@ class Group(Form):
                 yield a, b
 
     def edges(self, value: Any) -> list[Any]:
-        cases = [self._swapped(value, *o[:2]) for o in self._orders if self._pair(value, *o[:2])]
+        cases = [
+            self._swapped(value, *o[:2]) for o in self._orders if self._is_swappable(value, *o[:2])
+        ]
         parts = parts_of(value)
         for pair in self._alike(value):
             for to, source in (pair, pair[::-1]):

@@ -66,12 +66,15 @@ _UNITS = _words(
     times places decimals digits retries attempts nights meters miles grams degrees percent parts
     columns cols pages stars servings"""
 )
+_NUMERIC = {*_RANGES, *_AT_LEAST_ONE, *_UNITS, *_MEASURED} | _words(
+    "n k x y count total qty quantity age score limit length index id num number balance priority"
+)
 _FLAG = re.compile(r"(?:is|has|with|use|allow|keep|ignore|include|should)_|strict$|reverse$")
 _ORDERED = (
     "low high", "lo hi", "lower upper", "min max", "minimum maximum", "start end", "start stop",
     "begin end", "start finish", "since until", "open close", "opens closes", "floor ceiling",
     "earlier later", "checkin checkout", "arrival departure", "born today", "birth today",
-    "done total", "part whole", "used total", "current total", "updated now",
+    "done total", "part whole", "used total", "current total", "updated now", "times now", "last now",
     "first last", "tokens capacity", "completed total",
 )  # fmt: skip
 _SPANS = _words("range interval span bound window period slot booking meeting shift")
@@ -123,7 +126,7 @@ def is_measured(name: str) -> bool:
     return not _MEASURED.isdisjoint(stems_of(name)) and "cents" not in words_of(name)
 
 
-def guessed_hint(name: str, is_item: bool = False) -> Hint:
+def guessed_hint(name: str, is_item: bool, is_text_likelier: bool) -> Hint:
     last = "".join(words_of(name)[-1:])
     if is_item:
         last = singular(last)
@@ -133,7 +136,8 @@ def guessed_hint(name: str, is_item: bool = False) -> Hint:
         return Hint("dict")
     elif last in _SEQUENCE or (singular(last) != last and last not in _UNITS | _TEXT):
         return Hint("list")
-    return Hint("str" if last in _TEXT else "int")
+    is_number = last in _NUMERIC or singular(last) in _NUMERIC
+    return Hint("str" if last in _TEXT or (is_text_likelier and not is_number) else "int")
 
 
 def sample_words(name: str) -> list[str]:

@@ -25,10 +25,12 @@ type Number = int | float
 
 _WHOLE = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25)
 _FRACTIONS = (0.5, 1.5, 2.5, 0.25, 0.1, 0.75, 9.99, 3.25)
+_ROUND = (50, 100, 150, 250, 1000, 1050, 99, 1999)
+_RECENT_YEARS = range(2000, 2040)
 _HUGE = 10**7
 _NEGATIVE = (
     r"(?<!non-)(?<!non)(?<!non )(?<!never )(?<!not )negative|\bsign(?:ed|s)?\b|minus|absolute"
-    r"|below (?:zero|0)|(?:less than|<|<=) (?:zero|0)\b|(?:zero|0) or (?:less|below)|(?<![\w)])-\d"
+    r"|below (?:zero|0)|(?:less than|<|<=) (?:zero|0)\b|(?:zero|0) or (?:less|below)|(?<![^\s(\[])-\d"
     r"|(?:not|n't|non-) ?positive|positive (?:ones|numbers|values)|backwards?|refund"
     r"|(?:less than|below|under|<) (?:1|one)\b|(?:must be|unless .{1,30}) (?:positive|at least)"
 )
@@ -36,13 +38,15 @@ _NONE = (
     r"(?:\bzero|\b0)\b(?![.-])|(?:less than|below|under|<) (?:1|one)\b|positive|at least (?:1|one)"
 )
 _UNITS = r"\b(?:cents|ms|seconds|minutes|bytes|price|pages?|packet|ids?|quantit\w+|sold)\b"
-_OUTSIDE = r"outside|out of (?:range|bounds)|clamp|\bcap|wrap|exceed|beyond|invalid|between|not in"
+_OUTSIDE = (
+    r"outside|out of (?:range|bounds)|clamp|\bcap|(?<!no )wrap|exceed|beyond|invalid|between|not in"
+)
 
 
 class Numbers(Form):
     def __init__(self, evidence: Evidence, kind: str) -> None:
         super().__init__(evidence := evidence.only(int, float))
-        self._known = [value for value in evidence.values if abs(value) < inf]
+        self._known: list[Number] = [value for value in evidence.values if abs(value) < inf]
         has_fraction = any(value % 1 for value in self._known)
         is_measured = names.is_measured(evidence.name) and not evidence.says(r"cents|whole|integer")
         self.is_whole = kind == "int" or (kind == "number" and not (has_fraction or is_measured))
@@ -78,6 +82,14 @@ class Numbers(Form):
             low = 0
         if low == -inf and evidence.says(_UNITS) and not names.is_signed(evidence.name):
             low = 0
+        if evidence.says(rf"\b{word}`? (?:percent|%)"):
+            low, high = 0, 100
+        if (
+            "day" in names.stems_of(evidence.name)
+            and evidence.says(r"weekday|Monday")
+            and high < inf
+        ):
+            low, high = names.usual_range("weekday", False)
         if "rate" in names.words_of(evidence.name) and seen and all(0 < v < 1 for v in seen):
             high = 1
         if not evidence.bears_out(lambda value: value <= high):
@@ -109,6 +121,8 @@ class Numbers(Form):
             yield Doubt(f"fractional {name}", UNUSUAL)
         elif abs(value) > _HUGE and abs(value) > 1000 * self.scale:
             yield Doubt(f"huge {name}", UNUSUAL)
+        elif self._evidence.name == "year" and value not in _RECENT_YEARS:
+            yield Doubt("distant year", PLAUSIBLE)
         elif value <= 0 and not any(v <= value or v < 0 for v in self._evidence.seen):
             yield Doubt(self._excess(value), PLAUSIBLE if value else PROBABLE)
 
@@ -150,6 +164,16 @@ class Numbers(Form):
             return dice.choice(self._known) * dice.choice([1, 1, 1, 2, 0.5, 1.5, 0.8])
         if roll < 0.45 and constants:
             return dice.choice(self.around(dice.choice(constants)))
+        if roll < 0.55 and constants:
+            # Such as an hour and five seconds, where the code divides by 60 twice.
+            one, other = (abs(dice.choice(constants)) for _ in range(2))
+            return min(one * dice.choice([2, 3, other]), _HUGE) + dice.choice(
+                [0, 0, 1, -1, 5, one // 2]
+            )
+        if self._evidence.name == "year":
+            return dice.choice([2023, 2024, 2025])
+        if roll > 0.88:
+            return dice.choice(_ROUND)
         if roll < 0.75 and self._high - self._low < inf:
             return round(dice.uniform(self._low, self._high), 1)
         if not self.is_whole and dice.random() < 0.5:

@@ -65,6 +65,10 @@ class Prose:
                 paragraphs[-1][1].append(line)
         return paragraphs
 
+    @property
+    def has_one_name(self) -> bool:
+        return len(self._names) == 1
+
     def is_name(self, word: str) -> bool:
         return word in self._names
 
@@ -83,7 +87,8 @@ class Prose:
 
     def about(self, names: Collection[str]) -> Iterator[Sentence]:
         for sentence, subjects in self._subjects.items():
-            if not names or not subjects or not subjects.isdisjoint(names):
+            is_general = not (names and subjects) or re.match(r"(?i)both|all ", sentence.text)
+            if is_general or not subjects.isdisjoint(names):
                 yield sentence
 
     def quoted(self, text: str | None = None) -> list[str]:

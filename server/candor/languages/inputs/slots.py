@@ -23,12 +23,14 @@ from candor.languages.inputs.values import (
     Doubt,
     Made,
     is_number,
+    parts_of,
     within,
 )
 
 _VARIABLE = re.compile(r"(?!(?:NaN|Infinity|undefined|inf|nan)$)[^\W\d]\w*")
 _NONE = r"(?<!returns )(?<!return )(?<!or )(?<!gives )\b(?:None|null)\b (?:values?|entr|items?|is|are|counts?|means)|\b(?:is|are|be|skip\w*|ignor\w+|drop\w*) (?:None|null)\b"
 _NOTHING = Hint("choice", options=(None,))
+_COLLECTIONS = {"set": Hint("set"), "list": Hint("list"), "dict": Hint("dict")}
 _LONGEST_ROW = 5
 
 
@@ -46,7 +48,9 @@ class Registry:
         if label not in self._forms:
             evidence = self._evidence.mapped(lambda made: [made] * (made.label == label))
             hint = self.hints.get(label, Hint("made"))
-            self._forms[label] = Call(evidence, hint, lambda *both: Slot(self, *both, 0))
+            self._forms[label] = Call(
+                evidence, hint, lambda part, field: Slot(self, part, field, 0)
+            )
         return self._forms[label]
 
 
@@ -67,8 +71,10 @@ class Slot:
         self._members = declared + [self._refined(m) for m in inferred(others).members if others]
         self._is_guess = not self._is_declared and all(value is None for value in others)
         if self._is_guess:
-            self._members.append(names.guessed_hint(evidence.name, evidence.is_item))
-        if not self._is_declared and evidence.says(_NONE) and (evidence.is_item or depth):
+            self._members.append(_guessed(evidence))
+        word = re.escape(evidence.name)
+        is_named = evidence.says(rf"\b{word}`? (?:is|may be|can be|of) (?:\w+, )?(?:None|null)")
+        if not self._is_declared and (is_named or (depth and evidence.says(_NONE))):
             self._members.append(_NOTHING)
 
     def _refined(self, hint: Hint) -> Hint:
@@ -148,8 +154,8 @@ class Slot:
             case "list" | "set" | "tuple":
                 evidence = evidence.only(list, set, tuple)
                 item = self._inner(
-                    evidence.mapped(lambda v: sorted(v, key=repr) if type(v) is set else v),
-                    Field("", *hint.items[:1]),
+                    evidence.mapped(parts_of),
+                    Field("", next(iter(hint.items), ANY)),
                 )
                 kind = {"list": list, "set": set, "tuple": tuple}[hint.kind]
                 return Items(evidence, item, self._depth, kind)
@@ -201,6 +207,28 @@ class Slot:
     def slots(self, value: Any) -> Sequence[Slot | None]:
         form = self.form(value)
         return form.slots(value) if isinstance(form, Group | Container) else ()
+
+
+def _guessed(evidence: Evidence) -> Hint:
+    """For a place that has no type and no known value."""
+    prose, name = evidence.context.prose, evidence.name
+    told = " ".join(s.text for s in prose.sentences if s.topic == name)
+    told += "".join(re.findall(rf"\b{re.escape(name)}`? (\(.*?\))", prose.text))
+    if found := re.search(r"\b(set|list|dict)(s?)\b", told):
+        is_own = bool(found[2]) == evidence.is_item
+        if is_own:
+            return _COLLECTIONS[found[1]]
+    shows_text = any(len(text) > 2 for text in prose.quoted()) and evidence.says(
+        "such as|like|e\\.g"
+    )
+    if (
+        shows_text
+        and prose.has_one_name
+        and names.guessed_hint(name, evidence.is_item, False).kind == "int"
+    ):
+        return Hint("str")
+    is_field = len(evidence.names) > 1
+    return names.guessed_hint(name, evidence.is_item, is_field or evidence.says(r"\bpath|\bURL"))
 
 
 def _common(values: Sequence[Any]) -> list[Any]:

@@ -38,6 +38,7 @@ _OTHERS = r"other|else|missing|not (?:in|found|listed)"
 _BLANKS = r"white ?space|\bspaces?\b|\bstrip|\btrim|blank"
 _CASE = r"case|capital|upper|lower"
 _UNICODE = r"accent|unicode|diacritic|emoji|non-ascii|utf-?8|umlaut"
+_WORD = re.compile(r"[^\W\d_]{3,}")
 _OPTION = re.compile(r"\w[\w /-]*")
 _ALTERNATIVES = re.compile(r"\w+(?:, \w+)*(?:(?:/|,? or )\w+)+")
 _UNIT = re.compile(r"\b(?!(?:a[nst]?|b[ey]|i[fnst]|o[fnr]|[dnst]o|up)\b)[a-zA-Z]{1,2}\b(?=[,/) ])")
@@ -191,7 +192,7 @@ class Style:
             return self._doubt_of_free(text)
         bare = re.sub(r" *([^\w ]) *", r"\1", text.strip()) if self._has_blanks else text
         if any(map(self.matches, [text, bare, *[bare.lower(), bare.upper()] * self._is_any_case])):
-            return None
+            return self._doubt_of_words(text)
         is_tidy = len(_neighbours(text) - self._pairs) < _MOST_NEW_PAIRS
         return Doubt(f"malformed {name}", PLAUSIBLE if self._is_open and is_tidy else UNUSUAL)
 
@@ -208,7 +209,7 @@ class Style:
         new_pairs = len(_neighbours(text) - self._pairs)
         if re.search(r"\A | \Z|  ", text) and not self._has_blanks:
             return Doubt(f"stray spaces in {name}", UNUSUAL if self.is_word else PLAUSIBLE)
-        if self.is_word and not self._is_open:
+        if self.is_word and (self._noun in ("key", "name") or not self._is_open):
             chance = UNUSUAL if known or self._is_part else PLAUSIBLE
             if set(re.findall(r"[\W_]", text.strip())) - self._characters:
                 return Doubt(f"punctuation in {name}", chance)
@@ -220,6 +221,21 @@ class Style:
             return Doubt(
                 f"odd text in {name}", PROBABLE if new_pairs <= _MOST_NEW_PAIRS else UNUSUAL
             )
+        return self._doubt_of_words(text)
+
+    def _doubt_of_words(self, text: str) -> Doubt | None:
+        """Where plain words would do as well, they make the better question."""
+        context = self._evidence.context
+        known = " ".join([*self.samples, *context.texts, context.prose.text])
+        words = set(_WORD.findall(text))
+        if (
+            not self._is_any_case
+            and self.matches
+            and any(w not in known and w.lower() in known for w in words)
+        ):
+            return Doubt(f"capitals in {self._evidence.title}", PLAUSIBLE)
+        if {word.lower() for word in words} - set(_WORD.findall(known.lower())):
+            return Doubt(f"made-up words in {self._evidence.title}", PLAUSIBLE)
         return None
 
 

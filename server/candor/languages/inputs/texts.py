@@ -119,6 +119,17 @@ class Texts(Form):
         longer = (filler.lstrip() * (length + 1))[:length]
         return [re.sub(r"\s\Z", "s", longer), text[:1] * (length - len(text)) + text[-length:]]
 
+    def shifted(self, text: str, gap: float) -> list[str]:
+        others = []
+        for found in list(re.finditer(r"[0-9]{1,9}", text))[:4]:
+            # The digits may be hours where the code counts minutes, or dollars for cents.
+            steps = {round(sign * gap / unit) for unit in (1, 60, 100, 3600) for sign in (1, -1)}
+            for number in sorted(int(found[0]) + step for step in (steps - {0}) | {1, -1}):
+                others.append(
+                    f"{text[: found.start()]}{number:0{len(found[0])}}{text[found.end() :]}"
+                )
+        return [other for other in others if not self._doubt(other)]
+
     def smaller(self, text: str) -> list[str]:
         words = text.split(" ")
         return [*map(" ".join, shortened(words)), *map("".join, shortened(TOKEN.findall(text)))]
