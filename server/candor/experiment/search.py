@@ -16,7 +16,7 @@ from candor.languages.inputs.values import LIKELY, RULED_OUT, Doubt, interleaved
 from candor.languages.sessions import SandboxSession
 
 # Calls, not seconds, bound the search, so that a seed repeats it.
-_EDGES, _DRAWN, _VARIED, _AIMED, _ROUNDS = 70, 24, 30, 30, 3
+_EDGES, _DRAWN, _VARIED, _AIMED, _ROUNDS = 70, 24, 40, 30, 2
 _MOST_CARRIED = 250
 _LONGEST_CALL = 600
 _STRIKES = 2
