@@ -5,7 +5,6 @@ import json
 import sys
 from contextlib import closing
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from statistics import fmean
 
@@ -17,7 +16,7 @@ from candor.features.improve.improving import open_search
 from candor.features.improve.search import Scored, Search
 from candor.features.prompts.batches import Feedback
 from candor.features.suggest.targets import choose_targets
-from candor.languages.fences import list_end
+from candor.languages.fences import line_end
 from candor.languages.python.language import Python
 from candor.models.base import Model
 from candor.models.choose import open_model
@@ -32,7 +31,7 @@ EXAMPLES = {
 }
 # The tokens that a body may take, for every method.
 ROOM = 80
-COMPARED, EVALUATIONS, SEEDS = "schedulers", 30, range(3)
+COMPARED, EVALUATIONS = "schedulers", 30
 
 
 class WithoutFeedback(Search):
@@ -65,10 +64,7 @@ class Reflection(Search):
         for self.round in range(evaluations):
             self.reflection, prefill = "", "To score higher, it should"
             batch = self.batch(1, *self.diagnose())
-            line = partial(list_end, "", 1)
-            branch = replace(
-                batch.branches[0], kind="plan", prefill=prefill, max_tokens=32, find_end=line
-            )
+            branch = replace(batch.branches[0], prefill=prefill, max_tokens=32, find_end=line_end)
             opening = batch.opening.rpartition("A better version:")[0]
             (thought,) = model.draw(
                 replace(batch, opening=opening, branches=(branch,)), self._monitor
@@ -108,6 +104,7 @@ def main() -> None:
     parser.add_argument("--results", type=Path, required=True)
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
     parser.add_argument("--openevolve", default="openevolve-run", help="its command")
+    parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--threads", type=int, default=0)
     arguments = parser.parse_args()
     settings = Settings(model=MODEL, interpreter=sys.executable, threads=arguments.threads)
@@ -116,7 +113,7 @@ def main() -> None:
         for method in arguments.methods:
             for example in EXAMPLES if method in ("improve", "best-of-n") else [COMPARED]:
                 curves = []
-                for seed in SEEDS:
+                for seed in range(arguments.seeds):
                     kept = arguments.results / f"{example}-{method}-{seed}.json"
                     if not kept.exists():
                         seeded = replace(settings, seed=seed)

@@ -34,7 +34,7 @@ def play(data: Path, task: Task) -> tuple[float, list[bool]]:
     for index, text in enumerate(row["samples"]):
         pool.add(Sample("code", index, task.stub + _PAST_THE_FUNCTION.split(text)[0]))
     for index, text in enumerate(row["test_samples"][:TEST_SAMPLES]):
-        pool.add(Sample("tests", index, "assert " + text.partition("\n")[0]))
+        pool.add(Sample("calls", index, "assert " + text.partition("\n")[0]))
     # The reference knows which inputs are valid, as a user would.
     truth = rows_of(data / "evalplus" / "HumanEvalPlus.jsonl.gz")[number]
     user = Candidate(reindent(truth["contract"] + truth["canonical_solution"], "", FOUR_SPACES))
@@ -49,7 +49,7 @@ def play(data: Path, task: Task) -> tuple[float, list[bool]]:
         for _ in range(max(ANSWERS) + 1):
             evidence = comparison.evidence()
             rights.append(bool(evidence.best and is_right(evidence.best)))
-            if not (question := best_question(evidence.survivors, pool.function, asked)):
+            if not (question := best_question(evidence, asked)):
                 continue
             asked.add(source := question.probe.source)
             outcomes = evidence.table.runner.run(user, [Probe(source)], strikes=1)

@@ -47,7 +47,7 @@ def milliseconds(text: str, path: Path, watched: tuple[Path, ...] = ()) -> float
     text, started = f"# {next(EDITS)}\n{text}", time.perf_counter()
     (target,) = choose_targets(Python(), text, "total", force=False)
     prompt = Prompt(Python().open(Source(text, path, watched=watched), target), Settings())
-    assert "total([1])" in prompt.batch(0, 1, ["code", "tests", "plan", "conditions"]).opening
+    assert "total([1])" in prompt.batch(0, 1, ["code", "calls"]).opening
     return 1000 * (time.perf_counter() - started)
 
 

@@ -8,9 +8,11 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from candor.calibration.everyday import EverydayTask, everyday_tasks
 from candor.calibration.tasks import Task, read_tasks
 
-MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+MODEL = "HuggingFaceTB/SmolLM3-3B"
+SMALLER_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 WEAKER_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 FILES = {"humaneval": "HumanEvalPlus-OriginFmt.jsonl.gz", "mbpp": "MbppPlus-OriginFmt.jsonl.gz"}
 
@@ -39,3 +41,10 @@ def _without_examples(data: Path, suite: str, task: Task) -> Task:
         return replace(task, stub=re.sub(r"\n    assert .*", "", task.stub))
     stripped = rows_of(data / "codet" / "humaneval_codegen16B.jsonl.gz")[number_of(task.id)]
     return replace(task, stub=stripped["prompt"])
+
+
+def load_everyday(split: str) -> list[EverydayTask]:
+    """In a fixed random order."""
+    tasks = [task for task in everyday_tasks() if task.is_development == (split == "development")]
+    random.Random(0).shuffle(tasks)
+    return tasks

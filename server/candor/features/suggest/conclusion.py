@@ -53,6 +53,8 @@ def conclude(
         report = risk.weigh(report, evidence) if risk else report
         if report.verdict == "suggest":
             report = _offered(report, comparison, evidence, policy)
+        elif report.cause == "too-risky" and report.best:
+            report = replace(report, behaviour=tuple(behaviour(evidence, report.best)))
         has_run = report.best and report.best in evidence.examples
         return replace(report, overview=overview(evidence, report.best)) if has_run else report
     return unverified(comparison.pool, comparison.experiment.obstacle)
