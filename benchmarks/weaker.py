@@ -16,7 +16,7 @@ def main() -> None:
     parser.add_argument("--split", choices=(DEVELOPMENT, HELD_OUT), default=HELD_OUT)
     arguments = parser.parse_args()
     settings = replace(settings_of(arguments), model=WEAKER_MODEL)
-    profile, groups = shipped_profile(WEAKER_MODEL, "Python"), {True: [], False: []}
+    profile, groups = shipped_profile(WEAKER_MODEL), {True: [], False: []}
     with closing(Archive(settings, arguments.record)) as archive:
         cache = Cache(arguments.cache)
         for part, number in sizes().items():

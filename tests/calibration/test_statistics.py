@@ -86,7 +86,7 @@ def records(generator, number):
 def test_a_calibration_learns_the_evidence_and_never_offers_below_a_half():
     generator = np.random.default_rng(0)
     learning, testing = list(records(generator, 600)), list(records(generator, 600))
-    profile = calibrated(shipped_profile("", ""), learning, testing)
+    profile = calibrated(shipped_profile(""), learning, testing)
     chances = [profile.chance({"examples": 1.0, "cluster": share}) for share in (0.2, 0.5, 0.8)]
     assert chances == pytest.approx([0.2, 0.5, 0.8], abs=0.1)
     assert profile.level("suggestions", 0.2).certified

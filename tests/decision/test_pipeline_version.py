@@ -32,7 +32,7 @@ def behaviour():
     settings = Settings(interpreter=sys.executable)
     for name, stub in STUBS.items():
         function = open_function(stub, path=Path("/nowhere", name))
-        batch = Prompt(function, settings).batch(0, 8, ["code", "tests", "plan", "conditions"])
+        batch = Prompt(function, settings).batch(0, 8, ["code", "calls", "conditions"])
         yield batch.message, batch.opening
         yield [(b.count, b.max_tokens, b.temperature, b.prefill, b.chat) for b in batch.branches]
         with Experiment(function, settings, ProgressMonitor(), own=Candidate(BODIES[name])) as run:

@@ -130,8 +130,17 @@ def test_only_sound_and_telling_postconditions_of_the_model_are_shown():
     shown = sample(DOUBLE, rows).as_json()["postconditions"]
     assert [(c["expression"], c["status"], c["completeness"]) for c in shown] == [
         ("result - n == n", "held", 1),
-        ("result > n", "refuted", None),
     ]
+
+
+def test_a_guess_that_nearly_holds_is_repaired_and_its_exception_is_a_row():
+    text = "def size(xs: list[int]) -> int:\n    'size([5, 7]) -> 2'\n"
+    rows = [Sample("code", n, *define("size(xs)", "return len(xs)")) for n in range(4)]
+    rows.append(Sample("conditions", 0, "assert xs[result - 1 :] == [xs[-1]]"))
+    report = sample(text, rows)
+    drawn = [c.expression for c in report.postconditions if c.origin == "drawn"]
+    assert drawn == ["not xs or (xs[result - 1 :] == [xs[-1]])"]
+    assert report.behaviour[0].call == "size([])"
 
 
 def test_a_postcondition_that_never_ends_costs_neither_the_suggestion_nor_the_mined_ones():

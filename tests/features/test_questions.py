@@ -2,10 +2,9 @@ import ast
 
 import pytest
 
-from candor.core.sampling import Sample
 from candor.core.target import Probe
 from candor.core.text import apply_edits
-from harness import DOUBLE, define, judge, open_function, sample, spellings
+from harness import define, judge, open_function, spellings
 
 MASK = 'def netmask(bits: int) -> str:\n    """A mask of 24 gives 255.255.255.0."""\n'
 DOTTED, BACKWARDS = define(
@@ -87,13 +86,3 @@ def test_an_invalid_input_becomes_a_precondition_that_spares_the_examples(call, 
         open_function("def f(xs, k):\n    'f([5], 0) -> 5'\n").answers.exclusion(Probe(call))
         == line
     )
-
-
-def test_a_postcondition_that_fits_the_examples_and_fails_the_code_counts_against_it():
-    def report(condition, **settings):
-        rows = [Sample("code", n, *define("double(n)", "return n * n")) for n in range(8)]
-        return sample(DOUBLE, [*rows, Sample("conditions", 0, f"assert {condition}")], **settings)
-
-    broken, copied = report("result % 4 == 0 or n > 1"), report("result == 4")
-    assert broken.p_correct < copied.p_correct
-    assert report("result % 4 == 0 or n > 1", risk=0.01).question.call == "double(1)"

@@ -20,7 +20,6 @@ from harness import DOUBLE, candor, define, is_alive, judge, open_function
 from mock_endpoint import MockEndpoint, error
 
 RIGHT, WRONG = define("double(n)", "return 2 * n", "return n")
-BARE = 'def double(n: int) -> int:\n    """Twice n."""\n'
 
 
 class Scripted:
@@ -32,7 +31,7 @@ class Scripted:
         self._kinds, self.batches = kinds, []
 
     def draw(self, batch, monitor):
-        self.batches.append(batch)
+        self.batches += [batch] * (batch.branches[0].kind == "code")
         numbers = count()
         for branch in reversed(batch.branches):
             for _ in range(branch.count):
@@ -46,20 +45,6 @@ def run(text, model, monitor=None, path=None, **settings):
     return suggest(
         Request(open_function(text, path=path), settings), model, monitor or ProgressMonitor()
     )
-
-
-def test_a_wrong_generated_test_is_replaced_by_backtracking():
-    model = Scripted(
-        code=lambda *_: RIGHT,
-        tests=lambda turn, n: f"assert double({n + 3}) == {2 * (n + 3) + (turn == 0)}",
-    )
-    report = run(BARE, model, risk=0.5)
-    assert (report.verdict, report.checks.tests_passed) == ("suggest", report.checks.tests)
-    assert {attempt.step for attempt in report.attempts if attempt.verdict == "sent back"} == {
-        "tests"
-    }
-    assert {branch.kind for branch in model.batches[1].branches} == {"tests"}
-    assert "may be wrong: assert double(" in model.batches[1].branches[0].chat
 
 
 @pytest.mark.parametrize(
@@ -90,7 +75,7 @@ def test_a_retry_in_steps_keeps_the_indentation_of_the_file(unit, tmp_path):
 
 
 def test_a_stored_profile_certifies_only_the_retries_that_it_was_made_with():
-    stored = json.loads(shipped_profile("", "").to_json())
+    stored = json.loads(shipped_profile("").to_json())
     stored["sampling"] = sampling_of(Settings(proof_seconds=0, retry="fresh"))
     stored["levels"]["suggestions"] = [{"risk": 0.2, "threshold": 0.5, "certified": True}]
     (path := own_path("scripted", "Python", "")).parent.mkdir(parents=True)
@@ -100,13 +85,6 @@ def test_a_stored_profile_certifies_only_the_retries_that_it_was_made_with():
     model = Scripted(code=lambda *_: RIGHT)
     assert run(DOUBLE, model, retry="fresh").guarantee == "certified"
     assert run(DOUBLE, model).guarantee == "estimated"
-
-
-def test_tests_are_sent_back_only_once():
-    model = Scripted(code=lambda *_: RIGHT, tests=lambda turn, n: f"assert double({n + 3}) == 1")
-    report = run(BARE, model, rounds=8)
-    assert (report.verdict, len(model.batches)) == ("abstain", 2)
-    assert "replaced 4 doubtful tests" in report.reason
 
 
 def test_contradictory_examples_escalate_at_once_and_stay_as_written():
@@ -132,7 +110,7 @@ def test_contradictory_examples_escalate_at_once_and_stay_as_written():
     ],
 )
 def test_no_path_loops_for_ever(code):
-    model = Scripted(code=code, tests=lambda turn, n: f"assert double({n}) == {turn}")
+    model = Scripted(code=code)
     report = run(DOUBLE, model, rounds=8, budget_tokens=10**6, risk=0.01)
     assert (report.verdict, len(model.batches) <= 8) == ("abstain", True)
     assert "Tried " in report.reason
@@ -152,9 +130,7 @@ def test_a_task_out_of_reach_stops_after_one_round():
 
 def test_cancelling_at_any_step_leaves_nothing_running():
     def attempt(monitor):
-        model = Scripted(
-            code=lambda turn, _: RIGHT if turn else WRONG, tests=lambda *_: "assert double(3) == 7"
-        )
+        model = Scripted(code=lambda turn, _: RIGHT if turn else WRONG)
         return run(
             DOUBLE + "    # post: result == n + n\n", model, monitor, samples=2, proof_seconds=1
         )

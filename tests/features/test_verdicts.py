@@ -299,17 +299,17 @@ def test_an_untrusted_workspace_gets_no_run():
 
 
 def test_each_axis_measures_its_own_evidence():
-    def drawn(entropy, plans, tests):
-        text = " return 2 * n  # note"
-        tokens = (Token(text[:13], -1, entropy), Token(text[13:], -1, 9.0))
-        rows = [Sample("code", n, text, continues=True, tokens=tokens) for n in range(2)]
-        rows += [Sample("plan", 0, plan) for plan in plans] + [Sample("tests", 0, tests)]
+    def drawn(entropy, *texts):
+        tokens = [(Token(text[:13], -1, entropy), Token(text[13:], -1, 9.0)) for text in texts]
+        rows = [Sample("code", n, text, True, tokens=tokens[n]) for n, text in enumerate(texts)]
         return sample(DOUBLE, rows).uncertainty
 
-    sure = drawn(0.0, ["1. Multiply n by two."] * 2, "assert double(3) == 6")
-    unsure = drawn(2.0, ["1. Multiply n by two.", "1. Shift left."], "assert double(3) == 7")
+    sure = drawn(0.0, *[" return 2 * n  # note"] * 2)
     assert (sure.lexical, sure.algorithmic, sure.functional) == (0, 0, 0)
-    assert (round(unsure.lexical, 2), unsure.algorithmic, unsure.functional) == (0.86, 0.5, 0.5)
+    other_way = drawn(2.0, " return 2 * n  # note", " return n + n  # note")
+    assert (round(other_way.lexical, 2), other_way.functional) == (0.86, 0)
+    assert other_way.algorithmic > 0
+    assert drawn(0.0, " return 2 * n  # note", " return n * n  # note").functional > 0.5
 
 
 def test_what_was_not_measured_is_null():
@@ -317,22 +317,12 @@ def test_what_was_not_measured_is_null():
     assert uncertainty == {"lexical": None, "algorithmic": None, "functional": None}
 
 
-def test_a_models_test_is_evidence_but_no_guard():
-    tests = "\n".join(f"assert double({n}) == {m}" for n, m in [(2, 4), (3, 7), (None, 0), (5, 10)])
-    report = sample(DOUBLE, [*code(RIGHT, ALSO_RIGHT), Sample("tests", 0, tests)])
-    assert (report.verdict, report.checks.tests, report.checks.tests_passed) == ("suggest", 2, 1)
-
-
-def test_a_lone_survivor_needs_more_than_the_answer_that_picked_it():
-    def answered(*earlier):
-        settings = Settings(interpreter=sys.executable, rounds=1, risk=0.5, proof_seconds=0)
-        request = Request(open_function(DOUBLE), settings, history=History(earlier, rounds=1))
-        return suggest(request, ReplayModel([]), ProgressMonitor())
-
-    assert answered(*code(WRONG, WRONG, SQUARE)).cause == "weak-evidence"
-    backed = [*code(WRONG, WRONG, RIGHT), Sample("tests", 0, "assert double(5) == 10")]
-    # A test that backs it takes it past that rule, to be weighed for risk.
-    assert answered(*backed).cause == "too-risky"
+def test_an_example_that_picked_among_the_candidates_is_worth_less():
+    settings = Settings(interpreter=sys.executable, rounds=1, risk=0.5, proof_seconds=0)
+    drawn = code(WRONG, WRONG, RIGHT)
+    request = Request(open_function(DOUBLE), settings, history=History(tuple(drawn), rounds=1))
+    answered = suggest(request, ReplayModel([]), ProgressMonitor())
+    assert answered.p_correct < sample(DOUBLE, drawn, rounds=1, risk=0.5).p_correct
 
 
 def test_a_failed_round_is_followed_by_another_within_the_budget():
@@ -341,7 +331,16 @@ def test_a_failed_round_is_followed_by_another_within_the_budget():
     assert sample(DOUBLE, *rounds, rounds=1).verdict == "abstain"
 
 
-def test_drawing_stops_once_the_last_row_cannot_change_the_verdict():
-    checks = [Sample(kind, n, "") for kind in ("tests", "plan", "conditions") for n in range(8)]
-    assert sample(DOUBLE, checks + code(*[RIGHT] * 8)).checks.candidates == 7
-    assert sample(DOUBLE, checks + code(SQUARE, *[RIGHT] * 7)).checks.candidates == 8
+@pytest.mark.parametrize(
+    ("bodies", "waited_for"),
+    [
+        ([RIGHT] * 8, 4),
+        ([WRONG] + [RIGHT] * 7, 5),
+        ([SQUARE] + [RIGHT] * 7, 6),
+        ([WRONG] * 5 + [RIGHT] * 3, 7),
+        ([WRONG] * 7 + [RIGHT], 8),
+    ],
+)
+def test_drawing_stops_once_the_other_rows_are_not_worth_the_wait(bodies, waited_for):
+    calls = [Sample("calls", n, f"double({n + 3})") for n in range(4)]
+    assert sample(DOUBLE, calls + code(*bodies), rounds=1).checks.candidates == waited_for

@@ -59,9 +59,9 @@ def tiny_model(
 
 
 def branch(
-    kind="code", count=3, max_tokens=12, temperature=1.0, prefill="", find_end=NEVER
+    kind="code", count=3, max_tokens=12, temperature=1.0, prefill="", find_end=NEVER, forced=""
 ) -> Branch:
-    return Branch(kind, count, max_tokens, temperature, prefill, find_end, chat="")
+    return Branch(kind, count, max_tokens, temperature, prefill, find_end, chat="", forced=forced)
 
 
 def batch(*branches: Branch, message=CODE, opening="def double(x):", seed=0, round=0) -> Batch:

@@ -1,5 +1,6 @@
 """Sampling, on the engine itself, against what transformers computes for the same model."""
 
+import itertools
 import math
 from collections import Counter
 from dataclasses import replace
@@ -13,6 +14,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 from candor.core.errors import CancelledError, ModelError
 from candor.core.progress import ProgressMonitor
 from candor.models.local.decoding import engine as engine_module
+from candor.models.local.decoding import threads as threads_module
 from candor.models.local.decoding import tree_decoder
 from candor.models.local.decoding.decoder import CHUNK
 from candor.models.local.decoding.distribution import Distribution
@@ -283,3 +285,34 @@ def test_empty_requests(tmp_path, family):
     ours = Observed(tiny_model(tmp_path, family))
     assert ours.draw(batch(branch(count=0))) == []
     assert len(ours.draw(batch(message="", opening=""))) == 3
+
+
+@pytest.mark.parametrize("family", ["llama", "mamba"])
+@torch.inference_mode()
+def test_a_forced_text_is_scored_as_the_stock_model_scores_it(family, tmp_path):
+    observed = Observed(folder := tiny_model(tmp_path, family), free_rows=4)
+    options = ["    return 2 * n\n", "    return n\n"]
+    request = batch(*(branch("result", 1, prefill="\n", forced=text) for text in options))
+    scored, stock = observed.draw(request), AutoModelForCausalLM.from_pretrained(folder)
+    assert len(scored) == len(options)
+    for sample in scored:
+        ids = observed.text.encode(request.message, f"{request.opening}\n{options[sample.index]}")
+        logprobs = stock(torch.tensor([ids])).logits[0, :-1].log_softmax(-1)
+        wanted = logprobs[range(len(ids) - 1), ids[1:]][-len(sample.tokens) :]
+        assert sample.text.endswith(options[sample.index])
+        assert [token.logprob for token in sample.tokens] == pytest.approx(wanted, abs=1e-3)
+
+
+@pytest.mark.parametrize(("idle", "threads"), [(0.0, 1), (3.0, 4)])
+def test_threads_give_way_to_other_programs(llama, idle, threads, monkeypatch):
+    ticks = itertools.count()
+    monkeypatch.setattr(threads_module, "_SECONDS", 0)
+    monkeypatch.setattr(threads_module, "_clocks", lambda: (now := next(ticks), now * (1 + idle)))
+    observed, used, usual = Observed(llama), [], torch.get_num_threads()
+    observed.model.register_forward_pre_hook(lambda *_: used.append(torch.get_num_threads()))
+    torch.set_num_threads(4)
+    try:
+        observed.draw(batch(branch(count=1, max_tokens=3)))
+        assert (set(used), torch.get_num_threads()) == ({threads}, 4)
+    finally:
+        torch.set_num_threads(usual)

@@ -122,12 +122,12 @@ def find_profile(model: str, language: str, file: Path | None) -> tuple[Profile,
     own = [read_profile(path) for path in paths if path.exists()]
     if own:
         return min(own, key=lambda profile: profile.pipeline != PIPELINE), True
-    return shipped_profile(model, language), False
+    return shipped_profile(model), False
 
 
-def shipped_profile(model: str, language: str) -> Profile:
-    shipped = {(p.model, p.language): p for p in map(read_profile, SHIPPED.glob("*.json"))}
-    return shipped.get((model, language)) or shipped["", ""]
+def shipped_profile(model: str) -> Profile:
+    shipped = {p.model: p for p in map(read_profile, SHIPPED.glob("*.json"))}
+    return shipped.get(model) or shipped[""]
 
 
 def read_profile(path: Path) -> Profile:

@@ -48,7 +48,7 @@ def calibrate(arguments: argparse.Namespace, settings: Settings) -> int:
     require_enough(len(records), f"among the {len(cases)} that can be run and graded")
     language = cases[0].open().language
     base = replace(
-        shipped_profile(settings.model, language),
+        shipped_profile(settings.model),
         pipeline=PIPELINE,
         model=settings.model,
         language=language,
