@@ -6,22 +6,38 @@ import sys
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
 from candor.calibration.calibrate import add_entry, digest, read_entries
+from candor.calibration.everyday import EverydayTask
 from candor.calibration.grading import Case
-from candor.calibration.records import Record, record
+from candor.calibration.records import Observer, Record, record
 from candor.calibration.repository import OwnFunction
 from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
+from candor.features.request import Request
+from candor.features.suggest.workflow import Workflow, suggest
 from candor.models.base import Model
 from candor.models.replay import ReplayModel
 from packages import SETS, draw_functions
 from recordings import Archive, add_arguments, settings_of
-from suites import load_tasks, number_of, rows_of
+from suites import (
+    FILES,
+    MODEL,
+    SMALLER_MODEL,
+    WEAKER_MODEL,
+    load_everyday,
+    load_tasks,
+    number_of,
+    rows_of,
+)
+from verdicts import Silent, answered
 
-SMOL, PACKAGES = "SmolLM2-1.7B", "packages"
+PACKAGES, EVERYDAY, ANSWERED = "packages", "everyday", "answered"
+BEST, SMOL, WEAKER = "SmolLM3-3B", "SmolLM2-1.7B", "SmolLM2-360M"
+DRAWN = {BEST: MODEL, SMOL: SMALLER_MODEL, WEAKER: WEAKER_MODEL}
 RECORDED = {
     "Llama-3.1-8B": "llama_3_1_8b_instruct_temp0.6",
     "Ministral-8B": "ministral_8b_temp1",
@@ -35,6 +51,8 @@ SLOW_TASKS = {
     *("84", "123", "271", "300", "392", "603", "630"),
     *(f"HumanEval/{number}" for number in (32, 36, 59, 130)),
 }
+# Each of those models has its own tasks, this many in each part.
+_RECORDED_TASKS = 6
 DEVELOPMENT, HELD_OUT = "development", "held-out"
 
 
@@ -47,20 +65,15 @@ class Part(NamedTuple):
 
 def sizes() -> dict[Part, int]:
     """How many tasks of each part are taken, from the start of its fixed random order."""
-    smol = {
-        (DEVELOPMENT, True): (51, 51),
-        (DEVELOPMENT, False): (20, 20),
-        (HELD_OUT, True): (40, 30),
-        (HELD_OUT, False): (40, 0),
-    }
-    found = {Part(SMOL, PACKAGES, DEVELOPMENT, False): 52}
-    for (split, examples), numbers in smol.items():
-        for suite, number in zip(("humaneval", "mbpp"), numbers, strict=True):
-            found[Part(SMOL, suite, split, examples)] = number
-            for model in RECORDED:
-                found[Part(model, suite, split, examples)] = 25 if split == DEVELOPMENT else 40
-    for model in ("Ministral-8B", "GPT-4o"):
-        found[Part(model, "mbpp", HELD_OUT, True)] = 120
+    found = {Part(BEST, suite, DEVELOPMENT, True): 64 for suite in (EVERYDAY, ANSWERED)}
+    found[Part(SMOL, PACKAGES, DEVELOPMENT, False)] = 20
+    for model, numbers in {SMOL: (25, 10), WEAKER: (15, 10)}.items():
+        for suite, (examples, number) in product(FILES, zip((True, False), numbers, strict=True)):
+            found[Part(model, suite, DEVELOPMENT, examples)] = number
+    for model, suite, examples in product(RECORDED, FILES, (True, False)):
+        found[Part(model, suite, DEVELOPMENT, examples)] = _RECORDED_TASKS
+    for examples in (True, False):
+        found[Part(SMOL, "humaneval", HELD_OUT, examples)] = 40
     return {part: number for part, number in found.items() if number}
 
 
@@ -75,9 +88,13 @@ def _cases(data: Path, part: Part, number: int) -> Iterator[tuple[Case, list[str
     if part.suite == PACKAGES:
         yield from ((case, []) for case in package_functions()[:number])
         return
+    if part.suite in (EVERYDAY, ANSWERED):
+        yield from ((task, []) for task in load_everyday(part.split)[:number])
+        return
     file = data / "samples" / part.suite / f"{RECORDED.get(part.model)}.jsonl.gz"
-    for task in load_tasks(data, part.suite, part.split, part.examples)[:number]:
-        if part.model == SMOL:
+    first = number * [*RECORDED].index(part.model) if part.model in RECORDED else 0
+    for task in load_tasks(data, part.suite, part.split, part.examples)[first:][:number]:
+        if part.model in DRAWN:
             yield task, []
         elif task.id in SLOW_TASKS:
             continue
@@ -87,35 +104,49 @@ def _cases(data: Path, part: Part, number: int) -> Iterator[tuple[Case, list[str
             yield task, row["samples"][:8]
 
 
+def after_an_answer(task: EverydayTask, settings: Settings, model: Model) -> Record | None:
+    request, monitor = Request(task.open(), settings), ProgressMonitor()
+    report = suggest(request, model, monitor, defers_proof=True)
+    if report.verdict == "suggest" or not report.question:
+        return None
+    with closing(request.function.open_sandbox(settings, monitor)) as sandbox:
+        observer = Observer(task.grader(sandbox), settings)
+        later = answered(task, sandbox, request, report)
+        Workflow(later, Silent(model.name), monitor, observer=observer.hear).run()
+    return Record(task.id, observer.samples, tuple(observer.selected[:1]))
+
+
 class Cache:
     def __init__(self, path: Path) -> None:
         self._path, self._known = path, read_entries(path)
 
     def record(self, part: Part, case: Case, settings: Settings, model: Model) -> Record | None:
         if (key := digest(part, case.id)) not in self._known:
-            self._known[key] = record(
-                case, settings, model, ProgressMonitor(), given=part.model in RECORDED
+            self._known[key] = (
+                after_an_answer(case, settings, model)
+                if part.suite == ANSWERED
+                else record(case, settings, model, ProgressMonitor(), given=part.model in RECORDED)
             )
             add_entry(self._path, key, self._known[key])
         return self._known[key]
 
 
 def gather(arguments: argparse.Namespace) -> dict[Part, list[Record]]:
-    cache, parts, settings = Cache(arguments.cache), {}, settings_of(arguments)
-    with closing(Archive(settings, arguments.record)) as archive:
-        for part, number in sizes().items():
-            if not all(word in map(str, part) for word in arguments.only):
-                continue
-            # A package's prompt is long, and a symbolic search of thousands would take hours.
-            own = replace(settings, rounds=1) if part.suite == PACKAGES else settings
-            own = own if part.model == SMOL else replace(own, proof_seconds=0)
+    cache, parts = Cache(arguments.cache), {}
+    for part, number in sizes().items():
+        if not all(word in map(str, part) for word in arguments.only):
+            continue
+        # Later rounds and symbolic searches would take many times as long.
+        settings = settings_of(arguments, rounds=1, proof_seconds=0)
+        settings = replace(settings, model=DRAWN.get(part.model, "none"))
+        growing = arguments.record if settings.model == arguments.model else None
+        with closing(Archive(settings, growing)) as archive:
             made = [
-                cache.record(part, case, own, ReplayModel.of_code(samples) if samples else archive)
-                for case, samples in _cases(arguments.data, part, number)
+                cache.record(part, case, settings, ReplayModel.of_code(given) if given else archive)
+                for case, given in _cases(arguments.data, part, number)
             ]
-            parts[part] = list(filter(None, made))
-            print(*part, f"{len(parts[part])} of {len(made)} graded", file=sys.stderr)
-        print(f"{archive.misses} batches were not in the recordings", file=sys.stderr)
+        parts[part] = list(filter(None, made))
+        print(*part, f"{len(parts[part])} of {len(made)} graded", file=sys.stderr)
     return parts
 
 

@@ -76,7 +76,7 @@ def shown(tasks: list[Task], model: Archive, settings: Settings) -> None:
             if not is_right(report.best):
                 continue
         with hidden_test(task.test, task.reference, settings, ProgressMonitor()) as passes:
-            held = [c for c in report.postconditions if c.status != "refuted"]
+            held = report.postconditions
             wrappers = (_ASSERTING.format(name=task.entry_point, text=c.expression) for c in held)
             suggestions.append(
                 [(c, passes(task.reference + w)) for c, w in zip(held, wrappers, strict=True)]

@@ -9,15 +9,13 @@ from candor.calibration.levels import suggestion_levels, task_levels
 from candor.calibration.records import Record
 from candor.core.settings import Settings
 from candor.decision.profile import FORMAT, PIPELINE, SHIPPED, Ensemble, Profile, sampling_of
-from corpus import DEVELOPMENT, PACKAGES, SMOL, Part, gather, parser_for
-from suites import MODEL
+from corpus import ANSWERED, BEST, DEVELOPMENT, DRAWN, RECORDED, SMOL, Part, gather, parser_for
 
 Parts = dict[Part, list[Record]]
 
-# Six recorded models share their tasks, and would otherwise drown the one small model.
-_RECORDED_WEIGHT = 1 / 3
 # What given candidates lack.
-_OF_THE_MODEL = ("lexical", "plans", "failed_tests", "held_conditions", "broken_conditions")
+_OF_THE_MODEL = ("lexical", "survival", "regret", "surprise")
+_FILES = {BEST: "smollm3-3b.json", SMOL: "smollm2-1.7b.json"}
 
 
 def where(parts: Parts, wanted: Callable[[Part], bool]) -> list[Record]:
@@ -37,23 +35,16 @@ def general_profile(parts: Parts) -> Profile:
     readings = [
         pair
         for part, records in parts.items()
-        for pair in weighted_readings(records, 1 if part.model == SMOL else _RECORDED_WEIGHT)
+        for pair in weighted_readings(records)
+        if pair[0].features["answered"] == (part.suite == ANSWERED)
     ]
     pooled = fit(readings, Ensemble(0, {}), stiffness=1)
     anchored, other = fit_pair(readings, (pooled, pooled), stiffness=4)
-    models = dict.fromkeys(part.model for part in parts)
-    basis = (
-        "other tasks than yours: seven models on HumanEval+ and MBPP+, and functions of packages"
-    )
+    basis = "other tasks than yours: nine models on everyday functions, puzzles and packages"
     profile = Profile(FORMAT, PIPELINE, "", "", {}, "", basis, anchored, other, {})
-    sources = [where(parts, lambda p, m=m: p.model == m and p.suite != PACKAGES) for m in models]
-    sources.append(
-        list(
-            map(as_given, where(parts, lambda part: part.model == SMOL and part.suite != PACKAGES))
-        )
-    )
-    sources.append(where(parts, lambda part: part.suite == PACKAGES))
-    sources = list(filter(None, sources))
+    first = {part: records for part, records in parts.items() if part.suite != ANSWERED}
+    sources = [where(first, lambda part, model=model: part.model == model) for model in DRAWN]
+    sources += [list(map(as_given, sources[0])), where(first, lambda p: p.model in RECORDED)]
     levels = {
         "suggestions": suggestion_levels(profile, sources),
         "tasks": task_levels(profile, sources),
@@ -61,15 +52,13 @@ def general_profile(parts: Parts) -> Profile:
     return replace(profile, levels=levels)
 
 
-def smol_profile(parts: Parts, general: Profile, testing: list[Record] | None = None) -> Profile:
-    learning = where(parts, lambda part: (part.model, part.split) == (SMOL, DEVELOPMENT))
-    basis = (
-        f"other tasks than yours: this model on {len(learning)} from HumanEval+, MBPP+ and packages"
-    )
-    base = replace(
-        general, model=MODEL, language="Python", sampling=sampling_of(Settings()), basis=basis
-    )
-    return calibrated(base, learning, testing or [])
+def own_profile(model: str, parts: Parts, general: Profile) -> Profile:
+    learning = where(parts, lambda part: (part.model, part.split) == (model, DEVELOPMENT))
+    tasks = len({record.task for record in learning})
+    kind = "everyday functions" if model == BEST else "puzzles and functions of packages"
+    basis = f"other tasks than yours: this model on {tasks} {kind}"
+    base = replace(general, model=DRAWN[model], sampling=sampling_of(Settings()), basis=basis)
+    return calibrated(base, learning, [])
 
 
 def main() -> None:
@@ -77,7 +66,8 @@ def main() -> None:
     arguments.only = [DEVELOPMENT]
     general = general_profile(parts := gather(arguments))
     (SHIPPED / "general.json").write_bytes(general.to_json())
-    (SHIPPED / "smollm2-1.7b.json").write_bytes(smol_profile(parts, general).to_json())
+    for model, file in _FILES.items():
+        (SHIPPED / file).write_bytes(own_profile(model, parts, general).to_json())
 
 
 if __name__ == "__main__":

@@ -68,7 +68,7 @@ def record(
     with case.grading(settings, monitor) as grader:
         if grader is None:
             return None
-        observer = _Observer(cache(grader), settings)
+        observer = Observer(cache(grader), settings)
         request = Request(case.open(), settings, "given" if given else "write")
         report = Workflow(request, model, monitor, observer=observer.hear).run()
     if report.verdict == "unverified" or not observer.samples:
@@ -76,7 +76,9 @@ def record(
     return Record(case.id, observer.samples, tuple(observer.selected))
 
 
-class _Observer:
+class Observer:
+    """Grades each verdict that a workflow reaches."""
+
     def __init__(self, grader: Grader, settings: Settings) -> None:
         self._is_right, self._settings = grader, settings
         self.samples: tuple[Reading, ...] = ()

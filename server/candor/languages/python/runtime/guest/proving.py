@@ -19,7 +19,9 @@ from .project import Project
 _MOST_FINDS = 3
 _MOST_DULL_PATHS = 60
 _MOST_PATHS = 500
-
+# Where loops bar a whole proof, arguments are held to these lengths in turn.
+_SIZES = (2, 4)
+_NOUNS = {str: "strings", bytes: "byte strings", list: "lists", dict: "dicts", set: "sets"}
 Arguments = dict[str, Any]
 # Whether the arguments show a fault. None where they say nothing, as when the call raises.
 Check = Callable[[Arguments], typing.Optional[bool]]
@@ -39,7 +41,10 @@ class _Lender:
 def search(
     project: Project, names: dict[str, Any], request: dict[str, Any], allow: Callable[[float], None]
 ) -> Iterator[Any]:
-    """Yields `{"proved": condition}` and `{"arguments": spelled}`. Raises if it cannot start."""
+    """Yields `{"proved": condition, "bound": words}` and `{"arguments": spelled}`.
+
+    Raises if it cannot start.
+    """
     sys.meta_path.append(_Lender(request["lent"]))
     importlib.import_module("crosshair.core_and_libs")
     prover, own = _Prover(project, names, request["preconditions"]), project.function.__code__
@@ -49,11 +54,15 @@ def search(
         checks.append(("", prover.differs(own, project.function.__code__)))
     seconds = request["seconds"] / len(checks)
     for text, check in checks:
-        allow(2 * seconds + 1)
-        finds, is_proved = prover.explore(check, seconds)
-        yield from ({"arguments": arguments} for arguments in finds)
-        if is_proved and text:
-            yield {"proved": text}
+        sizes = _SIZES if text and prover.sized else ()
+        for size in (None, *sizes):
+            allow(2 * seconds + 1)
+            finds, is_proved = prover.explore(check, seconds / (1 + len(sizes)), size)
+            yield from ({"arguments": arguments} for arguments in finds)
+            if is_proved and text:
+                yield {"proved": text, "bound": prover.bound(size)}
+            if finds or is_proved == (size is None):
+                break
 
 
 class _Prover:
@@ -64,6 +73,13 @@ class _Prover:
         hints, signature = typing.get_type_hints(self._function), inspect.signature(self._function)
         typed = [p.replace(annotation=hints[p.name]) for p in signature.parameters.values()]
         self._signature = signature.replace(parameters=typed)
+        kinds = {p.name: typing.get_origin(p.annotation) or p.annotation for p in typed}
+        self.sized = {name: _NOUNS[kind] for name, kind in kinds.items() if kind in _NOUNS}
+
+    def bound(self, size: int | None) -> str:
+        nouns = sorted(set(self.sized.values()))
+        unit = "characters" if nouns == ["strings"] else "items"
+        return f"{' and '.join(nouns)} of up to {size} {unit}" if size else ""
 
     def _call(
         self, code: CodeType, arguments: Arguments, keep_old: bool = False
@@ -95,7 +111,9 @@ class _Prover:
 
         return check
 
-    def explore(self, check: Check, seconds: float) -> tuple[list[dict[str, str]], bool]:
+    def explore(
+        self, check: Check, seconds: float, size: int | None
+    ) -> tuple[list[dict[str, str]], bool]:
         from crosshair.core import deep_realize, explore_paths
         from crosshair.options import DEFAULT_OPTIONS
         from crosshair.statespace import RootNode, VerificationStatus
@@ -112,6 +130,11 @@ class _Prover:
                 return deep_realize(dict(given.arguments))
             return None
 
+        def within(arguments: Arguments) -> bool | None:
+            if size and any(len(arguments[name]) > size for name in self.sized):
+                return None
+            return check(arguments)
+
         options = DEFAULT_OPTIONS.overlay(
             analysis_kind=(),
             per_condition_timeout=seconds,
@@ -121,7 +144,7 @@ class _Prover:
         )
         root = RootNode()
         paths = explore_paths(
-            lambda bound: check(dict(bound.arguments)),
+            lambda bound: within(dict(bound.arguments)),
             self._signature,
             options,
             root,
