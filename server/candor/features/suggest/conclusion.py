@@ -55,8 +55,9 @@ def conclude(
             report = _offered(report, comparison, evidence, policy)
         elif report.cause == "too-risky" and report.best:
             report = replace(report, behaviour=tuple(behaviour(evidence, report.best)))
-        has_run = report.best and report.best in evidence.examples
-        return replace(report, overview=overview(evidence, report.best)) if has_run else report
+        if report.best and report.best in evidence.examples:
+            return replace(report, overview=overview(evidence, report.best))
+        return report
     return unverified(comparison.pool, comparison.experiment.obstacle)
 
 
