@@ -53,8 +53,11 @@ def conclude(
         report = risk.weigh(report, evidence) if risk else report
         if report.verdict == "suggest":
             report = _offered(report, comparison, evidence, policy)
-        has_run = report.best and report.best in evidence.examples
-        return replace(report, overview=overview(evidence, report.best)) if has_run else report
+        elif report.cause == "too-risky" and report.best:
+            report = replace(report, behaviour=tuple(behaviour(evidence, report.best)))
+        if report.best and report.best in evidence.examples:
+            return replace(report, overview=overview(evidence, report.best))
+        return report
     return unverified(comparison.pool, comparison.experiment.obstacle)
 
 
