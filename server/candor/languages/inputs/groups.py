@@ -299,6 +299,9 @@ class Call(Group):
             at += not keyword and not (field and field.passed == "rest")
         return found
 
+    def edges(self, value: Made) -> list[Any]:
+        return super().edges(value) if value.label else []
+
     def draw(self, dice: Dice) -> Made:
         hint, arguments, has_gap = self._hint, list[tuple[str, Any]](), False
         fields = [field for field in hint.fields if field.name != "self"]

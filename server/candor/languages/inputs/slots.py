@@ -48,10 +48,16 @@ class Registry:
         if label not in self._forms:
             evidence = self._evidence.mapped(lambda made: [made] * (made.label == label))
             hint = self.hints.get(label, Hint("made"))
-            self._forms[label] = Call(
-                evidence, hint, lambda part, field: Slot(self, part, field, 0)
-            )
+            self._forms[label] = Call(evidence, hint, self._argument if label else self._step)
         return self._forms[label]
+
+    def _argument(self, evidence: Evidence, field: Field) -> Slot:
+        return Slot(self, evidence, field, 0)
+
+    def _step(self, evidence: Evidence, field: Field) -> Slot:
+        """A probe's statements stay where they are, and only their values vary."""
+        literals = evidence.only(int, float, str, list, tuple, set, dict)
+        return Slot(self, literals, Field(field.name, Hint("unknown")), 0)
 
 
 class Slot:
