@@ -68,7 +68,7 @@ def test_a_seed_repeats_a_few_dozen_inputs():
             return found.inputs
 
     assert (first := inputs(0)) == inputs(0) != inputs(1)
-    assert 24 <= len(first) <= 48
+    assert 24 <= len(first) <= 60
 
 
 def test_unlikely_inputs_are_compared_and_count_against_nobody():

@@ -15,8 +15,8 @@ def clamp(x: int, lo: int, hi: int) -> int:
 RIGHT, RARELY_OUTSIDE, RARELY_OTHER = define(
     "clamp(x, lo, hi)",
     "return max(lo, min(x, hi))",
-    "return hi + 1 if x == 123456 else max(lo, min(x, hi))",
-    "return lo if x == 777777 else min(max(x, lo), hi)",
+    "return hi + 1 if x in [123000 + 456] else max(lo, min(x, hi))",
+    "return lo if x in [777000 + 777] else min(max(x, lo), hi)",
 )
 
 

@@ -8,7 +8,7 @@ from candor.core.target import Candidate
 from candor.experiment.search import Trial
 from candor.languages.inputs.values import PROBABLE
 
-_FIRST, _LATER, _MOST = 40, 8, 64
+_FIRST, _LATER, _MOST = 48, 8, 72
 _MOST_SPLITS = 14
 _MOST_UNLIKELY, _MOST_OF_A_KIND = 12, 2
 
@@ -92,9 +92,10 @@ def _covering(
         found.append(best)
     working = [trial for trial in unshown if trial.has_result] or list(unshown)
     rest = [trial for trial in working if trial.validity >= PROBABLE] or working
-    # Spread over the sizes, since a body that is not here may fail only on a larger one.
+    # A body that is not here may fail only where many things meet.
+    rest.sort(key=lambda trial: -len(shown(trial)))
     spare = (room - len(found)) * fills
-    return found + (rest[:: max(1, len(rest) // spare)][:spare] if spare else [])
+    return found + rest[: 2 * spare : 2]
 
 
 def doubtful(trials: Sequence[Trial], kept: Sequence[Trial]) -> list[Trial]:

@@ -64,7 +64,14 @@ class Container(Form):
         for claim in self._lengths:
             size = int(min(max(size, min(claim.low, 40)), claim.high))
         try:
-            return self._built([self._new_item(dice) for _ in range(size)])
+            items = [self._new_item(dice) for _ in range(min(size, 1))]
+            # Runs, ties and near misses need items that are like their neighbours.
+            is_dense = dice.random() < 0.4
+            while len(items) < size:
+                items.append(
+                    self._akin(items[-1], dice, items[-1:]) if is_dense else self._new_item(dice)
+                )
+            return self._built(items)
         except CannotRunError:
             if self._depth < _SHALLOW:
                 raise
@@ -178,7 +185,7 @@ class Items(Container):
     def _columns(self) -> list[str]:
         """The fields of its items."""
         items = [item for value in self._evidence.values for item in value]
-        with suppress(CannotRunError):
+        with suppress(CannotRunError, TypeError):
             items.append(self._item.draw(Dice(0).begin()))
         return list(dict.fromkeys(name for item in items for name in self._item.fields(item)))
 

@@ -1,6 +1,5 @@
 """The calls that a function is meant for: how valid one is, and others near it."""
 
-import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -286,7 +285,7 @@ def validity(doubts: Sequence[Doubt]) -> float:
 
 def _measure(value: Any) -> float | None:
     if is_number(value):
-        return value if abs(value) < math.inf else None
+        return value
     return len(value) if type(value) in (list, str, dict, set) else None
 
 

@@ -25,6 +25,17 @@ class Format(NamedTuple):
         except ValueError:
             return False
 
+    def is_most_of(self, text: str) -> bool:
+        """As in `*.example.com`. A format of a fixed length takes no additions."""
+        found = (
+            re.search(self.pattern, text, re.ASCII)
+            if re.search(r"[])w][+*]", self.pattern)
+            else None
+        )
+        return self.matches(text) or bool(
+            found and 2 * len(found[0]) > len(text) > 3 and " " not in text
+        )
+
 
 _DAY = r"(?P<day>(?:19|20)\d\d-\d\d-\d\d)"
 _CLOCK = r"(?:[01]\d|2[0-3]):[0-5]\d"

@@ -159,6 +159,8 @@ class Group(Form):
         for low, high, is_strict, chance in self._orders:
             if self._is_disordered(value, low, high, is_strict):
                 yield Doubt(f"{low} {'not below' if is_strict else 'above'} {high}", chance)
+            elif self._evidence.names and self._is_disordered(value, low, high, True):
+                yield Doubt(f"{low} equal to {high}", PLAUSIBLE)
         for one, other in self._twins:
             if len(self._lengths(value, one, other)) > 1:
                 yield Doubt(f"{one} and {other} of different lengths", UNUSUAL)

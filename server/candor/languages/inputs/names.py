@@ -29,7 +29,7 @@ _RANGES = {
         "red green blue rgb byte octet": (0, 255),
         "lat latitude": (-90, 90),
         "lon lng longitude": (-180, 180),
-        "rating stars": (1, 5),
+        "rating stars": (0, 5),
     }.items()
     for name in names.split()
 }

@@ -46,7 +46,7 @@ _OUTSIDE = (
 class Numbers(Form):
     def __init__(self, evidence: Evidence, kind: str) -> None:
         super().__init__(evidence := evidence.only(int, float))
-        self._known: list[Number] = [value for value in evidence.values if abs(value) < inf]
+        self._known: list[Number] = evidence.values
         has_fraction = any(value % 1 for value in self._known)
         is_measured = names.is_measured(evidence.name) and not evidence.says(r"cents|whole|integer")
         self.is_whole = kind == "int" or (kind == "number" and not (has_fraction or is_measured))
@@ -110,9 +110,7 @@ class Numbers(Form):
 
     def doubts(self, value: Number) -> Iterator[Doubt]:
         name = self._evidence.title
-        if not abs(value) < inf:
-            yield Doubt(f"{name} that is not finite", UNUSUAL)
-        elif not self._low <= value <= self._high:
+        if not self._low <= value <= self._high:
             is_stated = not self._stated[0] <= value <= self._stated[1]
             yield Doubt(self._excess(value), RULED_OUT if is_stated else UNUSUAL)
         elif self._parity not in (None, value % 2):
@@ -222,7 +220,9 @@ class Decimals(Form):
         return _written(self._numbers.draw(dice))
 
     def doubts(self, value: str) -> Iterator[Doubt]:
-        for number in _read(value) or [inf]:
+        if not (numbers := _read(value)):
+            yield Doubt(f"malformed {self._evidence.title}", UNUSUAL)
+        for number in numbers:
             yield from self._numbers.doubts(number)
 
     def edges(self, value: str) -> list[str]:

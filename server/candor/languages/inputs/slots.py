@@ -77,9 +77,11 @@ class Slot:
         self._members = declared + [self._refined(m) for m in inferred(others).members if others]
         self._is_guess = not self._is_declared and all(value is None for value in others)
         if self._is_guess:
-            self._members.append(_guessed(evidence))
+            self._members.append(_guessed(evidence, depth))
         word = re.escape(evidence.name)
         is_named = evidence.says(rf"\b{word}`? (?:is|may be|can be|of) (?:\w+, )?(?:None|null)")
+        told = (s.text for s in evidence.context.prose.sentences if s.topic == evidence.name)
+        is_named |= bool(re.search(r"\bor (?:None|null)", " ".join(told))) and not depth
         if not self._is_declared and (is_named or (depth and evidence.says(_NONE))):
             self._members.append(_NOTHING)
 
@@ -215,15 +217,15 @@ class Slot:
         return form.slots(value) if isinstance(form, Group | Container) else ()
 
 
-def _guessed(evidence: Evidence) -> Hint:
+def _guessed(evidence: Evidence, depth: int) -> Hint:
     """For a place that has no type and no known value."""
     prose, name = evidence.context.prose, evidence.name
     told = " ".join(s.text for s in prose.sentences if s.topic == name)
     told += "".join(re.findall(rf"\b{re.escape(name)}`? (\(.*?\))", prose.text))
-    if found := re.search(r"\b(set|list|dict)(s?)\b", told):
-        is_own = bool(found[2]) == evidence.is_item
-        if is_own:
-            return _COLLECTIONS[found[1]]
+    found = re.search(r"\b(set|list|dict)(s?)\b", told)
+    # "A set of ids" speaks of the value, and "dicts" of its items.
+    if found and depth == len(found[2]):
+        return _COLLECTIONS[found[1]]
     shows_text = any(len(text) > 2 for text in prose.quoted()) and evidence.says(
         "such as|like|e\\.g"
     )

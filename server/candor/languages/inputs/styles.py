@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from candor.languages.inputs import names
 from candor.languages.inputs.evidence import Evidence
-from candor.languages.inputs.formats import FORMATS, Format, Pattern
+from candor.languages.inputs.formats import FORMATS, TOKEN, Format, Pattern
 from candor.languages.inputs.values import (
     PLAUSIBLE,
     PROBABLE,
@@ -61,10 +61,12 @@ class Style:
         self._noun = names.singular("".join(names.words_of(wrapper or evidence.name)[-1:]))
         self._is_free = bool(_FREE.fullmatch(self._noun))
         self._is_part = evidence.is_item or len(evidence.names) > 1
-        self._has_blanks, self._is_any_case = says(_BLANKS), says(_CASE)
+        # What is said of spaces and emptiness is seldom said of a mapping's keys.
+        is_plain = self._is_part and self._noun == "key" and not says(r"\bkeys?\b")
+        self._has_blanks, self._is_any_case = says(_BLANKS) and not is_plain, says(_CASE)
         self._is_foreign = says(_UNICODE) or not "".join(evidence.seen).isascii()
         self._is_open = not wrapper and (evidence.context.judges or says(_MALFORMED))
-        self._has_empty = says(r"(?<!non-)(?<!non)empty|blank")
+        self._has_empty = says(r"(?<!non-)(?<!non)empty|blank") and not is_plain
         self.quoted = [text for s in prose.about(evidence.names) for text in prose.quoted(s.text)]
         # Characters that the documentation calls for.
         self.marks = [_MARKS[stem] for stem in sorted(names.stems_of(prose.text) & _MARKS.keys())]
@@ -78,7 +80,10 @@ class Style:
         self.matches: Callable[[str], bool] | None = None
         self.is_word = False
         self.samples = distinct(self._learn())
-        self._characters = {*"".join([*evidence.values, *self.quoted, *self.marks])}
+        self._characters = {
+            *"".join(evidence.values),
+            *"".join([*self.quoted, *self.marks]) * (not is_plain),
+        }
         self._pairs = {pair for text in self.samples for pair in _neighbours(text)}
 
     def _learn(self) -> list[str]:
@@ -91,15 +96,21 @@ class Style:
             self.matches = options.__contains__
             return options
         if found := self._format(shown):
-            self.matches = found.matches
-            return [*filter(found.matches, [*known, *self.quoted]), *found.samples.split()]
+            # A format's pattern is narrower than real values are, so those that hold one count.
+            shown = [text for text in [*known, *self.quoted] if found.is_most_of(text)]
+            self.matches = lambda text: found.matches(text) or text in shown
+            return [*shown, *found.samples.split()]
         parses = evidence.says(_PARSES) or "parse" in evidence.context.declaration.name.lower()
         told = self._told()
         shown = shown or told * parses
         if 2 * sum(map(_is_coded, shown)) > len(shown) and (parses or not self._is_free):
-            marks = set(re.findall(r"[\W_]", "".join(shown)))
-            alike = [t for t in [*known, *told] if _is_coded(t) and (not marks or marks & set(t))]
-            samples = [*shown * bool(evidence.seen or not known), *alike]
+            samples = [*filter(_is_coded, shown), *evidence.seen]
+            marks = set(re.findall(r"[\W_]", "".join(samples)))
+            leads = {TOKEN.findall(text)[0] for text in samples if text[:1].isalpha()}
+            samples += [
+                t for t in [*known, *told] if _is_coded(t) and (not marks or marks & set(t))
+            ]
+            samples += [t for t in self.quoted if _is_coded(t) and TOKEN.findall(t)[0] in leads]
             words = [*self.quoted, *_UNIT.findall(evidence.context.prose.text)]
             self.matches = Pattern(distinct(samples), words, self._is_any_case).matches
             return samples
@@ -191,7 +202,9 @@ class Style:
         if not self.matches:
             return self._doubt_of_free(text)
         bare = re.sub(r" *([^\w ]) *", r"\1", text.strip()) if self._has_blanks else text
-        if any(map(self.matches, [text, bare, *[bare.lower(), bare.upper()] * self._is_any_case])):
+        if bare and any(
+            map(self.matches, [text, bare, *[bare.lower(), bare.upper()] * self._is_any_case])
+        ):
             return self._doubt_of_words(text)
         is_tidy = len(_neighbours(text) - self._pairs) < _MOST_NEW_PAIRS
         return Doubt(f"malformed {name}", PLAUSIBLE if self._is_open and is_tidy else UNUSUAL)

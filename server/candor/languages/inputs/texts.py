@@ -117,7 +117,13 @@ class Texts(Form):
             else f"{text} {SENTENCES[0]} "
         )
         longer = (filler.lstrip() * (length + 1))[:length]
-        return [re.sub(r"\s\Z", "s", longer), text[:1] * (length - len(text)) + text[-length:]]
+        bare = text.strip()
+        ends = bare[: (length + 1) // 2] + bare[len(bare) - length // 2 :]
+        return [
+            re.sub(r"\s\Z", "s", longer),
+            text[:1] * (length - len(text)) + text[-length:],
+            ends,
+        ]
 
     def shifted(self, text: str, gap: float) -> list[str]:
         others = []

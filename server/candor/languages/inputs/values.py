@@ -49,6 +49,11 @@ def is_number(value: object) -> TypeIs[int | float]:
     return type(value) in (int, float)
 
 
+def is_plain(value: object) -> bool:
+    """Whether it is a scalar that can be varied. Arithmetic on a larger number is not exact."""
+    return abs(value) < 2**53 if is_number(value) else value is None or type(value) in (bool, str)
+
+
 def distinct[T](values: Iterable[T]) -> list[T]:
     """Also of what cannot be hashed. It tells 1 from 1.0 and True."""
     return list({repr(value): value for value in values}.values())

@@ -14,7 +14,7 @@ from tree_sitter import Node
 from candor.core.text import Span
 from candor.core.value import Node as Tagged
 from candor.core.value import Value
-from candor.languages.inputs.values import Code, Made
+from candor.languages.inputs.values import Code, Made, is_plain
 from candor.languages.javascript.syntax.parsing import FUNCTIONS, Tree, code_in, span_of
 
 _WORDS = {"true": True, "false": False, "null": None, "True": True, "False": False}
@@ -83,7 +83,7 @@ def read_value(tree: Tree, node: Node, depth: int = 0) -> Any:
         return _WORDS[text]
     if node.type in ("number", "string", "unary_expression"):
         with suppress(ValueError, SyntaxError), warnings.catch_warnings(action="error"):
-            return ast.literal_eval(text)
+            return value if is_plain(value := ast.literal_eval(text)) else Code(text)
     if node.type in _CALLS or (node.type == "member_expression" and parts[0].type in _CALLS):
         return _call(tree, node, depth)
     made = _around(tree, node, span_of(node), depth)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import accumulate, batched
 from typing import Any
 
-from candor.languages.inputs.values import Code, Made, parts_of
+from candor.languages.inputs.values import Code, Made, is_plain, parts_of
 from candor.languages.python.syntax.snippets import parse_indented, try_parse
 
 # The names of sample files, which a probe writes first and so must not change.
@@ -85,8 +85,7 @@ class _Reader:
                 return self._code(node)
             case ast.Constant() | ast.UnaryOp() | ast.Call(ast.Name("set"), []):
                 value = ast.literal_eval(node)
-                is_plain = value is None or type(value) in (bool, int, float, str, set)
-                return value if is_plain and repr(value).lstrip("-") != "inf" else self._code(node)
+                return value if is_plain(value) or value == set() else self._code(node)
         raise ValueError(node)
 
     def _call(self, node: ast.Call | ast.Attribute, depth: int) -> Made:
