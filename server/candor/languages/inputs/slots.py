@@ -110,11 +110,11 @@ class Slot:
         if isinstance(value, Made):
             is_own = member and member.kind == "made" and member.label == value.label
             return self._call(value.label, member if is_own else None)
-        if member is None or member.kind in ("unknown", "sample"):
+        if member is None or member.kind in ("unknown", "sample", "made"):
             kind = inferred([value]).members[0].kind
             if kind not in self._forms:
                 self._forms[kind] = self._new_form(
-                    member if member and kind == "sample" else Hint(kind)
+                    member if member and member.kind == kind else Hint(kind)
                 )
             return self._forms[kind]
         return self._form(member)
