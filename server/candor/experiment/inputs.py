@@ -60,7 +60,7 @@ class Inputs:
             if trial not in stated and not search.is_huge(trial) and self._is_allowed(trial)
         ]
         self.likely += [t.probe for t in selection.telling(usable, kept, bodies, is_new)]
-        self._note_unlikely(filter(self._is_allowed, search.unlikely()))
+        self._note_unlikely(search.trials.values())
 
     def _learn(self, scouted: Sequence[str]) -> Search:
         sandbox, known = self._sandbox, self._sandbox.calls_in(self._examples)
@@ -106,9 +106,10 @@ class Inputs:
         return calls
 
     def _trial(self, probe: Probe) -> Trial | None:
-        if self._search and probe.source in self._search.trials:
-            return self._search.trials[probe.source]
-        search = self._search or self._learn(())
+        search = self._search
+        assert search
+        if probe.source in search.trials:
+            return search.trials[probe.source]
         return next((search.trial(call, probe) for call in self._read([probe.source])), None)
 
     def _is_allowed(self, trial: Trial) -> bool:
@@ -131,15 +132,18 @@ class Inputs:
         """Whether any is new, and likely valid."""
         new = [p for p in probes if p not in self.likely and self.validity(p) >= LIKELY]
         self.likely += new
-        trials = [self._trial(probe) for probe in probes]
-        self._note_unlikely(
-            t for t in self._search.unlikely() if t in trials
-        ) if self._search else None
+        self._note_unlikely(filter(None, map(self._trial, probes)))
         return bool(new)
 
     def _note_unlikely(self, trials: Iterable[Trial]) -> None:
         kept = list(filter(None, map(self._trial, self.unlikely)))
-        fresh = [trial for trial in trials if trial.probe.source not in self._vouched]
+        fresh = [
+            trial
+            for trial in trials
+            if trial.has_one_fault
+            and trial.probe.source not in self._vouched
+            and self._is_allowed(trial)
+        ]
         self.unlikely |= {t.probe: t.doubts[0].kind for t in selection.doubtful(fresh, kept)}
 
     def smaller(self, probe: Probe) -> list[Probe]:

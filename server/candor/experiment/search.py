@@ -43,6 +43,11 @@ class Trial:
     def validity(self) -> float:
         return validity(self.doubts)
 
+    @property
+    def has_one_fault(self) -> bool:
+        """Whether it is unlikely for one reason alone, though its types are right."""
+        return self.validity >= RULED_OUT and sum(d.chance < LIKELY for d in self.doubts) == 1
+
     @cached_property
     def magnitude(self) -> float:
         return max((abs(part) for part in within(self.call) if is_number(part)), default=0)
@@ -263,8 +268,3 @@ class Search:
                 yield from ((call, trial) for call in calls)
         for _, call in zip(range(_AIMED), self.domain.aimed(trial.call, left, right), strict=False):
             yield call, trial
-
-    def unlikely(self) -> list[Trial]:
-        """Calls that are in doubt for one reason alone, though their types are right."""
-        doubted = (t for t in self.trials.values() if RULED_OUT <= t.validity < LIKELY)
-        return [t for t in doubted if sum(doubt.chance < LIKELY for doubt in t.doubts) == 1]

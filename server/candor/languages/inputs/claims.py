@@ -39,9 +39,8 @@ _ADJECTIVES = {
     r"|high(?:est)? to low": Claim("falling"),
     r"(?<!un)sorted|ascending|rising|increasing|chronological|ordered(?= by)|in (?:time|date) order"
     r"|(?:oldest|earliest|lowest|smallest) first|low(?:est)? to high": Claim("rising"),
-    r"strictly(?= (?:asc|desc|in|de)\w+ing)|unique|distinct|all different|(?:no|without) (?:duplicate|repeat)s": Claim(
-        "unique"
-    ),
+    r"strictly(?= (?:asc|desc|in|de)\w+ing)|unique|distinct|all different"
+    r"|(?:no|without) (?:duplicate|repeat)s": Claim("unique"),
     r"non-?overlapping|disjoint|(?:do ?n[o']t|never) overlap\w*": Claim("apart"),
     "odd": Claim("odd"),
     r"even(?! (?:if|when|though|beyond))": Claim("even"),
@@ -73,7 +72,8 @@ _CONDITION = re.compile(
 )
 _COPULA = re.compile(
     r"(?i)(?:\b(?:is|are|be|being|comes?|arrives?|has|have|holds?|contains?|runs?|goes)"
-    r"(?: (?:always|all|both|already|assumed|given|guaranteed|strictly|to be|in|an?|the|[\w-]+ and))*"
+    r"(?: (?:always|all|both|already|assumed|given|guaranteed|strictly"
+    r"|to be|in|an?|the|[\w-]+ and))*"
     r"|\balready|\()\s*$"
 )
 _PHRASE = re.compile(

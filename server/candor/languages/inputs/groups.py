@@ -29,13 +29,17 @@ if TYPE_CHECKING:
     from candor.languages.inputs.slots import Slot
 
 _ANY_ORDER = (
-    r"either order|any order|revers|swap|wrap|(?:past|cross\w*|over|through) midnight|overnight|backwards|inverted|negative (?:if|when)"
+    r"either order|any order|revers|swap|wrap|(?:past|cross\w*|over|through) midnight"
+    r"|overnight|backwards|inverted|negative (?:if|when)"
     r"|\b(?:if|when|unless)\b.*(?:before|after|earlier|later|greater|exceed|above|below|[<>])"
 )
 _SAME_LENGTH = r"(?:same|equal)[ -](?:length|size)|parallel|equally long|one \w+ (?:per|for each)"
 _PAIRED = r"corresponding|weight|\bzip|pairwise|element-?wise|matching|position"
 _OTHER_LENGTH = r"shorter|longer|lengths? differ|different lengths?|mismatch|left ?over|uneven"
-_ABSENT = r"missing|optional|absent|lack|without|\bmay\b|if (?:\w+ ){0,3}(?:present|given|set)|ha(?:s|ve) no"
+_ABSENT = (
+    r"missing|optional|absent|lack|without|\bmay\b|ha(?:s|ve) no"
+    r"|if (?:\w+ ){0,3}(?:present|given|set)"
+)
 _INDEX = re.compile(r"i|idx|index|pos|position")
 _MOST_COMPARED = 6
 

@@ -74,8 +74,8 @@ _ORDERED = (
     "low high", "lo hi", "lower upper", "min max", "minimum maximum", "start end", "start stop",
     "begin end", "start finish", "since until", "open close", "opens closes", "floor ceiling",
     "earlier later", "checkin checkout", "arrival departure", "born today", "birth today",
-    "done total", "part whole", "used total", "current total", "updated now", "times now", "last now",
-    "first last", "tokens capacity", "completed total",
+    "done total", "part whole", "used total", "current total", "updated now", "times now",
+    "last now", "first last", "tokens capacity", "completed total",
 )  # fmt: skip
 _SPANS = _words("range interval span bound window period slot booking meeting shift")
 _SAMPLES = {

@@ -30,7 +30,8 @@ _RECENT_YEARS = range(2000, 2040)
 _HUGE = 10**7
 _NEGATIVE = (
     r"(?<!non-)(?<!non)(?<!non )(?<!never )(?<!not )negative|\bsign(?:ed|s)?\b|minus|absolute"
-    r"|below (?:zero|0)|(?:less than|<|<=) (?:zero|0)\b|(?:zero|0) or (?:less|below)|(?<![^\s(\[])-\d"
+    r"|below (?:zero|0)|(?:less than|<|<=) (?:zero|0)\b|(?:zero|0) or (?:less|below)"
+    r"|(?<![^\s(\[])-\d"
     r"|(?:not|n't|non-) ?positive|positive (?:ones|numbers|values)|backwards?|refund"
     r"|(?:less than|below|under|<) (?:1|one)\b|(?:must be|unless .{1,30}) (?:positive|at least)"
 )

@@ -28,7 +28,11 @@ from candor.languages.inputs.values import (
 )
 
 _VARIABLE = re.compile(r"(?!(?:NaN|Infinity|undefined|inf|nan)$)[^\W\d]\w*")
-_NONE = r"(?<!returns )(?<!return )(?<!or )(?<!gives )\b(?:None|null)\b (?:values?|entr|items?|is|are|counts?|means)|\b(?:is|are|be|skip\w*|ignor\w+|drop\w*) (?:None|null)\b"
+# None is spoken of as something that comes in, and not as a result.
+_NONE = (
+    r"(?<!returns )(?<!or )\b(?:None|null) (?:values?|entr|items?|is|are|counts?|means)"
+    r"|\b(?:is|are|be|skip\w*|ignor\w+|drop\w*) (?:None|null)\b"
+)
 _NOTHING = Hint("choice", options=(None,))
 _COLLECTIONS = {"set": Hint("set"), "list": Hint("list"), "dict": Hint("dict")}
 _LONGEST_ROW = 5
