@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from functools import cached_property
 from itertools import combinations, pairwise
 from typing import TYPE_CHECKING, Any
@@ -11,7 +10,7 @@ from candor.core.errors import CannotRunError
 from candor.languages.inputs import names
 from candor.languages.inputs.claims import Claim
 from candor.languages.inputs.evidence import Evidence
-from candor.languages.inputs.forms import Dice, Form, shortened
+from candor.languages.inputs.forms import Dice, Form, TooDeepError, shortened
 from candor.languages.inputs.values import (
     PLAUSIBLE,
     PROBABLE,
@@ -72,8 +71,8 @@ class Container(Form):
                     self._akin(items[-1], dice, items[-1:]) if is_dense else self._new_item(dice)
                 )
             return self._built(items)
-        except CannotRunError:
-            if self._depth < _SHALLOW:
+        except CannotRunError as error:
+            if self._depth < _SHALLOW and not isinstance(error, TooDeepError):
                 raise
             return self._built([])
 
@@ -185,9 +184,8 @@ class Items(Container):
     def _columns(self) -> list[str]:
         """The fields of its items."""
         items = [item for value in self._evidence.values for item in value]
-        with suppress(CannotRunError, TypeError):
-            items.append(self._item.draw(Dice(0).begin()))
-        return list(dict.fromkeys(name for item in items for name in self._item.fields(item)))
+        held = (name for item in items for name in self._item.fields(item))
+        return list(dict.fromkeys([*held, *self._item.declared_fields()]))
 
     @cached_property
     def _order(self) -> tuple[Key, bool] | None:

@@ -21,7 +21,7 @@ class Dice(Random):
     def spend(self) -> None:
         self._parts += 1
         if self._parts > _MOST_PARTS:
-            raise unbuildable("a value of a type nested so deeply")
+            raise TooDeepError
 
     def size(self) -> int:
         extra = min(self._extra_items, self.choice([0, 1, 1, 2, 2, 3, 4]))
@@ -29,8 +29,9 @@ class Dice(Random):
         return (1 + extra) * (self._parts < _ENOUGH_PARTS)
 
 
-def unbuildable(what: str) -> CannotRunError:
-    return CannotRunError(f"there is no known way to build {what}")
+class TooDeepError(CannotRunError):
+    def __init__(self) -> None:
+        super().__init__("there is no known way to build a value of a type nested so deeply")
 
 
 class Form:
@@ -80,7 +81,7 @@ class Choice(Form):
 
     def draw(self, dice: Dice) -> Any:
         if not self._options:
-            raise unbuildable(self._what)
+            raise CannotRunError(f"there is no known way to build {self._what}")
         return dice.choice(self._options)
 
     def edges(self, value: Any) -> list[Any]:

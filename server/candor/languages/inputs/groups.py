@@ -56,6 +56,10 @@ class Group(Form):
         self._open_slot = open_slot
         self._slots: dict[str, Slot] = {}
 
+    @property
+    def declared(self) -> list[str]:
+        return list(self._fields)
+
     def _names(self, value: Any) -> Sequence[str | None]:
         """For each part. None is one that is never varied."""
         raise NotImplementedError

@@ -64,6 +64,8 @@ class Hint:
 
 
 ANY = Hint("any")
+# Where a type was not followed any further.
+TOO_DEEP = Hint("unknown")
 
 
 class Field(NamedTuple):

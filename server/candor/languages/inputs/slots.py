@@ -11,9 +11,9 @@ from candor.core.errors import CannotRunError
 from candor.languages.inputs import names
 from candor.languages.inputs.containers import Container, Items, Mapping
 from candor.languages.inputs.evidence import Context, Evidence
-from candor.languages.inputs.forms import Choice, Dice, Form
+from candor.languages.inputs.forms import Choice, Dice, Form, TooDeepError
 from candor.languages.inputs.groups import Call, Group, Record, Row
-from candor.languages.inputs.hints import ANY, Field, Hint, inferred
+from candor.languages.inputs.hints import ANY, TOO_DEEP, Field, Hint, inferred
 from candor.languages.inputs.numbers import Decimals, Numbers
 from candor.languages.inputs.texts import Texts
 from candor.languages.inputs.values import (
@@ -197,6 +197,8 @@ class Slot:
         for member in others:
             with suppress(CannotRunError):
                 return self._form(member).draw(dice)
+        if last is TOO_DEEP:
+            raise TooDeepError
         return self._form(last).draw(dice)
 
     def alternatives(self) -> list[Any]:
@@ -215,6 +217,10 @@ class Slot:
     def fields(self, value: Any) -> dict[str, int]:
         form = self.form(value)
         return form.fields(value) if isinstance(form, Group) else {}
+
+    def declared_fields(self) -> list[str]:
+        forms = (self._form(m) for m in self._members if m.kind in ("made", "record", "row"))
+        return [name for form in forms if isinstance(form, Group) for name in form.declared]
 
     def slots(self, value: Any) -> Sequence[Slot | None]:
         form = self.form(value)

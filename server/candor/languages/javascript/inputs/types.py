@@ -6,7 +6,7 @@ from typing import Any
 
 from tree_sitter import Node
 
-from candor.languages.inputs.hints import ANY, Entry, Field, Hint, Kind, wrapping
+from candor.languages.inputs.hints import ANY, TOO_DEEP, Entry, Field, Hint, Kind, wrapping
 from candor.languages.inputs.values import Code
 from candor.languages.javascript.inputs.values import read_value
 from candor.languages.javascript.syntax.header import Header, Parameter, read_parameters
@@ -83,7 +83,7 @@ class _Types:
 
         parts = code_in(node)
         if depth > _DEEPEST:
-            return Hint("unknown", opening="a value of a type nested so deeply")
+            return TOO_DEEP
         match node.type:
             case "array_type":
                 return self.named("Array", inner(parts[:1]), depth)
@@ -143,7 +143,7 @@ class _Types:
 
     def _own(self, name: str, depth: int) -> Hint:
         if name in self._declared or self._open.count(name) >= _DEEPEST_RECURSION:
-            return self._declared.get(name, Hint("unknown", opening=f"a value of {name}"))
+            return self._declared.get(name, TOO_DEEP)
         statement = self._outline.binders[name][0]
         self._open.append(name)
         hint = self._declaration(

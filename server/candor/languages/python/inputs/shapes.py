@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
-from candor.languages.inputs.hints import ANY, Field, Hint, wrapping
+from candor.languages.inputs.hints import ANY, TOO_DEEP, Field, Hint, wrapping
 from candor.languages.inputs.values import Code, Made
 from candor.languages.python.inputs import notation
 
@@ -79,6 +79,8 @@ def hint_of(shape: Shape) -> Hint:
         case "object":
             parameters = tuple(map(field_of, shape["parameters"]))
             return Hint("made", fields=parameters, opening=f"{shape['name']}(")
+        case "unknown" if shape.get("origin") == "":
+            return TOO_DEEP
         case "unknown":
             return Hint("unknown", opening=f"a {shape['name']}")
         case "dict":
