@@ -65,7 +65,10 @@ class Part(NamedTuple):
 
 def sizes() -> dict[Part, int]:
     """How many tasks of each part are taken, from the start of its fixed random order."""
-    found = {Part(BEST, suite, DEVELOPMENT, True): 64 for suite in (EVERYDAY, ANSWERED)}
+    found = {Part(BEST, suite, DEVELOPMENT, True): 36 for suite in (EVERYDAY, ANSWERED)}
+    found[Part(BEST, "mbpp", DEVELOPMENT, True)] = 14
+    found[Part(BEST, "humaneval", DEVELOPMENT, True)] = 6
+    found[Part(BEST, "humaneval", DEVELOPMENT, False)] = 6
     found[Part(SMOL, PACKAGES, DEVELOPMENT, False)] = 20
     for model, numbers in {SMOL: (25, 10), WEAKER: (15, 10)}.items():
         for suite, (examples, number) in product(FILES, zip((True, False), numbers, strict=True)):
