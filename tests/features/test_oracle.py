@@ -105,8 +105,8 @@ def test_nothing_is_put_to_the_model_again_after_a_skip():
 
 
 def test_what_the_model_is_sure_of_is_told_to_the_next_round():
-    model = Reader([SQUARE, RIGHT, SQUARE, RIGHT])
-    run(model, rounds=2, risk=0.01, samples=2)
+    model = Reader([SQUARE, SQUARE, *define("double(n)", "return 2 * n + (n == 2)")])
+    run(model, rounds=2, risk=0.01)
     later = next(batch for batch in model.batches if batch.round == 1)
     assert "# double(" in later.opening
 

@@ -48,9 +48,17 @@ def test_a_rare_difference_between_survivors_becomes_a_question():
 
 
 @pytest.mark.parametrize(
+    ("extra", "bound"), [(0, "lists of up to 4 items"), ("9 * (len(xs) == 3)", None)]
+)
+def test_a_loop_is_proved_up_to_a_size_that_is_named(extra, bound):
+    text = "def size(xs: list[int]) -> int:\n    'post: result >= 0'\n"
+    report = searched(text, define("size(xs)", f"return sum(1 for _ in xs) - {extra}"))
+    assert next((c.bound for c in report.postconditions if c.status == "proved"), None) == bound
+
+
+@pytest.mark.parametrize(
     ("signature", "body"),
     [
-        ("size(xs: list[int]) -> int", "return sum(1 for _ in xs)"),
         ("size(n: int) -> int", "k = 0\nwhile k < n < 10**9:\n    k += 1\nreturn k"),
         ("size(xs)", "return len(xs)"),
     ],

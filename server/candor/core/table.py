@@ -1,6 +1,6 @@
 """The table of outcomes, candidates by probes, that every later step reads."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol
 
@@ -110,10 +110,9 @@ class Unloadable:
 class Proof(NamedTuple):
     """What a symbolic search found. Its inputs mean nothing until they have been run."""
 
-    proved: frozenset[str] = frozenset()
+    # Each condition, with the sizes that it covers, such as "lists of up to 4 items", if not all.
+    proved: Mapping[str, str] = frozendict()
     inputs: tuple[Probe, ...] = ()
-    # The sizes that it covers, such as "lists of up to 4 items", or empty for all.
-    bound: str = ""
 
 
 class Runner(Protocol):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 
 from candor.core.behaviour import Behaviours
 from candor.core.report import Checks
@@ -61,9 +62,12 @@ class Evidence:
     @property
     def unspecified(self) -> tuple[str, ...]:
         """The kinds of unlikely input on which survivors differ."""
-        others = Behaviours(self.table, self.survivors.votes, list(self.unlikely), False)
-        kinds = (kind for probe, kind in self.unlikely.items() if len(others.groups(probe)) > 1)
-        return tuple(dict.fromkeys(kinds))
+
+        def splits(probe: Probe) -> bool:
+            cells = (self.table.aside.get(c, {}).get(probe) for c in self.survivors.votes)
+            return not all(a.agrees(b) for a, b in pairwise(filter(None, cells)))
+
+        return tuple(dict.fromkeys(kind for probe, kind in self.unlikely.items() if splits(probe)))
 
     @cached_property
     def prose(self) -> list[Example]:
@@ -149,12 +153,11 @@ class Evidence:
         results = self.examples.get(best, ExampleResults())
         survivors = self.survivors
         met = contracts_met(self.pool.function, self.table.rows[best])
-        tried = (probe for row in self.table.rows.values() for probe in row)
         return Checks(
             candidates=self.pool.total,
             passing=survivors.total,
             agreeing=self.agreeing(best),
-            inputs=len({probe.source for probe in tried if probe not in self.unlikely}),
+            inputs=len({probe.source for row in self.table.rows.values() for probe in row}),
             examples=len(results.passed) + len(results.failed),
             examples_passed=len(results.passed),
             tests=len(self.oracle.settled),

@@ -46,7 +46,7 @@ def features_of(evidence: Evidence, candidate: Candidate, is_remote: bool) -> Fe
     if agreement is None and is_round:
         agreement = evidence.among_everyone.get(candidate)
     row = evidence.table.rows[candidate].items()
-    outcomes = [o for p, o in row if o.reached and not p.step and p not in evidence.unlikely]
+    outcomes = [o for p, o in row if o.reached and not p.step]
     regrets, surprises = evidence.oracle.regrets(candidate), evidence.oracle.surprises(candidate)
     stated = checks.examples_passed + 2 * checks.contracts + len(evidence.prose_met(candidate))
     return {

@@ -1,7 +1,8 @@
 """The rule for code that exists already. docs/checking.md states it for users."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 
 from candor.core.behaviour import Group
 from candor.core.finding import Finding, not_run
@@ -125,15 +126,16 @@ def _against(evidence: Evidence, own: Candidate, probe: Probe) -> list[Group]:
     return [group for group in groups if group.is_informative and not group.outcome.agrees(ours)]
 
 
-def unrefuted(evidence: Evidence, own: Candidate, proved: Collection[str]) -> Finding:
+def unrefuted(evidence: Evidence, own: Candidate, proved: Mapping[str, str]) -> Finding:
     """`consistent` if anything judged its results. The reason says how little that may mean."""
     function, results = evidence.pool.function, evidence.examples[own]
     checks, name = evidence.checks(own), function.target.name
     parts = [reasons.yours(checks, results.passed)]
     if evidence.inputs or not results.passed:
         parts.append(f"it ran on {count(checks.inputs, 'input')}")
-    if proved:
-        parts.append(f"{count(len(proved), 'postcondition')} proved on every path")
+    for bound, number in Counter(proved.values()).items():
+        extent = f"for {bound}" if bound else "on every path"
+        parts.append(f"{count(number, 'postcondition')} proved {extent}")
     others, alike = checks.passing - 1, max(0, checks.agreeing - 1)
     if others > 0:
         parts.append(f"{alike} of {count(others, 'other candidate')} behave alike")

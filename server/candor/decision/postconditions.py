@@ -23,11 +23,9 @@ Catch = tuple[Probe, int | Candidate]
 Breaks = Mapping[str, Sequence[Probe]]
 
 
-def near_misses(
-    table: Table, candidate: Candidate, probes: list[Probe], texts: list[str]
-) -> Breaks:
+def near_misses(table: Table, candidate: Candidate, texts: list[str]) -> Breaks:
     """Conditions that say something, and fit the examples and most inputs, but not all."""
-    outcomes, found = _scored(table, candidate, probes, texts) or {}, {}
+    outcomes, found = _scored(table, candidate, _returning(table, candidate), texts) or {}, {}
     for at, text in enumerate(texts):
         broken = [probe for probe, outcome in outcomes.items() if outcome.scores[at] < 0]
         held = [outcome for outcome in outcomes.values() if outcome.scores[at] >= 0]
@@ -42,14 +40,13 @@ def best_postconditions(
     function: Function,
     table: Table,
     best: Candidate,
-    probes: list[Probe],
     rivals: Sequence[Candidate],
     drawn: list[str],
     distant: Sequence[Probe],
     rejected: Collection[str],
 ) -> list[Postcondition]:
     """The user's own, then the model's that hold, then mined ones."""
-    row = table.rows[best]
+    row, probes = table.rows[best], _returning(table, best)
     inputs = len({probe.source for probe in probes if row[probe].result})
     met = contracts_met(function, row)
     chosen = [Postcondition(c.expression, "held", "contract", n) for c, n in met.items()]
@@ -127,10 +124,9 @@ class _Study:
                     self.catches[text].add((probe, rival))
 
 
-def returning(row: Mapping[Probe, Outcome], unlikely: Collection[Probe]) -> list[Probe]:
-    """The calls on which a postcondition must hold."""
-    valid = (p for p in row if not (p.is_test or p in unlikely))
-    return [probe for probe in valid if probe.in_session or row[probe].result]
+def _returning(table: Table, candidate: Candidate) -> list[Probe]:
+    row = table.rows[candidate].items()
+    return [p for p, o in row if not p.is_test and (p.in_session or o.result)]
 
 
 def _scored(

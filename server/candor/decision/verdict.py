@@ -230,7 +230,7 @@ def _barren(evidence: Evidence, best: Candidate, checks: Checks) -> str:
     if evidence.survivors.results(best):
         return ""
     row = evidence.table.rows[best].items()
-    others = {p: o for p, o in row if not (p.in_session or p in evidence.unlikely) and o.reached}
+    others = {p: o for p, o in row if not p.in_session and o.reached}
     # A parser or a look-up rightly raises on most inputs that we make up.
     may_raise = checks.examples_passed > 1 or any(o.deliberate for o in others.values())
     excused = ("raised", "blocked") if may_raise else ("blocked",)

@@ -1,6 +1,6 @@
 """Run some bodies of one function on the same inputs, and keep the table of outcomes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from typing import TYPE_CHECKING
 
@@ -41,7 +41,7 @@ class Experiment(AbstractContextManager["Experiment"]):
         self.calls: Sequence[Probe] = ()
         # Bodies that are out since a second run differed, and how it did.
         self.unsteady: dict[Candidate, str] = {}
-        self.proved: dict[Candidate, frozenset[str]] = {}
+        self.proved: dict[Candidate, Mapping[str, str]] = {}
         self._given_inputs = list(filter(function.spec.stands_alone, inputs))
         self._inputs: Inputs | None = None
         # The calls that the project's tests make.

@@ -47,7 +47,7 @@ def review(request: Request, model: Model, monitor: ProgressMonitor) -> Finding:
             finding = findings.by_guards(comparison.evidence(), own)
             finding = finding or _suspicion(comparison, own, request.is_given)
         return finding or findings.unrefuted(
-            comparison.evidence(), own, experiment.proved.get(own, ())
+            comparison.evidence(), own, experiment.proved.get(own, {})
         )
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from candor.core.report import Report
 from candor.core.target import Candidate, Probe
 from candor.decision.evidence import Evidence
-from candor.decision.postconditions import best_postconditions, near_misses, returning
+from candor.decision.postconditions import best_postconditions, near_misses
 from candor.decision.questions import prose_question
 from candor.decision.risk import RiskControl
 from candor.decision.rows import behaviour, overview, telling_calls
@@ -73,16 +73,18 @@ def _offered(report: Report, comparison: Comparison, evidence: Evidence, policy:
     best, pool, table = report.best, evidence.pool, evidence.table
     assert best
     rivals = [c for c in pool.votes if c != best and table.rows[c]]
-    probes = returning(table.rows[best], evidence.unlikely)
-    missed = near_misses(table, best, probes, drawn := list(dict.fromkeys(pool.conditions)))
+    missed = near_misses(table, best, drawn := list(dict.fromkeys(pool.conditions)))
     repairs = (weaker for text in missed for weaker in pool.function.prompting.weakenings(text))
     drawn += [text for text in repairs if text not in policy.skipped]
     distant = comparison.experiment.distant_inputs(best)
-    held = best_postconditions(
-        pool.function, table, best, probes, rivals, drawn, distant, policy.skipped
-    )
-    proved = comparison.experiment.proved.get(best, frozenset())
-    shown = [replace(c, status="proved") if c.expression in proved else c for c in held]
+    held = best_postconditions(pool.function, table, best, rivals, drawn, distant, policy.skipped)
+    proved = comparison.experiment.proved.get(best, {})
+    shown = [
+        replace(c, status="proved", bound=proved[c.expression] or None)
+        if c.expression in proved
+        else c
+        for c in held
+    ]
     # Either the model's guess or the code is wrong there, which a person sees at a glance.
     doubted = [broken[0] for broken in sorted(missed.values(), key=len)[:1]]
     report = replace(report, behaviour=tuple(behaviour(evidence, best, doubted)))

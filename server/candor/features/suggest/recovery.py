@@ -76,6 +76,8 @@ class Recovery:
         )
         if len(last) == _STAGNANT_ROUNDS and all(alike):
             return "the same failure keeps coming back"
-        if report.checks.candidates >= attempts_needed(rate):
+        # Told what it is sure of, the model may yet write code that gives it.
+        is_overruled = report.checks.tests_passed < report.checks.tests
+        if report.checks.candidates >= attempts_needed(rate) and not is_overruled:
             return "more would add little"
         return ""

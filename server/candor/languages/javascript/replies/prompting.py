@@ -110,7 +110,7 @@ class JavaScriptPrompting:
         return conditions.read_conditions(sample.whole_lines, self._parsed.header)
 
     def weakenings(self, condition: str) -> list[str]:
-        empty = (f"{name}.length === 0" for name in ("result", *self._parsed.header.names))
+        empty = (f"{name}.length === 0" for name in (*self._parsed.header.names, "result"))
         lenient = re.sub(r" ([<>]) ", r" \1= ", condition)
         return [lenient, *(f"{case} || ({condition})" for case in ("result == null", *empty))]
 

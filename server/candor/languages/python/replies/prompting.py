@@ -125,7 +125,7 @@ class PythonPrompting:
         return conditions.read_conditions(sample.whole_lines, self._parsed.header)
 
     def weakenings(self, condition: str) -> list[str]:
-        names = ["result", *(parameter.name for parameter in self._parsed.header.passed)]
+        names = [*(parameter.name for parameter in self._parsed.header.passed), "result"]
         lenient = re.sub(r" ([<>]) ", r" \1= ", condition)
         return [lenient, *(f"not {name} or ({condition})" for name in names)]
 

@@ -82,17 +82,17 @@ class PythonSession(PythonRunner):
             # Their helpers must not take the place of the best candidate's.
             "rivals": [program.spliced(program.bodies.self_contained(rival)) for rival in rivals],
         }
-        proved, calls = set(), []
+        proved, calls = {}, []
         for line in self._ask(False, best, [], 0, request)[0][2:]:
             with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
                 if "proved" in (found := json.loads(line)):
-                    proved.add(str(found["proved"]))
+                    proved[str(found["proved"])] = str(found["bound"])
                 else:
                     calls.append(
                         self._call_with({k: str(v) for k, v in found["arguments"].items()})
                     )
         readable = (call for call in calls if len(call) < _LONGEST_FIND and parse_expression(call))
-        return Proof(frozenset(proved), tuple(map(Probe, readable)))
+        return Proof(proved, tuple(map(Probe, readable)))
 
     def _call_with(self, arguments: dict[str, str]) -> str:
         callee = self._callees()[0]
