@@ -70,9 +70,9 @@ def sizes() -> dict[Part, int]:
     found[Part(BEST, "humaneval", DEVELOPMENT, True)] = 6
     found[Part(BEST, "humaneval", DEVELOPMENT, False)] = 6
     found[Part(SMOL, PACKAGES, DEVELOPMENT, False)] = 20
-    for model, numbers in {SMOL: (25, 10), WEAKER: (15, 10)}.items():
-        for suite, (examples, number) in product(FILES, zip((True, False), numbers, strict=True)):
-            found[Part(model, suite, DEVELOPMENT, examples)] = number
+    found[Part(WEAKER, "humaneval", DEVELOPMENT, True)] = 40
+    for suite, examples in product(FILES, (True, False)):
+        found[Part(SMOL, suite, DEVELOPMENT, examples)] = 25 if examples else 10
     for model, suite, examples in product(RECORDED, FILES, (True, False)):
         found[Part(model, suite, DEVELOPMENT, examples)] = _RECORDED_TASKS
     for examples in (True, False):

@@ -1,10 +1,9 @@
-"""The workflow beside one sample and blind resampling; and the ways to retry."""
+"""The workflow beside one sample and blind resampling."""
 
 import argparse
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import replace
 from itertools import chain, count, repeat
 from pathlib import Path
 
@@ -19,13 +18,11 @@ from candor.features.comparison import Comparison
 from candor.features.prompts.batches import Prompt
 from candor.features.request import Request
 from candor.features.suggest.workflow import suggest
-from corpus import SLOW_TASKS
 from figures import mean_with_interval, ratio_of_means, share
 from recordings import Archive, add_arguments, settings_of
 from suites import FILES, load_tasks
 
 _EXTRA_ROWS, _FIRST_EXTRA_ROUND = 3, 100
-_RETRIES = ("auto", "fresh", "feedback")
 
 
 def resampled(
@@ -96,42 +93,14 @@ def arms(data: Path, model: Archive, settings: Settings) -> None:
     print("seconds of symbolic search:", [round(seconds, 1) for seconds in searches])
 
 
-def retries(data: Path, model: Archive, settings: Settings) -> None:
-    """On development tasks where nothing passes in the first round."""
-    counts, tasks = Counter(), 0
-    for task in (task for suite in FILES for task in load_tasks(data, suite, "development")[:25]):
-        first = suggest(Request(task.open(), replace(settings, rounds=1)), model, ProgressMonitor())
-        if first.cause != "example-failed" or task.id in SLOW_TASKS:
-            continue
-        for retry in _RETRIES:
-            own = replace(settings, rounds=2, retry=retry, proof_seconds=0)
-            report = suggest(Request(task.open(), own), model, ProgressMonitor())
-            tried = [
-                a.verdict == "pass"
-                for a in report.attempts
-                if (a.round, a.step) == (2, "code") and a.tokens
-            ]
-            with task.grading(settings, ProgressMonitor()) as is_right:
-                counts[retry, "right"] += bool(report.best and is_right(report.best))
-            counts.update(
-                {(retry, "drawn"): len(tried), (retry, "pass"): sum(tried), retry: any(tried)}
-            )
-        tasks += bool(tried)
-    for retry in _RETRIES:
-        passing = share(counts[retry, "pass"], counts[retry, "drawn"])
-        some, right = share(counts[retry], tasks), share(counts[retry, "right"], tasks)
-        print(f"{retry}: candidates that pass {passing}; tasks with one {some}; right {right}")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--retries", action="store_true", help="compare the ways to retry")
     add_arguments(parser)
     arguments = parser.parse_args()
     settings = settings_of(arguments)
     with closing(Archive(settings, arguments.record)) as model:
-        (retries if arguments.retries else arms)(arguments.data, model, settings)
+        arms(arguments.data, model, settings)
         print(f"{model.misses} batches were not in the recordings")
 
 
