@@ -71,7 +71,7 @@ class JavaScriptBodies:
         own = {name for node in binders if node for name in tree.bound_by(node)}
         parts = []
         for node in (n for n in nodes if n.type not in _LAYOUT):
-            text = node.type if node.child_count else tree.of(node)
+            text = node.type + tree.field(node, "operator") if node.child_count else tree.of(node)
             is_own = node.type == "identifier" and text in own
             parts.append(numbers.setdefault(text, f"#{len(numbers)}") if is_own else text)
         return repr([*sorted(candidate.imports), *parts])
