@@ -160,3 +160,8 @@ def test_accepting_ghost_text_gives_the_same_file_as_applying(body, is_rich):
         kept = "\n  // TODO" * ("//" in body)
         expected = DOUBLE.replace("{}", f"{{{kept}\n  return 2 * n;\n}}")
         assert re.sub(r"\n +\n(?=})|\n (?=})", "\n", editor.texts[uri]) == expected
+
+
+def test_bodies_that_differ_in_an_operator_are_no_copies():
+    bodies = define("double(n)", "return n + n;", "return n * n;")
+    assert judge(DOUBLE, bodies, path=TS).verdict == "ask"
