@@ -7,10 +7,11 @@ from candor.core.errors import CannotRunError, InputError
 from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
 from candor.core.table import Unloadable
-from candor.core.target import Probe
 from candor.experiment.experiment import Experiment
 from candor.languages.base import Function
 from candor.languages.choose import only_python
+from candor.languages.edits import Test
+from candor.project.layout import read_source
 
 
 def export_tests(
@@ -22,6 +23,8 @@ def export_tests(
         raise only_python(function)
     if function.source.path is None or function.source.preamble or own is None:
         raise InputError(f"Tests cannot import {name}. Save it in a file, without syntax errors.")
+    if unsaved := unsaved_files(function):
+        raise InputError(f"Tests import what is on disk. Save {unsaved[0].name} first.")
 
     with Experiment(function, settings, monitor, trusted, own) as experiment:
         experiment.run()
@@ -32,18 +35,30 @@ def export_tests(
             raise InputError(f"The tests of {name} would fail, so none were written. {fault}")
         unusable = [example for example, _ in guards.results[own].unusable]
         examples = [example for example in function.spec.stated_examples if example not in unusable]
-        bodies = exporter.test_bodies(examples, experiment.table.rows[own])
+        row = {p: o for p, o in experiment.table.rows[own].items() if p not in experiment.unlikely}
+        tests = exporter.tests(examples, row)
 
-        def passes(body: str) -> bool:
-            outcomes = experiment.table.runner.run(own, [Probe(body, step=0)], strikes=1)
+        def passes(test: Test) -> bool:
+            outcomes = experiment.table.runner.run(own, [exporter.probe(test)], strikes=1)
             return not isinstance(outcomes, Unloadable) and outcomes[0].kind == "returned"
 
-        passing = {title: body for title, body in bodies.items() if passes(body)}
+        passing = list(filter(passes, tests))
     if not passing:
         raise InputError(
             f"No example or postcondition of {name} makes a test. Is pytest installed?"
         )
-    return _create(*exporter.test_file(passing)), len(bodies) - len(passing)
+    return _create(*exporter.test_file(passing)), len(tests) - len(passing)
+
+
+def unsaved_files(function: Function) -> list[Path]:
+    """Those that it loads, where pytest would find something other than the editor shows."""
+    source = function.source
+    texts = {**function.prompting.loaded_texts(), source.path: source.text}
+    return [
+        path
+        for path, text in texts.items()
+        if path in source.unsaved and (read_source(path) or "").removeprefix("\ufeff") != text
+    ]
 
 
 def _create(wanted: Path, text: str) -> Path:

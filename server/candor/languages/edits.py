@@ -1,6 +1,7 @@
 """What the pipeline needs to write into a language's source."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
@@ -14,6 +15,9 @@ class Bodies(Protocol):
 
     # The body of a stub.
     placeholder: str
+
+    def draft_start(self, cursor: int) -> int:
+        """Where a completion begins: at the cursor, or at the placeholder that fills its line."""
 
     def as_written(self) -> Candidate | None:
         """The body that it has, unless that does not parse."""
@@ -56,8 +60,11 @@ class Answers(Protocol):
     def add_outcome(self, probe: Probe, outcome: Outcome, rivals: Sequence[Outcome]) -> list[Edit]:
         """Write an answer into the docstring as an example."""
 
-    def add_result(self, probe: Probe, value: str) -> list[Edit]:
-        """Write a typed value as an example. Raises `InputError` if it is no value."""
+    def add_result(self, probe: Probe, value: str, seen: Sequence[Outcome] = ()) -> list[Edit]:
+        """Write a typed value as an example. Raises `InputError` if it is no value.
+
+        The outcomes `seen` on that call show what kind of result it is compared with.
+        """
 
     def exclusion(self, probe: Probe) -> str:
         """The line of documentation, a precondition if possible, that rules the input out."""
@@ -69,10 +76,21 @@ class Answers(Protocol):
     def skip_example(self, example: Example) -> list[Edit]: ...
 
 
-class Exporter(Protocol):
-    def test_bodies(
-        self, examples: Sequence[Example], row: Mapping[Probe, Outcome]
-    ) -> dict[str, str]:
-        """Its examples and contracts as tests by name, each of which can be run as a probe."""
+@dataclass(frozen=True)
+class Test:
+    """Tests that differ only in their arguments become one, with parameters."""
 
-    def test_file(self, bodies: Mapping[str, str]) -> tuple[Path, str]: ...
+    name: str
+    body: str
+    # Names that the body uses, each with an expression.
+    arguments: tuple[tuple[str, str], ...] = ()
+
+
+class Exporter(Protocol):
+    def tests(self, examples: Sequence[Example], row: Mapping[Probe, Outcome]) -> list[Test]:
+        """Its examples, and its contracts on each input of the `row`."""
+
+    def probe(self, test: Test) -> Probe:
+        """It returns if the test passes."""
+
+    def test_file(self, tests: Sequence[Test]) -> tuple[Path, str]: ...

@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from candor.core.errors import InputError
-from candor.core.report import Question, Report
-from candor.core.target import Example
+from candor.core.report import Option, Question, Report, Row
+from candor.core.table import Outcome
+from candor.core.target import Example, Probe
 from candor.core.text import Edit
 from candor.features.request import History, Kind, Request
 from candor.languages.base import Function
@@ -37,12 +38,21 @@ class Dialogue:
             raise InputError("That question has been settled already.")
         return self.report.question
 
+    def about(self, question: Question) -> Dialogue:
+        return replace(self, report=replace(self.report, question=question))
+
+    def correct(self, row: Row, typed: str) -> Reply:
+        """The row is wrong, and `typed` is what its call should give."""
+        return self.about(_as_question(row)).answer(typed)
+
     def choose(self, option: int) -> Reply:
         return Reply(chosen(self.function, self.question, option), self.history)
 
     def answer(self, typed: str) -> Reply:
         """Raises `InputError` unless it is a value or the name of an exception."""
-        return Reply(self.function.answers.add_result(self.question.probe, typed), self.history)
+        question = self.question
+        edits = self.function.answers.add_result(question.probe, typed, question.outcomes)
+        return Reply(edits, self.history)
 
     def rule_out(self) -> Reply:
         answers = self.function.answers
@@ -74,8 +84,25 @@ class Dialogue:
         return Reply([], self.history, "harder")
 
 
+def questions_of(report: Report) -> dict[str, Question]:
+    """All that the user can answer, by call: its rows of behaviour, and its question."""
+    asked = [*map(_as_question, report.behaviour), *filter(None, [report.question])]
+    return {question.call: question for question in asked}
+
+
+def _as_question(row: Row) -> Question:
+    return Question(Probe(row.probe.source), (Option(row.result, row.outcome, 1),))
+
+
+def can_be_example(outcome: Outcome) -> bool:
+    """A timeout or a crash cannot."""
+    return outcome.kind in ("returned", "raised")
+
+
 def chosen(function: Function, question: Question, option: int) -> list[Edit]:
     outcome = question.options[option].outcome
+    if not can_be_example(outcome):
+        raise InputError(f"No example can say that {question.call} gives no result.")
     return function.answers.add_outcome(question.probe, outcome, question.outcomes)
 
 

@@ -50,6 +50,9 @@ class RequestQueue:
 
         return await self.run(work, request.settings, monitor)
 
+    def later(self, chore: Callable[[], None]) -> None:
+        self._thread.submit(chore)
+
     def close(self) -> None:
         """Its requests must have been cancelled."""
         self._thread.shutdown(cancel_futures=True)

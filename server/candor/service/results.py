@@ -1,7 +1,7 @@
 """Reports that outlive edits: each is tied to what its function said, not to where it stood."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -9,14 +9,19 @@ import platformdirs
 
 from candor.core.finding import Finding
 from candor.core.improvement import Improvement
-from candor.core.report import Report
+from candor.core.report import Question, Report
 from candor.core.target import Candidate, Target
 from candor.core.text import Edit, edited_part
 from candor.features.request import History, Request
 from candor.languages.base import Function
+from candor.service.dialogue import questions_of
 
-# `open`: the function is as it was asked about. `typing`: part of the suggestion is in it.
-Standing = Literal["open", "typing", "accepted", "stale"]
+# open:     the function is as it was asked about.
+# outdated: so it is, but code that it calls has changed.
+# typing:   part of the suggestion is in it.
+# stale:    it was accepted, and then it or code that it calls was edited.
+Standing = Literal["open", "outdated", "typing", "accepted", "stale"]
+_MOST_UNANSWERED = 32
 
 
 class Place(NamedTuple):
@@ -76,6 +81,35 @@ class Subject:
         is_open = function.is_draft if self.draft else function.target.state != "written"
         return is_open and function.prompting.head == self.head
 
+    def is_gone(self, function: Function | None, text: str) -> bool:
+        """Half-typed code elsewhere can hide a function for a while, so its text is what counts."""
+        if function and stated(function).startswith(self.stated):
+            return not self.is_asked_by(function)
+        return self.stated not in text
+
+
+@dataclass(frozen=True)
+class Ghost:
+    """Ghost text as it was last shown, and the parts of the body around it."""
+
+    before: str
+    text: str
+    after: str
+    # `before` without the placeholder that the ghost text had to follow.
+    cleared: str
+
+    @property
+    def beginnings(self) -> set[str]:
+        """The body as far as the end of the ghost text, with and without the placeholder."""
+        return {self.before + self.text, self.cleared + self.text}
+
+    def is_all_in(self, body: str) -> bool:
+        return any(_squeezed(body) == _squeezed(one + self.after) for one in self.beginnings)
+
+    def is_partly_in(self, body: str) -> bool:
+        typed = _squeezed(body.removesuffix(self.after))
+        return bool(typed) and any(_squeezed(one).startswith(typed) for one in self.beginnings)
+
 
 @dataclass
 class Result:
@@ -83,24 +117,33 @@ class Result:
     history: History
     subject: Subject
     dependencies: frozenset[str]
-    # The body with the best candidate in place, and as ghost text leaves it before tidying.
+    # The body with the best candidate in place.
     final_body: str
-    ghost_body: str = ""
-    awaits_tidying: bool = False
+    # Its questions and rows, and those of the results before it, by call.
+    unanswered: dict[str, Question] = field(default_factory=dict)
+    # The function as the user's last answer left it. `history` serves that too.
+    answered: Subject | None = None
+    ghost: Ghost | None = None
+    # What is still to do once ghost text is taken. Each is done once, so that undo is not fought.
+    tidying: frozenset[Literal["placeholder", "imports"]] = frozenset()
     was_accepted: bool = False
     # The user asked to see a best attempt that Candor does not back.
     is_revealed: bool = False
 
     @classmethod
-    def of(cls, request: Request, report: Report, subject: Subject) -> Result:
+    def of(
+        cls, request: Request, report: Report, subject: Subject, earlier: Result | None
+    ) -> Result:
         function = request.function
         final = body_with(function, function.bodies.body_edits(report.best)) if report.best else ""
+        asked = (earlier.unanswered if earlier else {}) | questions_of(report)
         return cls(
             report,
             request.after(report).history,
             subject,
             function.bodies.dependencies(report.best),
             final,
+            dict(list(asked.items())[-_MOST_UNANSWERED:]),
         )
 
     @property
@@ -121,31 +164,26 @@ class Result:
             self.report, postconditions=conditions[:index] + conditions[index + 1 :]
         )
 
-    def holds_ghost(self, function: Function) -> bool:
-        return bool(self.ghost_body) and _squeezed(body_of(function)) == _squeezed(self.ghost_body)
-
     def standing(self, function: Function) -> Standing | None:
         """None when the report no longer says anything about this function."""
-        body = _squeezed(body_of(function))
-        is_filled = bool(body) and (
-            body == _squeezed(self.final_body) or self.holds_ghost(function)
+        body, ghost, is_same = body_of(function), self.ghost, stated(function) == self.subject.stated
+        is_filled = bool(body.strip()) and (
+            _squeezed(body) == _squeezed(self.final_body) or bool(ghost and ghost.is_all_in(body))
         )
-        is_fresh = stated(function) == self.subject.stated and (
-            function.bodies.dependencies(self.report.best) == self.dependencies
-        )
+        is_fresh = is_same and function.bodies.dependencies(self.report.best) == self.dependencies
         self.was_accepted |= is_filled
         if is_fresh and is_filled:
             return "accepted"
-        if is_fresh and self.subject.is_asked_by(function):
-            return "open"
-        if is_fresh and body and _squeezed(self.ghost_body).startswith(body):
+        if is_same and not is_filled and self.subject.is_asked_by(function):
+            return "open" if is_fresh else "outdated"
+        if is_fresh and ghost and ghost.is_partly_in(body):
             return "stale" if self.was_accepted else "typing"
         return "stale" if self.was_accepted and function.target.state == "written" else None
 
 
 @dataclass(frozen=True)
 class Note:
-    """What checking or improving a function found. It lasts until the next edit that matters."""
+    """What checking or improving a function found. It lasts until the function is edited."""
 
     outcome: Finding | Improvement
     subject: Subject
@@ -153,11 +191,17 @@ class Note:
 
     @classmethod
     def of(cls, outcome: Finding | Improvement, function: Function) -> Note:
-        own = Candidate(body_of(function))
-        return cls(outcome, Subject.of(function, None), function.bodies.dependencies(own))
+        return cls(outcome, Subject.of(function, None), _rests_on(function))
 
     def is_about(self, function: Function) -> bool:
-        return self == Note.of(self.outcome, function)
+        return self.subject == Subject.of(function, None)
+
+    def is_fresh(self, function: Function) -> bool:
+        return self.dependencies == _rests_on(function)
+
+
+def _rests_on(function: Function) -> frozenset[str]:
+    return function.bodies.dependencies(Candidate(body_of(function)))
 
 
 def dismissal(place: Place, subject: Subject) -> Path:

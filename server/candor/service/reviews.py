@@ -14,7 +14,9 @@ from candor.core.target import Probe
 from candor.features.request import History, Request
 from candor.languages.base import Function
 from candor.models.base import Model
-from candor.service.service import Job, Service, State
+from candor.service.jobs import Job
+from candor.service.service import Service
+from candor.service.state import State
 
 _EVALUATIONS = 30
 

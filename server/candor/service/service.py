@@ -4,41 +4,39 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Future
-from dataclasses import dataclass, field, replace
-from typing import Any, Protocol
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
 
-from candor.core.errors import CancelledError, CandorError, InputError
+from candor.core.errors import CancelledError, CandorError
 from candor.core.finding import Finding
 from candor.core.improvement import Improvement
 from candor.core.progress import POLL_SECONDS, ProgressMonitor
 from candor.core.settings import Settings
-from candor.core.target import Target
 from candor.features.request import History, Kind, Request
 from candor.languages.base import Function
 from candor.models.base import Model, Relay
-from candor.service.dialogue import Dialogue
+from candor.service.early import EarlyStart
+from candor.service.jobs import Job, Progress
 from candor.service.proofs import Proofs
 from candor.service.queue import RequestQueue
-from candor.service.results import Note, Place, Result, Standing, Subject, dismissal
+from candor.service.results import Note, Place, Result, Subject, dismissal
+from candor.service.state import State
+from candor.service.store import Store
 
 MOST_JOBS = 16
+# Of documents that are closed. The oldest go first.
+_MOST_CLOSED = 200
 _MOST_RERUNS = 3
 log = logging.getLogger(__name__)
-
-
-class Progress(Protocol):
-    """Shows one job to the user."""
-
-    async def begin(self, title: str, on_cancel: Callable[[], None]) -> None: ...
-
-    def report(self, message: str) -> None: ...
-
-    def end(self) -> None: ...
 
 
 class FrontEnd(Protocol):
     @property
     def is_trusted(self) -> bool: ...
+
+    def text_of(self, uri: str) -> str | None:
+        """None while it is closed."""
 
     def function_at(self, place: Place, subject: Subject | None) -> Function | None:
         """As it stands now; as a draft if the `subject` was one and its cursor is still there."""
@@ -47,7 +45,8 @@ class FrontEnd(Protocol):
 
     def progress(self) -> Progress: ...
 
-    async def agrees(self, question: str) -> bool: ...
+    async def agrees(self, question: str) -> bool | None:
+        """None if the user gave no answer."""
 
     def warn(self, message: str, is_failure: bool = False) -> None: ...
 
@@ -55,78 +54,31 @@ class FrontEnd(Protocol):
         """A job, a result or a note has changed."""
 
 
-@dataclass
-class Job:
-    subject: Subject
-    monitor: ProgressMonitor = field(init=False)
-    task: asyncio.Task[None] = field(init=False)
-    message: str = "waiting"
-    needs_model: bool = True
-    outcome: object = None
-
-    async def wait(self) -> bool:
-        """Whether it ran to its end. If the caller is cancelled, so is the job."""
-        try:
-            await asyncio.shield(self.task)
-        except asyncio.CancelledError:
-            self.monitor.cancel()
-            raise
-        return not self.monitor.cancelled
+class Failure(NamedTuple):
+    uri: str
+    message: str
 
 
 type Work = Callable[[Job, Settings], Awaitable[None]]
 
 
-@dataclass(frozen=True)
-class State:
-    """A function as it stands now, with its result if that still applies."""
-
-    place: Place
-    function: Function
-    result: Result | None
-    standing: Standing | None
-    note: Finding | Improvement | None
-
-    @property
-    def finding(self) -> Finding | None:
-        return self.note if isinstance(self.note, Finding) else None
-
-    @property
-    def improvement(self) -> Improvement | None:
-        return self.note if isinstance(self.note, Improvement) else None
-
-    @property
-    def target(self) -> Target:
-        return self.function.target
-
-    @property
-    def open_result(self) -> Result | None:
-        return self.result if self.standing == "open" else None
-
-    def require_result(self, even_accepted: bool = False) -> Result:
-        if self.result and (self.open_result or (even_accepted and self.standing == "accepted")):
-            return self.result
-        raise InputError(f"{self.target.name} has changed since that result. Generate it again.")
-
-    @property
-    def dialogue(self) -> Dialogue:
-        result = self.require_result()
-        return Dialogue(self.function, result.report, result.history)
-
-
 class Service:
-    def __init__(self, front_end: FrontEnd, relay: Relay | None) -> None:
+    def __init__(self, front_end: FrontEnd, relay: Relay | None, keep_in: Path | None) -> None:
+        """Results found in the folder `keep_in` are taken up, and new ones are copied there."""
+        self._stores = Store[Result](keep_in, "result"), Store[Note](keep_in, "note")
         self.jobs: dict[Place, Job] = {}
-        self.results: dict[Place, Result] = {}
-        self.notes: dict[Place, Note] = {}
-        self.model_name, self.failure = "", ""
-        self.latest: Place | None = None
+        # The latest last.
+        self.results = self._stores[0].load()
+        self.notes = self._stores[1].load()
+        self.model_name = ""
+        self.failure: Failure | None = None
         self._front_end, self._queue = front_end, RequestQueue(relay)
-        self._proofs = Proofs(self._queue, front_end.warn)
+        self.early = EarlyStart(self._queue)
+        self._proofs = Proofs(self._queue, self.results, front_end.warn, self.changed)
         self._states: dict[Place, State] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         # A question is put once, however many jobs come to it.
-        self._answers: dict[str, Future[bool]] = {}
+        self._answers: dict[str, Future[bool | None]] = {}
 
     def invalidate(self) -> None:
         """Call it after any edit, since that may touch what any function calls."""
@@ -135,6 +87,11 @@ class Service:
     def changed(self) -> None:
         self.invalidate()
         self._front_end.refresh()
+        self.save()
+
+    def save(self) -> None:
+        self._stores[0].update(self.results)
+        self._stores[1].update(self.notes)
 
     def state(self, place: Place) -> State | None:
         if place not in self._states:
@@ -142,9 +99,15 @@ class Service:
             function = self._front_end.function_at(place, result.subject if result else None)
             if function is None:
                 return None
-            standing = result.standing(function) if result else None
-            outcome = note.outcome if note and note.is_about(function) else None
-            self._states[place] = State(place, function, standing and result, standing, outcome)
+            note = note if note and note.is_about(function) else None
+            self._states[place] = State(
+                place,
+                function,
+                result,
+                result.standing(function) if result else None,
+                note.outcome if note else None,
+                is_note_stale=bool(note and not note.is_fresh(function)),
+            )
         return self._states[place]
 
     @property
@@ -165,15 +128,19 @@ class Service:
         subject, running = Subject.of(function, cursor), self.jobs.get(state.place)
         is_repeat = running and running.subject == subject and not running.monitor.cancelled
         if running and is_repeat and subject.body is None and history is None:
+            running.is_asked = True
             return running
-        outdated = self.results.get(state.place)
-        if outdated and outdated.subject == subject and state.standing is None:
-            history = history or outdated.history
+        if last := state.last:
+            if history:
+                # If this request is cut short, the next one goes on from the same answers.
+                last.history, last.answered = history, subject
+            elif subject in (last.subject, last.answered) and state.standing != "open":
+                history = last.history
         dismissal(state.place, subject).unlink(missing_ok=True)
 
         async def work(job: Job, settings: Settings) -> None:
-            trusted = self._front_end.is_trusted
-            request = Request(function, settings, kind, history or History(), trusted)
+            trusted, lent = self._front_end.is_trusted, self.early.lent_to(function)
+            request = Request(lent, settings, kind, history or History(), trusted)
             await self._write(state.place, request, job)
 
         return self._begin(state.place, Job(subject), work, progress)
@@ -190,10 +157,10 @@ class Service:
             job.outcome = await self._queue.run(
                 lambda model: work(settings, model, job.monitor), settings, job.monitor
             )
-            if isinstance(job.outcome, Finding | Improvement) and self.state(state.place):
+            if isinstance(job.outcome, Finding | Improvement):
                 self.notes[state.place] = Note.of(job.outcome, state.function)
 
-        job = Job(Subject.of(state.function, None), needs_model=needs_model)
+        job = Job(Subject.of(state.function, None), needs_model)
         return self._begin(state.place, job, run, None)
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
@@ -210,43 +177,55 @@ class Service:
     def cancel_outdated(self) -> None:
         """A job is wasted once its own function has changed."""
         for place, job in list(self.jobs.items()):
-            function = self._front_end.function_at(place, job.subject)
-            if not function or not job.subject.is_asked_by(function):
-                self.cancel(place)
+            text, subject = self._front_end.text_of(place.uri), job.subject
+            if text is None or not subject.is_gone(self._front_end.function_at(place, subject), text):
+                continue
+            if job.is_asked and not job.monitor.cancelled:
+                self._front_end.warn(f"Stopped work on {place.name}, since it has changed.")
+            self.cancel(place)
 
     def dismiss(self, state: State) -> None:
         if state.note and not state.open_result:
             del self.notes[state.place]
         else:
-            marker = dismissal(state.place, state.require_result().subject)
+            marker = dismissal(state.place, state.require_result("outdated").subject)
             marker.parent.mkdir(parents=True, exist_ok=True)
             marker.touch()
             del self.results[state.place]
         self.changed()
 
-    def forget(self, uri: str) -> None:
-        for place in [place for place in (*self.jobs, *self.known_places) if place.uri == uri]:
+    def closed(self, uri: str, is_for_good: bool) -> None:
+        """Work on a document that can be opened again goes on, and its results stay."""
+        shut = [place for place in self.known_places if self._front_end.text_of(place.uri) is None]
+        own = [place for place in (*self.jobs, *shut) if place.uri == uri and is_for_good]
+        for place in (*own, *shut[:-_MOST_CLOSED]):
             self.cancel(place)
             self.notes.pop(place, None)
             self.results.pop(place, None)
+        self.early.stop()
         self.changed()
 
     def close(self) -> None:
         for job in list(self.jobs.values()):
             job.monitor.cancel()
-        self._proofs.cancel()
+        self._proofs.pause()
+        self.early.pause()
         self._queue.close()
+        self.early.close()
 
     def _begin(self, place: Place, job: Job, work: Work, progress: Progress | None) -> Job:
         self.cancel(place)
         if len(self.jobs) >= MOST_JOBS:
             raise CandorError(f"{MOST_JOBS} requests are waiting already. Cancel some, or wait.")
-        self._proofs.cancel()
+        self._proofs.pause()
+        self.early.pause()
+        # One that the user let pass is put again.
+        self._answers = {q: a for q, a in self._answers.items() if not a.done() or a.result() is not None}
         shown, loop = progress or self._front_end.progress(), asyncio.get_running_loop()
 
         def show(message: str) -> None:
-            job.message = message
-            shown.report(message)
+            job.activity.hear(message)
+            shown.report(job.activity.summary)
             self._front_end.refresh()
 
         def relay(message: str) -> None:
@@ -254,57 +233,69 @@ class Service:
                 loop.call_soon_threadsafe(show, message)
 
         def ask(question: str) -> bool:
-            if question not in self._answers:
+            if (answer := self._answers.get(question)) is None:
                 asking = self._front_end.agrees(question)
-                self._answers[question] = asyncio.run_coroutine_threadsafe(asking, loop)
-            while not self._answers[question].done():
+                answer = self._answers[question] = asyncio.run_coroutine_threadsafe(asking, loop)
+            while not answer.done():
                 job.monitor.sleep(POLL_SECONDS)
-            return self._answers[question].result()
+            return bool(answer.result())
 
         job.monitor = ProgressMonitor(relay, ask)
         job.task = self.spawn(self._run(place, job, shown, work))
-        self.jobs[place], self.failure = job, ""
-        self._front_end.refresh()
+        self.jobs[place], self.failure = job, None
+        self.changed()
         return job
 
     async def _run(self, place: Place, job: Job, progress: Progress, work: Work) -> None:
+        clock = self.spawn(self._tick(job, progress))
         try:
             await progress.begin(f"Candor: {place.name}", job.monitor.cancel)
-            await work(job, await self._front_end.settings(place, job.needs_model))
+            settings = await self._front_end.settings(place, job.needs_model)
+            job.activity.uses(settings)
+            await work(job, settings)
         except CancelledError:
-            pass
+            job.monitor.cancel()
         except CandorError as error:
-            self._fail(str(error))
+            self._fail(place, str(error))
         except Exception:
             log.exception("The request for %s failed", place.name)
-            self._fail(f"The request for {place.name} failed inside Candor. The log has details.")
+            self._fail(place, f"The request for {place.name} failed inside Candor. The log has details.")
         finally:
+            clock.cancel()
             progress.end()
             if self.jobs.get(place) is job:
                 del self.jobs[place]
             self.changed()
+            if not self.jobs:
+                self.spawn(self._prove())
+
+    async def _tick(self, job: Job, progress: Progress) -> None:
+        while True:
+            await asyncio.sleep(1)
+            progress.report(job.activity.summary)
+            self._front_end.refresh()
+
+    async def _prove(self) -> None:
+        if not self.jobs:
+            await self._proofs.resume()
 
     async def _write(self, place: Place, request: Request, job: Job) -> None:
         """If code that it calls was edited meanwhile, the same samples are run on the new code."""
         for _ in range(_MOST_RERUNS):
             report = await self._queue.suggest(request, job.monitor)
             job.monitor.check()
-            result = self.results[place] = Result.of(request, report, job.subject)
-            self.model_name, self.latest = report.model, place
+            result = Result.of(request, report, job.subject, self.results.get(place))
+            self.results.pop(place, None)
+            job.outcome = self.results[place] = result
+            self.model_name = report.model
             self.invalidate()
             now = self.state(place)
-            if now is None or now.standing or not job.subject.is_asked_by(now.function):
+            if now is None or now.standing != "outdated":
                 break
             request = replace(request, function=now.function, kind="write", history=result.history)
         if report.verdict == "suggest" and request.settings.proof_seconds:
-            self.spawn(self._prove(place, result, request))
+            self._proofs.add(place, result, request)
 
-    async def _prove(self, place: Place, result: Result, request: Request) -> None:
-        revised = await self._proofs.revise(result, request)
-        if self.results.get(place) is result:
-            self.results[place] = revised
-            self.changed()
-
-    def _fail(self, message: str) -> None:
-        self.failure = message
+    def _fail(self, place: Place, message: str) -> None:
+        self.failure = Failure(place.uri, message)
         self._front_end.warn(message, is_failure=True)

@@ -27,9 +27,13 @@ class Written:
     report: Report
     # The text that the report was made for.
     function: Function
-    # Empty unless it is suggested. They apply after those of the one before.
+    # The user's answers, then the body if it is suggested. They follow those of the one before.
     changes: Changes
     has_answers: bool
+
+    @property
+    def is_suggested(self) -> bool:
+        return self.report.verdict == "suggest"
 
 
 class Stubs:
@@ -75,7 +79,7 @@ class Stubs:
         if report.cause == "example-failed" and report.best:
             for at, callee in reversed(list(enumerate(self._held))):
                 is_open = callee.key in callees and self._steps.may_send_back(callee.key)
-                if is_open and callee.changes and self._send_back(at, written, report.best):
+                if is_open and callee.is_suggested and self._send_back(at, written, report.best):
                     return
         self._held.append(written)
 
@@ -90,7 +94,7 @@ class Stubs:
         # It is tried with the caller's best attempt in place, and whatever else that calls.
         source = callee.function.source
         for other in later:
-            if body := (attempt if other is caller else other.changes and other.report.best):
+            if body := (attempt if other is caller else other.is_suggested and other.report.best):
                 source = _changed(source, [open_function(source, other.key).bodies.edits(body)])
         function = open_function(source, callee.key, caller.function.spec.stated_examples)
         note = f"Its caller {caller.report.function} fails: {caller.report.reason}"
@@ -110,8 +114,8 @@ class Stubs:
                 held.append(self._decide(other.key, held, may_ask=False))
         for key in set(self._steps.pending) - was_pending:
             self._steps.satisfy(key)
-        wanted = {one.key for one in self._held if one.changes} | {caller.key}
-        if is_mended := wanted <= {one.key for one in held if one.changes}:
+        wanted = {one.key for one in self._held if one.is_suggested} | {caller.key}
+        if is_mended := wanted <= {one.key for one in held if one.is_suggested}:
             self._held = held
         return is_mended
 
@@ -121,10 +125,8 @@ class Stubs:
         request = request.after(self._earlier[key]) if key in self._earlier else request
         request, report, answers = self._attempt(request, may_ask)
         self._earlier[key], function = report, request.function
-        is_suggested = report.verdict == "suggest" and report.best
-        changes = (
-            [*answers, function.bodies.edits(report.best)] if is_suggested and report.best else []
-        )
+        best = report.best if report.verdict == "suggest" else None
+        changes = [*answers, function.bodies.edits(best)] if best else answers
         return Written(key, report, function, changes, bool(answers))
 
     def _named_in(self, code: str) -> set[Key]:

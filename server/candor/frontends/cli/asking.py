@@ -4,6 +4,7 @@ import sys
 
 from candor.core.errors import InputError
 from candor.core.text import shorten
+from candor.frontends.wording import row_line
 from candor.service.dialogue import Dialogue, Reply
 
 
@@ -43,6 +44,26 @@ def ask(dialogue: Dialogue) -> Reply | None:
             return dialogue.answer(function.answers.usual_error if typed == "r" else typed)
         except InputError as error:
             print(f"  {error}")
+    return None
+
+
+def review(dialogue: Dialogue) -> Reply | None:
+    """As `ask`, and then lets the user correct what a suggestion does."""
+    report = dialogue.report
+    reply = ask(dialogue)
+    if reply or report.verdict != "suggest" or not report.behaviour:
+        return reply
+    rows = {str(number): row for number, row in enumerate(report.behaviour, 1)}
+    print(f"{report.function}: the suggestion does this.")
+    for number, row in rows.items():
+        print(f"    {number}) {row_line(row)}")
+    while typed := _read("  The number of a wrong row, or Enter if all are right: "):
+        wrong = rows.get(typed)
+        while wrong and (value := _read(f"  What should {shorten(wrong.call, 200)} give? ")):
+            try:
+                return dialogue.correct(wrong, value)
+            except InputError as error:
+                print(f"  {error}")
     return None
 
 

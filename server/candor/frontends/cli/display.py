@@ -15,6 +15,7 @@ from rich.text import Text
 
 from candor.core.progress import ProgressMonitor
 from candor.core.report import Report
+from candor.core.settings import Settings
 from candor.core.text import shorten
 from candor.frontends.cli.asking import can_ask
 from candor.frontends.wording import (
@@ -22,15 +23,21 @@ from candor.frontends.wording import (
     VERDICT_TITLES,
     axes,
     chance,
+    cost,
+    row_line,
     standing_of,
+    unspecified,
     what_was_run,
 )
+from candor.service.jobs import Activity
 
 _COLOURS = {"suggest": "green", "ask": "cyan", "abstain": "yellow", "unverified": "magenta"}
 
 
 @contextmanager
-def progress(name: str, quiet: bool, may_ask: bool = False) -> Iterator[ProgressMonitor]:
+def progress(
+    name: str, quiet: bool, may_ask: bool = False, settings: Settings | None = None
+) -> Iterator[ProgressMonitor]:
     """A spinner on a terminal; elsewhere one line of stderr for each new stage."""
     console = Console(stderr=True)
 
@@ -38,10 +45,18 @@ def progress(name: str, quiet: bool, may_ask: bool = False) -> Iterator[Progress
         return may_ask and can_ask() and _agrees(question)
 
     if console.is_terminal:
-        spinner = Spinner("dots", Text(name))
+        spinner, activity = Spinner("dots"), Activity()
+        activity.uses(settings or Settings())
+
+        def frame() -> Spinner:
+            spinner.update(text=Text(f"{name}: {activity.summary}"))
+            return spinner
+
         # Results printed meanwhile must stay on stdout, unless that is this same screen.
         redirect = sys.stdout.isatty()
-        with Live(spinner, console=console, transient=True, redirect_stdout=redirect) as live:
+        with Live(
+            get_renderable=frame, console=console, transient=True, redirect_stdout=redirect
+        ) as live:
 
             def ask_between_frames(question: str) -> bool:
                 live.stop()
@@ -50,9 +65,7 @@ def progress(name: str, quiet: bool, may_ask: bool = False) -> Iterator[Progress
                 finally:
                     live.start()
 
-            yield ProgressMonitor(
-                lambda message: spinner.update(text=Text(f"{name}: {message}")), ask_between_frames
-            )
+            yield ProgressMonitor(activity.hear, ask_between_frames)
         return
     stages: set[str] = set()
 
@@ -111,10 +124,16 @@ def print_report(report: Report, path: str) -> None:
         )
         for code_line in styled.split():
             console.print(Text("    ") + code_line)
+    if report.behaviour or report.unspecified:
+        console.print()
+        for row in report.behaviour:
+            line(row_line(row))
+        if report.unspecified:
+            line((unspecified(report), "dim"))
     if report.best:
         console.print()
-        for axis in axes(report.uncertainty):
-            line(f"{axis.name:<12}", f"{axis.bar} {axis.number}  " * bool(axis.bar), axis.phrase)
+        for axis in axes(report):
+            line(f"{axis.name:<12}", f"{axis.bar} {axis.rating}  " * bool(axis.bar), axis.reason)
         line((what_was_run(report.checks), "dim"))
     if report.verdict == "suggest":
         for condition in report.postconditions:
@@ -129,5 +148,5 @@ def print_report(report: Report, path: str) -> None:
             told = f"{report.question.call} gives {report.question.options[0].label}"
             line((f"As your docstring seems to say, {shorten(told, 300)}.", "dim"))
         line((chance(report), "dim"))
-    line((f"Model: {report.model} · {sum(report.seconds.values()):.1f} s", "dim"))
+    line((cost(report), "dim"))
     console.print()

@@ -31,6 +31,9 @@ def build_parser() -> argparse.ArgumentParser:
     suggest.add_argument("--json", action="store_true", help="print one JSON object a function")
     suggest.add_argument("--no-input", action="store_true", help="never wait for an answer")
     suggest.add_argument(
+        "--review", action="store_true", help="ask if each suggestion's rows of behaviour are right"
+    )
+    suggest.add_argument(
         "--candidates", type=Path, metavar="FILE", help="judge this JSON list of definitions"
     )
     suggest.add_argument("--trace", action="store_true", help="show every attempt")

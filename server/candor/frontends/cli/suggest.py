@@ -15,7 +15,7 @@ from candor.core.target import Example, Source, Target
 from candor.features.request import Request
 from candor.features.suggest.targets import choose_targets, read_candidates
 from candor.features.suggest.workflow import suggest
-from candor.frontends.cli.asking import ask, can_ask
+from candor.frontends.cli.asking import ask, can_ask, review
 from candor.frontends.cli.display import print_report, progress
 from candor.languages.base import Function
 from candor.languages.choose import language_of
@@ -45,13 +45,13 @@ class SuggestCommand:
             for written in Stubs(source, targets, self._request_for, self._attempt).write():
                 self._show(written)
                 verdicts.add(written.report.verdict)
-                # The user's answers are kept only together with the suggestion that they lead to.
                 for edits in written.changes:
                     file = file.edited(edits)
                 if arguments.write and written.changes:
                     self._saved.replace_with(file)
                     self._saved = file
-                    print(f"Wrote {written.report.function} to {arguments.file}.", file=sys.stderr)
+                    what = "your answers on " * (not written.is_suggested) + written.report.function
+                    print(f"Wrote {what} to {arguments.file}.", file=sys.stderr)
         return 0 if verdicts == {"suggest"} else 1
 
     def _request_for(self, function: Function) -> Request:
@@ -62,11 +62,12 @@ class SuggestCommand:
 
         def run(request: Request) -> Report:
             name = request.function.target.name
-            with progress(name, self._arguments.json, not is_silent) as monitor:
+            with progress(name, self._arguments.json, not is_silent, self._settings) as monitor:
                 return suggest(request, self._source, monitor)
 
         is_asking = may_ask and not is_silent and can_ask()
-        return converse(request, run, ask if is_asking else lambda _: None)
+        asking = review if self._arguments.review else ask
+        return converse(request, run, asking if is_asking else lambda _: None)
 
     def _show(self, written: Written) -> None:
         arguments, report = self._arguments, self._on_saved_lines(written)

@@ -2,7 +2,6 @@
 
 import logging
 import shutil
-import time
 import warnings
 from dataclasses import dataclass
 from fnmatch import fnmatch
@@ -11,6 +10,7 @@ from typing import Any
 
 from huggingface_hub import (
     HfApi,
+    HfFileMetadata,
     constants,
     get_hf_file_metadata,
     hf_hub_download,
@@ -24,6 +24,7 @@ from tqdm import tqdm
 from candor.core.errors import CancelledError, ModelError
 from candor.core.progress import ProgressMonitor
 from candor.models.local import auto
+from candor.models.local.download import fetch, received
 from candor.models.local.memory import ShortOfMemoryError
 from candor.models.local.source import (
     WEIGHTS,
@@ -46,10 +47,9 @@ _SMALL_FILES = (
 )
 _REFUSALS = (401, 403, 404)
 _PATIENCE_SECONDS = 10
-_ABANDONED_SECONDS = 600
 
 constants.HF_HUB_DISABLE_TELEMETRY = True
-# Plain HTTP reports progress from our own thread, so a download can be cancelled.
+# Its threads could not be cancelled.
 constants.HF_HUB_DISABLE_XET = True
 # Some mirrors' users set this to years, which overflows when the HTTP client connects.
 constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 3600)
@@ -57,16 +57,30 @@ logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
 warnings.filterwarnings("ignore", module="huggingface_hub")
 
 
+class _Silent(tqdm):  # type: ignore[type-arg]
+    def __init__(self, **_: Any) -> None:
+        super().__init__(disable=True)
+
+
 @dataclass(frozen=True)
 class _Listing:
     name: str
     # Weights come last, so a model whose weights are whole has all its files.
-    sizes: dict[str, int]
+    files: dict[str, HfFileMetadata]
+
+    def has(self, file: str) -> bool:
+        return isinstance(try_to_load_from_cache(self.name, file), str)
+
+    def blob(self, file: str) -> Path:
+        folder = repo_folder_name(repo_id=self.name, repo_type="model")
+        return Path(constants.HF_HUB_CACHE, folder, "blobs", Path(self.files[file].etag or "").name)
+
+    def received(self, file: str) -> int:
+        return (self.files[file].size or 0) if self.has(file) else received(self.blob(file))
 
     @property
     def missing_bytes(self) -> int:
-        cached = {file: try_to_load_from_cache(self.name, file) for file in self.sizes}
-        return sum(size for file, size in self.sizes.items() if not isinstance(cached[file], str))
+        return sum((file.size or 0) - self.received(name) for name, file in self.files.items())
 
 
 def describe(model: str) -> tuple[str, str]:
@@ -139,7 +153,7 @@ def _listing(name: str) -> _Listing:
     weights = (WEIGHTS,) if WEIGHTS in files else (WEIGHTS_INDEX, "model*-of-*.safetensors")
     wanted = {
         # Mirrors leave sizes out of the listing, so each file is asked for its own.
-        file: get_hf_file_metadata(hf_hub_url(name, file), timeout=_PATIENCE_SECONDS).size or 0
+        file: get_hf_file_metadata(hf_hub_url(name, file), timeout=_PATIENCE_SECONDS)
         for pattern in (*_SMALL_FILES, *weights)
         for file in files
         if "/" not in file and fnmatch(file, pattern)
@@ -153,35 +167,24 @@ def _listing(name: str) -> _Listing:
 
 
 def _download(listing: _Listing, monitor: ProgressMonitor) -> None:
-    _remove_abandoned_parts(listing.name)
     cache = Path(constants.HF_HUB_CACHE)
     cache.mkdir(parents=True, exist_ok=True)
     if listing.missing_bytes > (free := shutil.disk_usage(cache).free):
         raise OSError(f"it takes {gigabytes(listing.missing_bytes)}, and {gigabytes(free)} is free")
-    total, finished = sum(listing.sizes.values()), 0
+    total, finished = sum(file.size or 0 for file in listing.files.values()), 0
+    shown = ""
 
-    def report(received: float) -> None:
+    def report(received: int) -> None:
+        nonlocal shown
         monitor.check()
         percent = min(100, 100 * (finished + received) // max(1, total))
-        monitor.report(f"Downloading {listing.name} ({gigabytes(total)}): {percent:.0f}%")
+        if (line := f"Downloading {listing.name} ({gigabytes(total)}): {percent}%") != shown:
+            monitor.report(shown := line)
 
-    class Bar(tqdm):  # type: ignore[type-arg]
-        def __init__(self, **options: Any) -> None:
-            super().__init__(initial=options.get("initial", 0), disable=True)
-
-        def update(self, n: float | None = 1) -> None:
-            self.n += n or 0
-            report(self.n)
-
-    for file, size in listing.sizes.items():
-        report(0)
-        hf_hub_download(listing.name, file, tqdm_class=Bar)
-        finished += size
-
-
-def _remove_abandoned_parts(name: str) -> None:
-    """A killed download leaves its part under a name that no later one looks for."""
-    repository = Path(constants.HF_HUB_CACHE, repo_folder_name(repo_id=name, repo_type="model"))
-    for part in repository.glob("blobs/*.incomplete"):
-        if time.time() - part.stat().st_mtime > _ABANDONED_SECONDS:
-            part.unlink(missing_ok=True)
+    for name, file in listing.files.items():
+        report(listing.received(name))
+        if name.endswith(".safetensors") and not listing.has(name):
+            fetch(hf_hub_url(listing.name, name), file, listing.blob(name), report, monitor)
+        # For weights, this only links the blob into the cache.
+        hf_hub_download(listing.name, name, tqdm_class=_Silent)
+        finished += file.size or 0

@@ -17,7 +17,7 @@ from candor.models.local.serving.messages import Request
 from candor.models.local.serving.process import ask
 from candor.models.local.source import Source, anchored, cached_model, find_on_disk
 
-# Time for a cancelled download to remove its partial file.
+# Time for a cancelled download to close its partial file.
 _GRACE_SECONDS = 0.5
 
 
@@ -33,6 +33,11 @@ class LocalModel:
         self._name = self._name or cached_model(self._settings)
         return self._name or self._settings.model
 
+    @property
+    def is_running(self) -> bool:
+        """Whether the model's process is, with this model or another."""
+        return own_address().process() is not None
+
     def draw(self, batch: Batch, monitor: ProgressMonitor) -> Generator[Sample]:
         monitor.check()
         address, source = own_address(), self._source(monitor)
@@ -44,6 +49,16 @@ class LocalModel:
         except ModelError:
             self._is_settled_until = 0.0
             raise
+
+    def read_ahead(self, batch: Batch, monitor: ProgressMonitor) -> bool:
+        """Put its prompt in the prefix cache, but only if the model is loaded. Says if it was."""
+        if not (source := find_on_disk(self._current())):
+            return False
+        rows = tuple(replace(branch, count=1, max_tokens=1) for branch in batch.branches)
+        request = Request(
+            source.name, source.folder, self._settings, replace(batch, branches=rows), is_early=True
+        )
+        return bool(list(ask(own_address(), request, monitor)))
 
     def describe(self, monitor: ProgressMonitor) -> str:
         from candor.models.local import hub  # Slow to import; start-up does without.
@@ -62,8 +77,11 @@ class LocalModel:
             self._name = name
             self._is_settled_until = time.time() + 60 * self._settings.idle_minutes
 
+    def _current(self) -> str:
+        return self.name if time.time() < self._is_settled_until else self._settings.model
+
     def _source(self, monitor: ProgressMonitor) -> Source:
-        model = self.name if time.time() < self._is_settled_until else self._settings.model
+        model = self._current()
         if source := find_on_disk(model):
             if model == "auto" and source.name != auto.BEST.name:
                 _explain(source.name)

@@ -42,7 +42,7 @@ class JavaScriptAnswers:
             answers.example_lines(probe.source, outcome, rivals, self._parsed.header)
         )
 
-    def add_result(self, probe: Probe, value: str) -> list[Edit]:
+    def add_result(self, probe: Probe, value: str, seen: Sequence[Outcome] = ()) -> list[Edit]:
         if error := re.fullmatch(r"(?:throws? )?(\w*Error)", value := value.strip()):
             return self._add_example([f"{probe.source} // throws {error[1]}"])
         parsed = parse_expression(value)

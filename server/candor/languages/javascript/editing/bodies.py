@@ -32,6 +32,9 @@ class JavaScriptBodies:
     def __init__(self, parsed: ParsedFunction) -> None:
         self._parsed = parsed
 
+    def draft_start(self, cursor: int) -> int:
+        return cursor
+
     def as_written(self) -> Candidate | None:
         is_whole = not self._parsed.definition.node.has_error
         return (

@@ -1,6 +1,7 @@
 """Write what the user answers into a Python function's docstring."""
 
 import ast
+import builtins
 import re
 from collections.abc import Sequence
 
@@ -10,17 +11,24 @@ from candor.core.target import (
     Example,
     Probe,
 )
-from candor.core.text import Edit
+from candor.core.text import Edit, words_in
 from candor.languages import phrases
 from candor.languages.base import Specification
 from candor.languages.python.editing import answers, docstrings
 from candor.languages.python.inputs.shrinking import precondition_against
 from candor.languages.python.parsed import ParsedFunction
 from candor.languages.python.spec.examples import is_direct_call
+from candor.languages.python.syntax.known_names import PROBE_FALLBACKS
 from candor.languages.python.syntax.snippets import (
     free_names,
     parse_expression,
     try_parse,
+)
+
+# With or without a message, which the example ignores.
+_RAISING = re.compile(
+    r"(?:(?:should )?raises? ([\w.]+)|((?:[\w.]*[A-Z.]\w*)?(?:Error|Exception)|StopIteration))"
+    r"(?:[(:].*)?"
 )
 
 
@@ -45,21 +53,26 @@ class PythonAnswers:
     def _add_doctest(self, lines: list[str]) -> list[Edit]:
         """With the imports that a probe may take for granted, and `doctest` does not."""
         tree = try_parse("\n".join(line[4:] for line in lines if line[:4] in (">>> ", "... ")))
-        imports = self._parsed.scope.imports_for(free_names(tree) if tree else set(), {})[0]
-        return self._docstring.append(answers.setup_lines(list(imports)) + lines)
+        missing = self._undefined(tree) if tree else set()
+        imports = sorted(PROBE_FALLBACKS[name] for name in missing if name in PROBE_FALLBACKS)
+        return self._docstring.append(answers.setup_lines(imports) + lines)
 
-    def add_result(self, probe: Probe, value: str) -> list[Edit]:
+    def _undefined(self, tree: ast.AST) -> set[str]:
+        return free_names(tree) - self._parsed.scope.names - set(vars(builtins))
+
+    def add_result(self, probe: Probe, value: str, seen: Sequence[Outcome] = ()) -> list[Edit]:
         value = value.strip()
-        if raises := re.fullmatch(r"(?:raises? )?((?:[A-Z]\w*)?(?:Error|Exception))", value):
-            return self.add_outcome(probe, Outcome("raised", message=raises[1]), ())
+        if raises := _RAISING.fullmatch(value):
+            return self.add_outcome(probe, Outcome("raised", message=raises[1] or raises[2]), seen)
         node = parse_expression(value)
-        if node is None or isinstance(node, ast.Name):
+        given = {*PROBE_FALLBACKS, *words_in(probe.source)}
+        if node is None or isinstance(node, ast.Name) or self._undefined(ast.Expr(node)) - given:
             raise InputError(
                 f"{value!r} is not a Python value. Give one such as 3, 'text' or [1, 2], or "
                 "the name of an exception."
             )
         *setup, call = probe.source.split("\n")
-        lines = answers.typed_lines(call, node, self._parsed.header)
+        lines = answers.typed_lines(call, node, self._parsed.header, seen)
         return self._add_doctest(answers.setup_lines(setup) + lines)
 
     def exclusion(self, probe: Probe) -> str:

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from candor.core.table import Outcome
 from candor.core.target import Probe
@@ -15,6 +16,7 @@ from candor.languages.python.syntax.snippets import parse_expression
 _LONGEST_VALUE = 160
 _FACTS_WITHOUT_RIVALS = 3
 _LITERALS = (ast.Constant, ast.List, ast.Tuple, ast.UnaryOp, ast.USub, ast.Load)
+_LAZY = re.compile(r"[\w.\"']*(?:Iterator|Generator)\b")
 
 # An expression and its value.
 Facts = dict[str, Value]
@@ -25,9 +27,8 @@ def doctest_for(
 ) -> list[str]:
     *setup, call = probe.source.split("\n")
     if chosen.kind == "raised":
-        return setup_lines(setup) + _raising(
-            awaited(call, header), chosen.message, any_message=True
-        )
+        before, call = _finished(call, header, rivals)
+        return setup_lines(setup) + before + _raising(call, chosen.message, any_message=True)
     facts = distinguishing_facts(chosen, rivals)
     wanted = {word for place in facts for word in _roots(place)}
     assignments, names, call = with_named_arguments(call, header, wanted, words_in(probe.source))
@@ -43,14 +44,37 @@ def doctest_for(
     return lines
 
 
-def typed_lines(call: str, node: ast.expr, header: Header) -> list[str]:
+def typed_lines(call: str, node: ast.expr, header: Header, seen: Sequence[Outcome]) -> list[str]:
     """A value that the user typed. It stands as the output only if a prompt spells it so."""
+    before, call = _finished(call, header, seen)
     parts = list(ast.walk(node))
-    is_literal = all(isinstance(part, _LITERALS) for part in parts)
-    may_be_float = "float" in header.returns and any(
-        type(getattr(part, "value", None)) is int for part in parts
+    has_number = any(type(getattr(part, "value", None)) in (int, float) for part in parts)
+    # 2 equals 2.0 and Decimal(2), and a named tuple a plain one, but each prints in its own way.
+    may_differ = any(_holds(outcome.value, "named", "number") for outcome in seen) or (
+        any(type(getattr(part, "value", None)) is int for part in parts)
+        and ("float" in header.returns or any(_has_float(outcome.value) for outcome in seen))
     )
-    return _result_lines(awaited(call, header), ast.unparse(node), is_literal and not may_be_float)
+    may_differ |= has_number and bool(re.search("Decimal|Fraction", header.returns))
+    if all(isinstance(part, _LITERALS) for part in parts) and not may_differ:
+        with suppress(ValueError):
+            return before + _result_lines(call, repr(ast.literal_eval(node)), is_printed_so=True)
+    # The parentheses that it needs on the right of a comparison.
+    value = ast.unparse(ast.Compare(ast.Name("_"), [ast.Eq()], [node])).removeprefix("_ == ")
+    return before + _result_lines(call, value, is_printed_so=False)
+
+
+def _has_float(value: Value) -> bool:
+    return any(map(_has_float, value.children)) if isinstance(value, Node) else type(value) is float
+
+
+def _finished(call: str, header: Header, seen: Sequence[Outcome]) -> tuple[list[str], str]:
+    """Lines to run first, and a call that awaits the function and draws all that it yields."""
+    tags = {outcome.value.tag for outcome in seen if isinstance(outcome.value, Node)}
+    is_lazy = tags & {"iterator", "generator"} or _LAZY.match(header.returns)
+    if is_lazy and header.is_async:
+        collect = f">>> async def collect(): return [item async for item in {call}]"
+        return [collect], awaited("collect()", header)
+    return [], f"list({call})" if is_lazy else awaited(call, header)
 
 
 def awaited(call: str, header: Header) -> str:
@@ -66,9 +90,10 @@ def _call_lines(call: str, chosen: Outcome, header: Header, has_facts: bool) -> 
     value, lines = chosen.value, list[str]()
     tag = value.tag if isinstance(value, Node) else ""
     if header.is_async and tag == "iterator":
-        lines.append(f">>> async def collect(): return [item async for item in {call}]")
-        call, value = "collect()", Node("list", "", value.children)  # type: ignore[union-attr]
-    call = awaited(call, header)
+        lines, call = _finished(call, header, [chosen])
+        value = Node("list", "", value.children)  # type: ignore[union-attr]
+    else:
+        call = awaited(call, header)
     if isinstance(value, Node) and tag == "generator":
         items, returned = value.children
         drawn = f"[next(items) for _ in range({len(getattr(items, 'children', ()))})]"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from candor.core.target import (
     Candidate,
 )
-from candor.core.text import Edit, edited_part, line_start
+from candor.core.text import Edit, edited_part, indentation, line_end, line_start
 from candor.languages.python.parsed import ParsedFunction
 from candor.languages.python.replies.dependencies import dependencies
 from candor.languages.python.syntax.snippets import (
@@ -16,6 +16,7 @@ from candor.languages.python.syntax.snippets import (
     reindent,
     renamed_dump,
 )
+from candor.languages.python.syntax.stubs import PLACEHOLDER
 
 
 class PythonBodies:
@@ -23,6 +24,12 @@ class PythonBodies:
 
     def __init__(self, parsed: ParsedFunction) -> None:
         self._parsed = parsed
+
+    def draft_start(self, cursor: int) -> int:
+        text = self._parsed.source.text
+        start, end = line_start(text, cursor), line_end(text, cursor)
+        line = text[start:end]
+        return start + len(indentation(line)) if PLACEHOLDER.fullmatch(line.strip()) else cursor
 
     def as_written(self) -> Candidate | None:
         text, first = self._parsed.source.text, self._parsed.definition.statements[0].start_byte

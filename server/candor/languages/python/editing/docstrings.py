@@ -11,12 +11,29 @@ from candor.languages.python.editing.splice import Splicer, comments_above
 from candor.languages.python.spec.examples import NumberedLines
 from candor.languages.python.syntax.escapes import spelled_out
 from candor.languages.python.syntax.outline import Outline
-from candor.languages.python.syntax.parsing import comments_in
+from candor.languages.python.syntax.parsing import STRING, comments_in
 from candor.languages.python.syntax.snippets import parse_expression
 
 _QUOTED = re.compile(r"([a-zA-Z]*)(\"\"\"|'''|\"|')(.*)\2", re.DOTALL)
 _CODE = re.compile(rf"(?:>>> |\.\.\. |pre: |post: |{re.escape(INVALID_MARK)})")
 _ESCAPE = re.compile(r"""\\\\|(?:\\"){3}|(?:\\'){3}""")
+
+
+def _value_of(literal: str) -> str:
+    node = parse_expression(f"({literal})")
+    return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else ""
+
+
+def _escaped(text: str, quote: str) -> str:
+    return escape_hidden(text.replace("\\", "\\\\").replace(quote, f"\\{quote[0]}" * 3))
+
+
+def _parts(literal: str) -> tuple[str, str, str]:
+    """Its prefix, a triple quote, and its inside. Adjacent literals are joined into one."""
+    first = re.match(rf"[a-zA-Z]*(?:{STRING})", literal)
+    if first and first[0] == literal and (quoted := _QUOTED.fullmatch(literal)):
+        return quoted[1], quoted[2][0] * 3, quoted[3]
+    return "", '"""', _escaped(_value_of(literal), '"""')
 
 
 def comment_lines(outline: Outline, target: Target, kept_comments: str) -> NumberedLines:
@@ -37,14 +54,13 @@ def docstring_value(outline: Outline, target: Target) -> NumberedLines:
     if target.docstring is None:
         return []
     literal, first = target.docstring.of(outline.text), outline.line_number(target.docstring.start)
-    node = parse_expression(f"({literal})")
-    if not (isinstance(node, ast.Constant) and isinstance(node.value, str)):
+    if not (value := _value_of(literal)):
         return []
     # Escapes may add or join lines, so prompts are matched by their order.
     rows = enumerate(literal.split("\n"), first)
     numbers = iter([number for number, row in rows for _ in range(row.count(">>>"))])
     lines = []
-    for line in inspect.cleandoc(node.value).split("\n"):
+    for line in inspect.cleandoc(value).split("\n"):
         own = [next(numbers, first) for _ in range(line.count(">>>"))]
         lines.append((own[0] if own else first, line))
     return lines
@@ -53,9 +69,9 @@ def docstring_value(outline: Outline, target: Target) -> NumberedLines:
 def intent_lines(outline: Outline, target: Target, kept_comments: str) -> NumberedLines:
     """The comments around the signature, then the docstring as it was typed."""
     text, lines = outline.text, comment_lines(outline, target, kept_comments)
-    if target.docstring and (quoted := _QUOTED.fullmatch(target.docstring.of(text))):
-        inside = quoted[3]
-        if "r" not in quoted[1].lower():
+    if target.docstring:
+        prefix, _, inside = _parts(target.docstring.of(text))
+        if "r" not in prefix.lower():
             # Other escapes stay as typed: in `f("a\n")` they belong to the inner string.
             inside = _ESCAPE.sub(lambda escape: escape[0][1::2], inside)
         lines += enumerate(inside.split("\n"), outline.line_number(target.docstring.start))
@@ -71,9 +87,7 @@ class DocstringEditor:
     def __init__(self, outline: Outline, target: Target, splicer: Splicer) -> None:
         self._outline, self._target, self._indent = outline, target, splicer.body_indent
         literal = target.docstring.of(outline.text) if target.docstring else '""""""'
-        quoted = _QUOTED.fullmatch(literal) or _QUOTED.fullmatch('""""""')
-        assert quoted
-        self._prefix, self._quote, self._inside = quoted[1], quoted[2][0] * 3, quoted[3]
+        self._prefix, self._quote, self._inside = _parts(literal)
 
     def append(self, lines: list[str]) -> list[Edit]:
         inside = self._inside.rstrip()
@@ -134,8 +148,7 @@ class DocstringEditor:
         return self._rewrite(f"{prefix}{self._quote}{inside}\n{self._indent}{self._quote}")
 
     def _escaped(self, text: str) -> str:
-        plain = text.replace("\\", "\\\\").replace(self._quote, f"\\{self._quote[0]}" * 3)
-        return escape_hidden(plain)
+        return _escaped(text, self._quote)
 
     def _rewrite(self, literal: str) -> list[Edit]:
         target, text = self._target, self._outline.text

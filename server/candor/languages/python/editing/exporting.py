@@ -1,18 +1,22 @@
 """Write a function's examples and contracts as pytest tests."""
 
 import ast
+import builtins
 import doctest
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from keyword import iskeyword
 from pathlib import Path
 from textwrap import indent
 
 from candor.core.table import Outcome
-from candor.core.target import Example, Probe, Source
+from candor.core.target import Example, Probe
 from candor.core.text import words_in
 from candor.core.value import RELATIVE_TOLERANCE, Node, Value
 from candor.languages.base import Specification
-from candor.languages.python.editing.answers import with_named_arguments
+from candor.languages.edits import Test
+from candor.languages.python.editing.answers import awaited, with_named_arguments
 from candor.languages.python.parsed import ParsedFunction
 from candor.languages.python.syntax.header import Header
 from candor.languages.python.syntax.known_names import PROBE_FALLBACKS
@@ -21,53 +25,98 @@ from candor.languages.python.syntax.snippets import (
     FOUR_SPACES,
     free_names,
     parse_expression,
-    try_parse,
 )
 from candor.project.layout import project_root
 from candor.project.pytest_settings import pytest_settings
 from candor.project.test_index import tests_mentioning
 
-_MOST_CONTRACT_INPUTS = 6
+# For a file whose name no `import` statement can spell.
+_LOAD_BY_PATH = """\
+_spec = importlib.util.spec_from_file_location({name!r}, Path(__file__).with_name({file!r}))
+_module = sys.modules[_spec.name] = importlib.util.module_from_spec(_spec)
+_spec.loader.exec_module(_module)"""
 
 
 class PytestExporter:
     def __init__(self, parsed: ParsedFunction, spec: Specification) -> None:
         self._parsed, self._spec = parsed, spec
 
-    def test_bodies(
-        self, examples: Sequence[Example], row: Mapping[Probe, Outcome]
-    ) -> dict[str, str]:
+    def tests(self, examples: Sequence[Example], row: Mapping[Probe, Outcome]) -> list[Test]:
         """The examples are one test, since they share their variables."""
-        header, bodies = self._parsed.header, {}
+        header, tests = self._parsed.header, []
         name = header.name.strip("_")
         if steps := [line for e in examples for line in _assertions(e, row[e.probe])]:
-            bodies[f"test_{name}_examples"] = "\n".join(steps)
+            tests.append(Test(f"test_{name}_examples", "\n".join(steps)))
 
         contracts = [contract for contract in self._spec.contracts if contract.kind == "post"]
         posts = [contract.expression for contract in contracts if not contract.is_decorator]
-        calls = {o.result: p.source for p, o in row.items() if o.result and not p.in_session}
-        chosen = sorted(calls.values(), key=len)[:_MOST_CONTRACT_INPUTS] if contracts else []
-        for number, source in enumerate(chosen, 1):
-            lines = _contract_lines(source, header, posts, _is_lazy(row, source))
-            bodies[f"test_{name}_contract_{number}"] = "\n".join(lines)
-        return bodies
+        calls = {p.source: o for p, o in row.items() if o.result and not p.in_session}
+        for source in sorted(calls if contracts else (), key=len):
+            is_lazy = _tag(calls[source].value) in ("iterator", "generator")
+            tests.append(_contract_test(f"test_{name}_contract", source, header, posts, is_lazy))
+        return list(dict.fromkeys(tests))
 
-    def test_file(self, bodies: Mapping[str, str]) -> tuple[Path, str]:
-        parsed = self._parsed
-        return _test_file(parsed.source, parsed.target.name, parsed.scope.names, bodies)
+    def probe(self, test: Test) -> Probe:
+        assignments = (f"{name} = {value}" for name, value in test.arguments)
+        return Probe("\n".join([*assignments, test.body]), step=0)
+
+    def test_file(self, tests: Sequence[Test]) -> tuple[Path, str]:
+        """Beside the tests that import its package already, or else where pytest can import it."""
+        source, defined = self._parsed.source, self._parsed.scope.names
+        assert source.path
+        modules, root = Modules(source), project_root(source.path)
+        functions = list(_functions(tests))
+        needed = free_names(ast.parse("\n".join(functions)))
+        imports = {PROBE_FALLBACKS[word] for word in needed - defined if word in PROBE_FALLBACKS}
+        own, parts = sorted(needed & defined), modules.name.split(".")
+        is_found = source.path.stem in (parts[-1], "__init__")
+        folder, lines = modules.top, []
+        if is_found and all(part.isidentifier() and not iskeyword(part) for part in parts):
+            patterns = pytest_settings(source.path).file_patterns
+            neighbours = tests_mentioning(parts[0], root, source, patterns) if root else []
+            folder = neighbours[0].parent if neighbours else folder
+            imports |= {f"import {modules.name}"} if parts[0] in needed - defined else set()
+            lines = [f"from {modules.name} import {', '.join(own)}"] * bool(own)
+        elif is_found:
+            imports.add("import importlib")
+            lines = [f"_module = importlib.import_module({modules.name!r})"]
+        else:
+            folder = source.path.parent
+            imports |= {"import importlib.util", "import sys", "from pathlib import Path"}
+            lines = [_LOAD_BY_PATH.format(name=modules.name, file=source.path.name)]
+        if lines and lines[0].startswith("_"):
+            lines += [f"{name} = _module.{name}" for name in own]
+        ordered = sorted(imports, key=lambda line: (line.startswith("from"), line))
+        top = "\n\n".join(filter(None, ["\n".join(ordered), "\n".join(lines)]))
+        module = source.path.parent.name if modules.is_package else source.path.stem
+        stem = re.sub(r"\W", "_", f"{module}_{self._parsed.target.name}").lower()
+        return folder / f"test_{stem}.py", "\n\n".join([f"{top}\n", *functions])
 
 
-def _is_lazy(row: Mapping[Probe, Outcome], source: str) -> bool:
-    values = (outcome.value for probe, outcome in row.items() if probe.source == source)
-    return any(
-        isinstance(value, Node) and value.tag in ("iterator", "generator") for value in values
-    )
+def _functions(tests: Sequence[Test]) -> Iterator[str]:
+    alike = defaultdict[tuple[str, tuple[str, ...], str], list[str]](list)
+    for test in tests:
+        names, values = ([pair[side] for pair in test.arguments] for side in (0, 1))
+        row = values[0] if len(values) == 1 else f"({', '.join(values)})"
+        alike[test.name, tuple(names), test.body].append(row)
+    numbers = Counter[str]()
+    for (name, parameters, body), rows in alike.items():
+        numbers[name] += 1
+        title, listed = name + f"_{numbers[name]}" * (numbers[name] > 1), ", ".join(parameters)
+        table = "".join(f"        {row},\n" for row in rows)
+        mark = f'@pytest.mark.parametrize(\n    "{listed}",\n    [\n{table}    ],\n)\n'
+        yield f"{mark * bool(parameters)}def {title}({listed}):\n{indent(body, FOUR_SPACES)}\n"
 
 
 def _assertions(example: Example, outcome: Outcome) -> Iterator[str]:
     source, expected = example.probe.source, example.probe.expected
-    if example.form == "raises":
+    if example.form == "raises" and example.want in vars(builtins):
         yield f"with pytest.raises({example.want}):\n{indent(source, FOUR_SPACES)}"
+    elif example.form == "raises":
+        # A traceback names the class in a way that the test file may not be able to.
+        yield f"with pytest.raises(Exception) as raised:\n{indent(source, FOUR_SPACES)}"
+        name = example.want.rpartition(".")[2]
+        yield f"assert {name!r} in [kind.__name__ for kind in raised.type.__mro__]"
     elif example.form == "runs" or not (example.want or example.form == "doctest"):
         yield source
     elif outcome.expected is not None or _is_literal_output(example, outcome):
@@ -76,8 +125,8 @@ def _assertions(example: Example, outcome: Outcome) -> Iterator[str]:
         yield _equality(ast.unparse(last), expected or "", outcome)
     else:
         yield "with contextlib.redirect_stdout(io.StringIO()) as shown:"
-        is_echoed = outcome.echo and parse_expression(source)
-        yield indent(f"print(repr({source}))" if is_echoed else source, FOUR_SPACES)
+        echoed = outcome.echo and parse_expression(source)
+        yield indent(f"print(repr({ast.unparse(echoed)}))" if echoed else source, FOUR_SPACES)
         held = example.probe.doctest
         assert held
         known = (f"doctest.{flag}" for flag in held.flags if hasattr(doctest, flag))
@@ -107,42 +156,23 @@ def _tag(value: Value) -> str:
     return value.tag if isinstance(value, Node) else ""
 
 
-def _contract_lines(source: str, header: Header, posts: list[str], is_lazy: bool) -> Iterator[str]:
+def _contract_test(title: str, source: str, header: Header, posts: list[str], is_lazy: bool) -> Test:
     *setup, call = source.split("\n")
-    used = words_in(" ".join(posts))
+    used, every = words_in(" ".join(posts)), {parameter.name for parameter in header.parameters}
     own = {parameter.name: parameter for parameter in header.parameters if parameter.name in used}
-    assignments, names, call = with_named_arguments(call, header, set(own), set())
-    yield from (*setup, *assignments)
+    assignments, names, call = with_named_arguments(call, header, every, set())
+    pairs = [(name, value) for name, _, value in (line.partition(" = ") for line in assignments)]
+    # pytest keeps the name `request` for itself.
+    is_apart = bool(setup) or "request" in dict(pairs)
+    lines = [*setup, *assignments] if is_apart else []
     for name, parameter in own.items():
         if names.get(name) != name:
-            yield f"{name} = {names.get(name) or parameter.default or '()'}"
+            lines.append(f"{name} = {names.get(name) or parameter.default or '()'}")
     copies = ", ".join(f"{name}=copy.deepcopy({name})" for name in own)
     for alias in sorted(used & {"old", "__old__"} - own.keys()):
-        yield f"{alias} = types.SimpleNamespace({copies})"
+        lines.append(f"{alias} = types.SimpleNamespace({copies})")
     results = sorted(used & {"result", "__return__", "_"} - own.keys())
-    yield "".join(f"{name} = " for name in results) + (f"list({call})" if is_lazy else call)
-    yield from (f"assert {post}" for post in posts)
-
-
-def _test_file(
-    source: Source, name: str, defined: set[str], bodies: Mapping[str, str]
-) -> tuple[Path, str]:
-    """Beside the tests that import its package already, or else where pytest can import it."""
-    assert source.path
-    modules, root = Modules(source), project_root(source.path)
-    package = modules.name.partition(".")[0]
-    patterns = pytest_settings(source.path).file_patterns
-    neighbours = tests_mentioning(package, root, source, patterns) if root else []
-    folder = neighbours[0].parent if neighbours else modules.top
-    tests = [f"def {title}():\n{indent(body, FOUR_SPACES)}\n" for title, body in bodies.items()]
-    trees = filter(None, map(try_parse, bodies.values()))
-    needed = {word for tree in trees for word in free_names(tree)}
-    imports = {PROBE_FALLBACKS[word] for word in needed - defined if word in PROBE_FALLBACKS}
-    if package in needed - defined:
-        imports.add(f"import {modules.name}")
-    own = f"from {modules.name} import {', '.join(sorted(needed & defined))}" * bool(
-        needed & defined
-    )
-    top = "\n\n".join(filter(None, ["\n".join(sorted(imports)), own]))
-    stem = re.sub(r"\W", "_", f"{modules.name.rpartition('.')[2]}_{name}").lower()
-    return folder / f"test_{stem}.py", "\n\n".join([f"{top}\n", *tests])
+    call = f"list({call})" if is_lazy else awaited(call, header)
+    lines.append("".join(f"{name} = " for name in results) + call)
+    lines += [f"assert {post}" for post in posts]
+    return Test(title, "\n".join(lines), () if is_apart else tuple(pairs))

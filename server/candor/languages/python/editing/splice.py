@@ -23,10 +23,12 @@ _FILE_HEADING = re.compile(r"#!|#.*coding[:=]")
 def comments_above(text: str, offset: int) -> int:
     """Where the comment lines that sit directly on the line at `offset` begin."""
     start = line_start(text, offset)
+    margin = len(indentation(text[start : line_end(text, start)]))
     while start:
         above = line_start(text, start - 1)
         line = text[above:start]
-        if not line.lstrip().startswith("#") or _FILE_HEADING.match(line):
+        # A deeper one ends the function before.
+        if not line[: margin + 1].lstrip().startswith("#") or _FILE_HEADING.match(line):
             break
         start = above
     return start

@@ -71,7 +71,8 @@ def docstring_of(node: Node) -> Node | None:
     first = next((child for child in node.named_children if not child.is_extra), None)
     if first and first.type == "expression_statement" and first.named_child_count == 1:
         literal = first.named_children[0]
-        if literal.type in ("string", "concatenated_string"):
+        inner = code_in(literal)[0] if literal.type == "parenthesized_expression" else literal
+        if inner.type in ("string", "concatenated_string"):
             return literal
     return None
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import tree_sitter_python
@@ -22,6 +23,9 @@ _TOKEN = re.compile(rf"(?P<comment>#.*)|(?P<newline>\n)|\\\n|{STRING}|\w+|\S")
 _STATEMENT_KEYWORD = re.compile(r"[ \t]*(?:async def|def|class|return|import|raise|while|try)\b")
 _CLAUSE = re.compile(r"(?:else|elif|except|finally)\b")
 _DEFINITION = re.compile(r"(?:async\s+def|def|class)\s")
+_OPENS_BLOCK = re.compile(
+    r"(?:async\s+)?(?:if|elif|else|for|while|with|try|except|finally|case)\b.*:", re.DOTALL
+)
 _LEADING = re.compile(r"([ \t]*)(\S?)")
 
 
@@ -44,10 +48,22 @@ def parse(text: str) -> Syntax:
     if not root.has_error:
         return Syntax(root, ())
     broken = tuple(_broken_statements(masked, list(_logical_lines(masked))))
-    return Syntax(_parse(apply_edits(masked, placeholders(masked, broken))), broken)
+    return Syntax(_parse(apply_edits(masked, _blanked(masked, broken))), broken)
 
 
 def placeholders(text: str, broken: tuple[Span, ...]) -> list[Edit]:
+    """For broken statements, and for empty blocks, which tree-sitter accepts and Python not."""
+    lines = [*_logical_lines(text), _Line(Span(0, 0), 0)]
+    colons = (
+        line.span.end
+        for line, following in pairwise(lines)
+        if _OPENS_BLOCK.fullmatch(text, *line.span) and following.indent <= line.indent
+    )
+    empty = (Span(at, at) for at in colons if not any(span.holds(at) for span in broken))
+    return _blanked(text, broken) + [Edit(span, " pass") for span in empty]
+
+
+def _blanked(text: str, broken: tuple[Span, ...]) -> list[Edit]:
     def blank(statement: str) -> str:
         inside = re.sub(r".", " ", statement[1:-1])
         return f"({inside})" if len(statement) > 1 else "0"

@@ -19,12 +19,13 @@ _MODIFIED = re.compile(r"^\s*(?:del\s+)?(\w+)(?:[.\[]|\s*[-+*/%|&^<>]+=)", re.MU
 
 
 class PythonReferences:
-    def __init__(self, deleted: Mapping[Path, str]) -> None:
-        """An import of a `deleted` file still leads to it."""
-        self._deleted = deleted
+    def __init__(self, unsaved: Mapping[Path, str]) -> None:
+        """`unsaved` texts outrank the disk, so an import of a deleted file can still lead to it."""
+        self._unsaved = unsaved
         self._modules: dict[Path, Modules] = {}
 
-    def bindings(self, path: Path, text: str) -> dict[str, list[str]]:
+    @staticmethod
+    def bindings(path: Path, text: str) -> dict[str, list[str]]:
         """Imports of every name are under `*`."""
         outline, found = outline_of(text), defaultdict[str, list[str]](list)
         variables, docstring = set[str](), docstring_of(outline.root)
@@ -65,10 +66,12 @@ class PythonReferences:
                         break
                     origin, rest = f"{origin}.{rest[0]}", rest[1:]
 
+    def text_of(self, path: Path) -> str:
+        return self._unsaved.get(path) or read_source(path) or ""
+
     def _modules_of(self, path: Path) -> Modules:
         if path not in self._modules:
-            source = Source(read_source(path) or "", path, unsaved=self._deleted)
-            self._modules[path] = Modules(source)
+            self._modules[path] = Modules(Source(self.text_of(path), path, unsaved=self._unsaved))
         return self._modules[path]
 
 

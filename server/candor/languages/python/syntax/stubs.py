@@ -8,7 +8,7 @@ from tree_sitter import Node
 from candor.core.target import State
 from candor.languages.python.syntax.parsing import span_of
 
-_PLACEHOLDER = re.compile(r"pass|\.\.\.|raise\s+NotImplemented(?:Error)?\s*(?:\(.*\))?", re.DOTALL)
+PLACEHOLDER = re.compile(r"pass|\.\.\.|raise\s+NotImplemented(?:Error)?\s*(?:\(.*\))?", re.DOTALL)
 _DECLARING = re.compile(r"@[\w.]*\b(?:abstract\w*|overload)\b")
 _HOOK_NAME = re.compile(
     r"_*(?:(?:on|before|after|pre|post)_\w+|\w*hook|no_?op|set_?up\w*|tear_?down\w*)", re.IGNORECASE
@@ -36,7 +36,7 @@ class Surroundings(NamedTuple):
 
 def is_placeholder(statement: Node, text: str) -> bool:
     simple = statement.type in ("pass_statement", "expression_statement", "raise_statement")
-    return simple and bool(_PLACEHOLDER.fullmatch(text, *span_of(statement)))
+    return simple and bool(PLACEHOLDER.fullmatch(text, *span_of(statement)))
 
 
 def classify(function: Surroundings) -> State:

@@ -72,6 +72,8 @@ class Jobs:
 
     def add(self, request: Request) -> Job:
         job = Job(request)
+        for early in (other for other in list(self._unfinished) if other.request.is_early):
+            early.monitor.cancel()
         if any(not other.monitor.cancelled for other in list(self._unfinished)):
             job.monitor.report("Waiting for the model, which another request is using")
         self._unfinished.append(job)
@@ -103,6 +105,8 @@ class Jobs:
 
     def _draw(self, job: Job) -> None:
         job.monitor.check()
+        if job.request.is_early and not (self._resident and self._resident.holds(job.request)):
+            return
         loading = _Everyone(lambda: [j for j in list(self._unfinished) if j.model == job.model])
         resident = self._resident = self._resident or _new_resident(job.request, loading)
         try:

@@ -16,6 +16,8 @@ class Request:
     folder: Path
     settings: Settings
     batch: Batch
+    # Nobody waits for it: it loads no model, keeps none loaded, and yields to any other request.
+    is_early: bool = False
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,7 @@ _POLLS_A_START = 10
 
 def ask(address: Address, request: Request, monitor: ProgressMonitor) -> Generator[Sample]:
     """Hanging up cancels the request."""
-    with _connect(address, monitor) as connection:
+    with _connect(address, monitor, may_start=not request.is_early) as connection:
         try:
             connection.send(request)
             while True:
@@ -65,13 +65,15 @@ def ask(address: Address, request: Request, monitor: ProgressMonitor) -> Generat
             ) from error
 
 
-def _connect(address: Address, monitor: ProgressMonitor) -> Connection:
+def _connect(address: Address, monitor: ProgressMonitor, may_start: bool) -> Connection:
     started: subprocess.Popen[bytes] | None = None
     with tempfile.TemporaryFile(dir=address.record.parent) as log:
         for poll in range(_polls()):
             # There may be no process, or one that is starting, leaving or dead.
             with suppress(OSError, EOFError, ValueError, KeyError, AuthenticationError):
                 return _greet(address, monitor)
+            if not may_start:
+                raise ModelError("The model's process is not running.")
             if started and started.returncode:
                 raise _start_failure(log, started.returncode)
             if poll % _POLLS_A_START == 0 and not (started and started.returncode is None):

@@ -28,22 +28,27 @@ class Resident:
     def is_loaded(self) -> bool:
         return self._engine is not None
 
+    def holds(self, request: Request) -> bool:
+        return self._loaded == self._wanted(request)
+
+    def _wanted(self, request: Request) -> tuple[Path, str]:
+        device = request.settings.device
+        has_failed = device == "auto" and request.folder in self._failed_on_gpu
+        return conversion_path(request.folder), "cpu" if has_failed else choose_device(device)
+
     def unload(self) -> None:
         self._engine = self._loaded = None
         release_memory()
         torch.cuda.empty_cache()
 
     def load(self, request: Request, monitor: ProgressMonitor) -> Engine:
-        settings = request.settings
-        has_failed = settings.device == "auto" and request.folder in self._failed_on_gpu
-        device = "cpu" if has_failed else choose_device(settings.device)
-        wanted = (conversion_path(request.folder), device)
+        settings, wanted = request.settings, self._wanted(request)
         if self._engine and self._loaded == wanted:
             return self._engine
         self.unload()
         monitor.report(f"Loading {request.name}")
         try:
-            self._engine = load_engine(request.folder, replace(settings, device=device), monitor)
+            self._engine = load_engine(request.folder, replace(settings, device=wanted[1]), monitor)
         except GpuError as error:
             self._leave_gpu(request, error.cause)
         else:

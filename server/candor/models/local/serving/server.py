@@ -44,7 +44,8 @@ class _Server:
         while True:
             if job := self._jobs.next(_IDLE_POLL_SECONDS):
                 self._jobs.run(job)
-                unload_at = max(unload_at, time.time() + 60 * job.request.settings.idle_minutes)
+                if not job.request.is_early:
+                    unload_at = max(unload_at, time.time() + 60 * job.request.settings.idle_minutes)
                 deadline = unload_at if self._jobs.has_model else 0.0
                 continue
             self._door.acquire()
