@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
-import { provideDiffs } from "./editor";
+import { applyDiff, provideDiffs } from "./diffs";
+import { Panel, PANEL_ACTION } from "./panel";
 import { Server } from "./server";
 import { Setup } from "./setup";
 import { StatusBar } from "./status";
@@ -9,22 +10,25 @@ let server: Server | undefined;
 export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel("Candor", { log: true });
   const status = new StatusBar();
-  const running = new Server(context, log, status, {
+  const panel = new Panel(vscode.Uri.joinPath(context.extensionUri, "media"));
+  const running = new Server(context, log, status, panel, {
+    askForKey: () => setup.askForKey(),
     chooseModel: (model) => setup.chooseModel(model),
     offerPyTorch: () => setup.offerPyTorch(),
   });
   const setup: Setup = new Setup(context, log, running);
   server = running;
 
+  const atCursor = (command: string) => async () => {
+    const editor = vscode.window.activeTextEditor;
+    if (editor && (await setup.ensureServer())) {
+      const { line, character } = editor.selection.end;
+      await vscode.commands.executeCommand(command, { uri: editor.document.uri.toString(), position: { line, character } });
+    }
+  };
   const commands: Record<string, () => unknown> = {
-    generateHere: async () => {
-      const editor = vscode.window.activeTextEditor;
-      if (editor && (await setup.ensureServer())) {
-        const { line, character } = editor.selection.end;
-        const place = { uri: editor.document.uri.toString(), position: { line, character } };
-        await vscode.commands.executeCommand("candor.generate", place);
-      }
-    },
+    generateHere: atCursor("candor.generate"),
+    evidenceHere: atCursor("candor.showEvidence"),
     cancelAll: () => running.isRunning && vscode.commands.executeCommand("candor.cancel", {}),
     setUp: () => setup.run(),
     openSample: () => setup.openSample(),
@@ -38,7 +42,11 @@ export function activate(context: vscode.ExtensionContext): void {
   context.subscriptions.push(
     log,
     status,
+    panel,
     provideDiffs(),
+    vscode.commands.registerCommand("candor.applyDiff", applyDiff),
+    vscode.commands.registerCommand(PANEL_ACTION, (index: number) => panel.act(index)),
+    vscode.window.onDidChangeTextEditorSelection((change) => running.cursorMoved(change)),
     ...Object.entries(commands).map(([name, run]) => vscode.commands.registerCommand(`candor.${name}`, run)),
     vscode.workspace.onDidGrantWorkspaceTrust(() => running.restart()),
     vscode.workspace.onDidChangeConfiguration(async (change) => {
@@ -53,5 +61,5 @@ export function activate(context: vscode.ExtensionContext): void {
 }
 
 export async function deactivate(): Promise<void> {
-  await server?.stop();
+  await server?.close();
 }

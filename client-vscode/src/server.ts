@@ -1,17 +1,25 @@
+import * as fs from "node:fs";
 import * as os from "node:os";
+import * as path from "node:path";
 import * as vscode from "vscode";
 import { LanguageClient, State } from "vscode-languageclient/node";
-import { listen, middleware } from "./editor";
+import { showDiff } from "./diffs";
+import { askFor, listen, middleware, reveal } from "./editor";
 import { findCandor } from "./install";
 import { lendModels } from "./models";
+import type { Evidence, Panel } from "./panel";
 import { chosenSettings } from "./settings";
 import type { Status, StatusBar } from "./status";
 
 export const API_KEY = "apiKey";
 const LANGUAGES = ["python", "javascript", "javascriptreact", "typescript", "typescriptreact"];
 
-/** What the server may need of the user before it can use a local model. */
+// The hover's links. Neither changes anything until the user has typed an answer.
+const HOVER_COMMANDS = ["candor.answer", "candor.showEvidence"];
+
+/** What the server may need of the user before it can use a model. */
 interface Consent {
+  askForKey(): Promise<void>;
   chooseModel(model: string): Promise<boolean>;
   offerPyTorch(): Promise<boolean>;
 }
@@ -20,11 +28,14 @@ interface Consent {
 export class Server {
   private client: LanguageClient | undefined;
   private queue: Promise<void> = Promise.resolve();
+  /** Where the server keeps its results, so that they outlive it until this window closes. */
+  private readonly results = fs.mkdtempSync(path.join(os.tmpdir(), "candor-results-"));
 
   constructor(
     private readonly context: vscode.ExtensionContext,
     private readonly log: vscode.LogOutputChannel,
     private readonly status: StatusBar,
+    private readonly panel: Panel,
     private readonly consent: Consent,
   ) {}
 
@@ -39,7 +50,7 @@ export class Server {
       .then(() => this.start())
       .catch((error: unknown) => {
         this.log.error(String(error));
-        this.status.show({ state: "failed", detail: "The server did not start. Check the setting candor.path." });
+        this.status.show({ state: "failed", text: "did not start", detail: "The server did not start. Check the setting candor.path." });
       });
     return this.queue;
   }
@@ -55,7 +66,39 @@ export class Server {
     return this.queue;
   }
 
-  async stop(): Promise<void> {
+  /** The server starts on a stub before it is asked. */
+  async cursorMoved({ textEditor: { document, selection } }: vscode.TextEditorSelectionChangeEvent): Promise<void> {
+    if (this.isRunning && LANGUAGES.includes(document.languageId)) {
+      const { line, character } = selection.active;
+      await this.client?.sendNotification("candor/cursor", { uri: document.uri.toString(), position: { line, character } });
+    }
+  }
+
+  async close(): Promise<void> {
+    // The window may not wait for the server to end.
+    fs.rmSync(this.results, { recursive: true, force: true });
+    await this.stop();
+  }
+
+  /** A command's prompt may stay open for longer than its document, or the server, lasts. */
+  private async execute(command: string, details: { uri?: string; prompt?: string }): Promise<unknown> {
+    const { prompt, ...rest } = details;
+    const text = prompt && (await askFor(prompt));
+    if (prompt && !text) {
+      return undefined;
+    }
+    await this.settled();
+    if (details.uri && !["candor.cancel", "candor.accepted"].includes(command)) {
+      await reveal(details.uri);
+    }
+    const parameters = { command, arguments: [{ ...rest, ...(text ? { text } : {}) }] };
+    return this.client?.sendRequest("workspace/executeCommand", parameters).catch((error: unknown) => {
+      // A crash has a message of its own.
+      this.log.warn(String(error));
+    });
+  }
+
+  private async stop(): Promise<void> {
     const client = this.client;
     this.client = undefined;
     await client?.dispose().catch((error: unknown) => {
@@ -66,7 +109,7 @@ export class Server {
   private async start(): Promise<void> {
     const command = await findCandor(this.context);
     if (!command) {
-      this.status.show({ state: "missing" });
+      this.status.show({ state: "missing", text: "set up" });
       return;
     }
     this.log.info(`Starting ${command}`);
@@ -80,9 +123,11 @@ export class Server {
       {
         documentSelector: LANGUAGES.map((language) => ({ language })),
         outputChannel: this.log,
-        initializationOptions: { extensions: true, trusted: vscode.workspace.isTrusted },
+        initializationOptions: { extensions: true, trusted: vscode.workspace.isTrusted, keepIn: this.results },
+        markdown: { isTrusted: { enabledCommands: HOVER_COMMANDS } },
         middleware: {
           ...middleware,
+          executeCommand: (name, [details = {}]) => this.execute(name, details as object),
           workspace: {
             ...middleware.workspace,
             configuration: ({ items }) => Promise.all(items.map((item) => chosenSettings(item.scopeUri))),
@@ -96,12 +141,31 @@ export class Server {
     client.onNotification("candor/status", (status: Status) => {
       this.status.show(status);
     });
+    client.onNotification("candor/showDiff", showDiff);
+    client.onNotification("candor/evidence", (evidence: Evidence) => {
+      this.panel.show(evidence);
+    });
+    client.onNotification("candor/setApiKey", () => this.consent.askForKey());
     client.onRequest<boolean, never>("candor/chooseModel", ({ model }: { model: string }) => this.consent.chooseModel(model));
     client.onRequest<boolean, never>("candor/installPyTorch", () => this.consent.offerPyTorch());
-    client.onDidChangeState(({ newState }) => {
-      const states = { [State.Running]: "idle", [State.Starting]: "starting" } as Record<State, string | undefined>;
-      this.status.show({ state: states[newState] ?? "stopped" });
+    let hasCrashed = false;
+    client.onDidChangeState(({ oldState, newState }) => {
+      const state = newState === State.Running ? "idle" : newState === State.Starting ? "starting" : "stopped";
+      this.status.show({ state, text: state === "idle" ? "ready" : state });
+      if (newState === State.Running && hasCrashed) {
+        void this.tellOfCrash();
+      }
+      hasCrashed ||= oldState === State.Running && this.client === client;
     });
     await client.start();
+  }
+
+  private async tellOfCrash(): Promise<void> {
+    const message =
+      "Candor's server stopped, and has been restarted. Your answers and results are kept; " +
+      "if a request was under way, ask again.";
+    if (await vscode.window.showWarningMessage(message, "Show Log")) {
+      this.log.show();
+    }
   }
 }

@@ -1,4 +1,5 @@
 /** The first run: install, choose a model, try a sample. */
+import * as fs from "node:fs/promises";
 import * as vscode from "vscode";
 import { findCandor, installCandor, installPyTorch, isOwnCandor } from "./install";
 import { nameOf } from "./models";
@@ -6,18 +7,11 @@ import { API_KEY, type Server } from "./server";
 
 const OFFERED = "offeredInstall";
 const AUTO_DOWNLOAD = "SmolLM3 (6.2 GB) if 5.1 GB of memory is free, else SmolLM2 (3.4 GB; needs 3.1 GB)";
-const SAMPLE = `def count_words(text: str) -> int:
-    """Return the number of words in text, which are separated by whitespace.
 
-    >>> count_words("to be  or not")
-    4
-    >>> count_words("")
-    0
-    """
-    `;
+type Kind = "local" | "endpoint" | "editor";
 
 export class Setup {
-  private hasAgreedToDownload = false;
+  private agreedToDownload: string | undefined;
   private addingPyTorch: Promise<boolean> | undefined;
 
   constructor(
@@ -35,8 +29,8 @@ export class Setup {
   }
 
   async run(): Promise<void> {
-    this.hasAgreedToDownload = false;
-    if ((await this.ensureServer()) && (await this.chooseModel("auto"))) {
+    this.agreedToDownload = undefined;
+    if ((await this.ensureServer()) && (await this.chooseModel(this.modelOf("local") || "auto"))) {
       await this.openSample();
     }
   }
@@ -52,7 +46,7 @@ export class Setup {
 
   /** Whether there is now an endpoint or a model of the editor's, or consent to download `model`. */
   async chooseModel(model: string): Promise<boolean> {
-    if (this.hasAgreedToDownload && model === "auto") {
+    if (this.agreedToDownload === model) {
       return true;
     }
     const editors = {
@@ -74,8 +68,8 @@ export class Setup {
       return this.askForEditorsModel();
     }
     if (choice === local) {
-      this.hasAgreedToDownload = model === "auto";
-      await save({ endpoint: undefined, ...(model === "auto" ? { model: undefined } : {}) });
+      this.agreedToDownload = model;
+      await this.save({ endpoint: undefined, model: model === "auto" ? undefined : model });
     }
     return choice === local || (choice === endpoint && (await this.askForEndpoint()));
   }
@@ -100,8 +94,11 @@ export class Setup {
   }
 
   async openSample(): Promise<void> {
-    const document = await vscode.workspace.openTextDocument({ language: "python", content: SAMPLE });
-    const end = document.positionAt(SAMPLE.length);
+    const page = await fs.readFile(this.context.asAbsolutePath("media/ask.md"), "utf8");
+    // The very code that the walkthrough shows, with the cursor waiting in its body.
+    const content = `${/```python\n(.*?)```/s.exec(page)?.[1] ?? ""}    `;
+    const document = await vscode.workspace.openTextDocument({ language: "python", content });
+    const end = document.positionAt(content.length);
     await vscode.window.showTextDocument(document, { selection: new vscode.Range(end, end) });
     await vscode.commands.executeCommand("candor.generateHere");
   }
@@ -116,7 +113,7 @@ export class Setup {
     }
     const choice = await vscode.window.showQuickPick(models, { title: "Which of the editor's models?", ignoreFocusOut: true });
     if (choice) {
-      await save({ model: `editor:${choice.description}`, endpoint: undefined });
+      await this.save({ model: `editor:${choice.description}`, endpoint: undefined });
     }
     return Boolean(choice);
   }
@@ -129,13 +126,27 @@ export class Setup {
       ignoreFocusOut: true,
     });
     const prompt = "The model's name on that server. Leave it empty to let Candor choose.";
-    const model = endpoint && (await vscode.window.showInputBox({ prompt, ignoreFocusOut: true }));
+    const model = endpoint && (await vscode.window.showInputBox({ prompt, value: this.modelOf("endpoint"), ignoreFocusOut: true }));
     if (!endpoint || model === undefined) {
       return false;
     }
-    await save({ endpoint, model: model || undefined });
+    await this.save({ endpoint, model: model || undefined });
     await this.askForKey();
     return true;
+  }
+
+  /** The model that is set for that kind of provider, or was when the user last left it. */
+  private modelOf(kind: Kind): string {
+    const now = chosen();
+    return now.kind === kind ? now.model : this.context.globalState.get(`model.${kind}`, "");
+  }
+
+  private async save(values: Record<string, string | undefined>): Promise<void> {
+    const { kind, model } = chosen();
+    await this.context.globalState.update(`model.${kind}`, model);
+    for (const [key, value] of Object.entries(values)) {
+      await vscode.workspace.getConfiguration("candor").update(key, value, vscode.ConfigurationTarget.Global);
+    }
   }
 
   private offerInstall(): Promise<boolean> {
@@ -151,8 +162,8 @@ export class Setup {
       return await install(this.context, this.log);
     } catch (error) {
       const cause = error instanceof Error ? error.message : String(error);
-      void vscode.window.showErrorMessage(`${name} could not be installed: ${cause}`, "Show Log").then((chosen) => {
-        if (chosen) {
+      void vscode.window.showErrorMessage(`${name} could not be installed: ${cause}`, "Show Log").then((button) => {
+        if (button) {
           this.log.show();
         }
       });
@@ -161,8 +172,9 @@ export class Setup {
   }
 }
 
-async function save(values: Record<string, string | undefined>): Promise<void> {
-  for (const [key, value] of Object.entries(values)) {
-    await vscode.workspace.getConfiguration("candor").update(key, value, vscode.ConfigurationTarget.Global);
-  }
+function chosen(): { kind: Kind; model: string } {
+  const configuration = vscode.workspace.getConfiguration("candor");
+  const model = configuration.get<string>("model", "auto");
+  const kind = /^editor:.*\//.test(model) ? "editor" : configuration.get("endpoint") ? "endpoint" : "local";
+  return { kind, model: ["auto", "none"].includes(model) ? "" : model };
 }

@@ -62,12 +62,17 @@ def _by_counts(checks: Checks) -> tuple[int, str]:
     agreement = f"{checks.agreeing} of {count(checks.passing, 'passing candidate')} agree"
     if missed := checks.tests - checks.tests_passed:
         level = 1 + (2 * missed > checks.tests)
-        return level, f"{agreement}, but {missed} of {count(checks.tests, 'result')} surprised the model"
+        return (
+            level,
+            f"{agreement}, but {missed} of {count(checks.tests, 'result')} surprised the model",
+        )
     return int(2 * checks.agreeing <= checks.passing), agreement
 
 
 def row_line(row: Row) -> str:
-    return f"{shorten(row.call, 200)} → {shorten(row.result, 200)}" + f"  ({ASSUMED})" * row.is_assumed
+    return (
+        f"{shorten(row.call, 200)} → {shorten(row.result, 200)}" + f"  ({ASSUMED})" * row.is_assumed
+    )
 
 
 def unspecified(report: Report) -> str:

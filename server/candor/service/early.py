@@ -1,5 +1,6 @@
 """Start before being asked: read a stub's prompt into the model, and load its module."""
 
+import asyncio
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -12,6 +13,8 @@ from candor.languages.base import Function
 from candor.languages.sessions import SandboxSession
 from candor.models.base import Model
 from candor.service.queue import RequestQueue
+
+_KEPT_SECONDS = 120
 
 
 class _Handover(ProgressMonitor):
@@ -41,6 +44,7 @@ class EarlyStart:
     def __init__(self, queue: RequestQueue) -> None:
         self._queue, self._monitor = queue, ProgressMonitor()
         self._warm: _Warm | None = None
+        self._expiry: asyncio.TimerHandle | None = None
 
     async def begin(self, function: Function, settings: Settings, is_trusted: bool) -> None:
         """Does nothing unless the model is local and loaded. A request would report any failure."""
@@ -48,6 +52,7 @@ class EarlyStart:
             return
         self.stop()
         monitor = self._monitor = ProgressMonitor()
+        self._expiry = asyncio.get_running_loop().call_later(_KEPT_SECONDS, self.stop)
 
         def work(model: Model) -> None:
             if self._read_prompt(function, settings, model, monitor) and is_trusted:
@@ -56,13 +61,19 @@ class EarlyStart:
         with suppress(CandorError, CancelledError):
             await self._queue.run(work, settings, monitor)
 
+    @property
+    def is_under_way(self) -> bool:
+        return self._expiry is not None and not self._monitor.cancelled
+
     def pause(self) -> None:
         """What has been done so far stays."""
         self._monitor.cancel()
 
     def stop(self) -> None:
         self.pause()
-        if self._warm:
+        if self._expiry:
+            self._expiry.cancel()
+            self._expiry = None
             self._queue.later(self.close)
 
     def close(self) -> None:
@@ -94,7 +105,9 @@ class EarlyStart:
 
         return model.read_ahead(Prompt(function, settings).batch(0, 1, ["code"]), monitor)
 
-    def _load_module(self, function: Function, settings: Settings, monitor: ProgressMonitor) -> None:
+    def _load_module(
+        self, function: Function, settings: Settings, monitor: ProgressMonitor
+    ) -> None:
         self.close()
         own = _Handover()
         own.follow(monitor)

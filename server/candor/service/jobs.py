@@ -52,7 +52,9 @@ class Activity:
 
     @property
     def stage(self) -> str:
-        return self.message + f", waiting for {self._remote}" * bool(self._remote and self.is_stalled)
+        return self.message + f", waiting for {self._remote}" * bool(
+            self._remote and self.is_stalled
+        )
 
     @property
     def summary(self) -> str:

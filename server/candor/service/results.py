@@ -125,7 +125,7 @@ class Result:
     answered: Subject | None = None
     ghost: Ghost | None = None
     # What is still to do once ghost text is taken. Each is done once, so that undo is not fought.
-    tidying: frozenset[Literal["placeholder", "imports"]] = frozenset()
+    tidying: frozenset[str] = frozenset()
     was_accepted: bool = False
     # The user asked to see a best attempt that Candor does not back.
     is_revealed: bool = False
@@ -166,7 +166,11 @@ class Result:
 
     def standing(self, function: Function) -> Standing | None:
         """None when the report no longer says anything about this function."""
-        body, ghost, is_same = body_of(function), self.ghost, stated(function) == self.subject.stated
+        body, ghost, is_same = (
+            body_of(function),
+            self.ghost,
+            stated(function) == self.subject.stated,
+        )
         is_filled = bool(body.strip()) and (
             _squeezed(body) == _squeezed(self.final_body) or bool(ghost and ghost.is_all_in(body))
         )

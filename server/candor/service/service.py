@@ -178,7 +178,9 @@ class Service:
         """A job is wasted once its own function has changed."""
         for place, job in list(self.jobs.items()):
             text, subject = self._front_end.text_of(place.uri), job.subject
-            if text is None or not subject.is_gone(self._front_end.function_at(place, subject), text):
+            if text is None or not subject.is_gone(
+                self._front_end.function_at(place, subject), text
+            ):
                 continue
             if job.is_asked and not job.monitor.cancelled:
                 self._front_end.warn(f"Stopped work on {place.name}, since it has changed.")
@@ -220,7 +222,9 @@ class Service:
         self._proofs.pause()
         self.early.pause()
         # One that the user let pass is put again.
-        self._answers = {q: a for q, a in self._answers.items() if not a.done() or a.result() is not None}
+        self._answers = {
+            q: a for q, a in self._answers.items() if not a.done() or a.result() is not None
+        }
         shown, loop = progress or self._front_end.progress(), asyncio.get_running_loop()
 
         def show(message: str) -> None:
@@ -259,7 +263,9 @@ class Service:
             self._fail(place, str(error))
         except Exception:
             log.exception("The request for %s failed", place.name)
-            self._fail(place, f"The request for {place.name} failed inside Candor. The log has details.")
+            self._fail(
+                place, f"The request for {place.name} failed inside Candor. The log has details."
+            )
         finally:
             clock.cancel()
             progress.end()

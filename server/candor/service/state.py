@@ -47,7 +47,9 @@ class State:
         if self.last and self.standing in ("open", *standings):
             return self.last
         what = "code that it calls" if self.standing == "outdated" else "it"
-        raise InputError(f"Generate {self.target.name} again: {what} has changed since that result.")
+        raise InputError(
+            f"Generate {self.target.name} again: {what} has changed since that result."
+        )
 
     def dialogue(self, call: str | None = None) -> Dialogue:
         """What a `call` should give can be said however late, while the signature is the same."""

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from lsprotocol import types
 
-from candor.core.report import Question, Report
+from candor.core.report import Question, Report, Row
 from candor.core.target import Candidate
 from candor.core.text import shorten
 from candor.frontends.lsp.diagnostics import diagnostics_of
-from candor.frontends.lsp.session import Session, View
+from candor.frontends.lsp.session import Session, View, command
+from candor.service.dialogue import can_be_example
 from candor.service.results import Place, Result
 
 _SCORES = re.compile(r"score|objective|fitness")
@@ -18,9 +20,9 @@ _MOST_OBJECTIVES = 3
 Offers = Iterator[types.CodeAction]
 
 
-def command(title: str, name: str, place: Place, **details: object) -> types.Command:
-    argument = {"uri": place.uri, "function": place.name, "ordinal": place.ordinal, **details}
-    return types.Command(title=title, command=f"candor.{name}", arguments=[argument])
+def correction(place: Place, row: Row, title: str) -> types.Command:
+    prompt = f"What should {shorten(row.call, 200)} give? A value, or an exception's name."
+    return command(title, "answer", place, call=row.call, prompt=prompt)
 
 
 class Actions:
@@ -38,7 +40,12 @@ class Actions:
             yield from self._of_result(result)
             return
         if view.result and view.standing == "accepted":
-            yield from self._of_postconditions(view.result.report, is_open=False)
+            yield from self._of_evidence(view.result.report)
+        if view.result and view.standing == "outdated":
+            yield self._action("Run the candidates again", "generate")
+            if question := view.result.report.question:
+                yield from self._answers(question)
+            return
         yield from self._of_note()
         if view.target.state in ("stub", "hook"):
             yield self._action(f"Generate {view.target.short_name} with Candor", "generate")
@@ -46,12 +53,15 @@ class Actions:
             yield from self._tools()
 
     def _action(self, title: str, name: str, **details: object) -> types.CodeAction:
-        run = command(title, name, self._view.place, **details)
-        return types.CodeAction(
-            title, types.CodeActionKind.QuickFix, self._diagnostics, command=run
-        )
+        return self._running(command(title, name, self._view.place, **details))
 
-    def _insertion(self, title: str, candidate: Candidate) -> types.CodeAction:
+    def _running(self, run: types.Command) -> types.CodeAction:
+        kind = types.CodeActionKind.QuickFix
+        return types.CodeAction(run.title, kind, self._diagnostics, command=run)
+
+    def _insertion(self, title: str, candidate: Candidate, **details: object) -> types.CodeAction:
+        if not self._client.checks_versions:
+            return self._action(title, "apply", **details)
         edit = self._client.workspace_edit(
             self._view.document, self._view.function.bodies.edits(candidate)
         )
@@ -61,7 +71,6 @@ class Actions:
         report, action = result.report, self._action
         if report.verdict == "suggest" and report.best:
             yield self._insertion("Apply Candor's suggestion", report.best)
-        yield from self._of_postconditions(report, is_open=True)
         if report.question:
             yield from self._answers(report.question)
         if report.verdict != "suggest" and report.best:
@@ -69,10 +78,11 @@ class Actions:
                 yield action("Show the best attempt anyway", "showBest")
             else:
                 title = "Show the best attempt anyway (inserts it; Candor does not back it)"
-                yield self._insertion(title, report.best)
-        for index, other in enumerate(report.alternatives[:3]):
+                yield self._insertion(title, report.best, anyway=True)
+        yield from self._of_evidence(report)
+        for other in report.alternatives[:3]:
             title = f"Show alternative: {shorten(other.call, 50)} → {shorten(other.outcome, 30)}"
-            yield action(title, "showAlternative", index=index)
+            yield action(title, "showAlternative", alternative=[other.call, other.outcome])
         if self._client.is_rich:
             yield action("Refine…", "refine", prompt="One sentence to add to the docstring")
         if report.verdict == "unverified":
@@ -83,52 +93,54 @@ class Actions:
         for example in filter(None, [report.failed_example, *unusable]):
             title = f"Ignore the example {shorten(example.probe.source, 50)}"
             yield action(title, "ignoreExample", step=example.probe.step)
-        for index, (example, output) in enumerate(report.misspelled):
+        for example, output in report.misspelled:
             title = f"Respell {shorten(example.want, 40)} as {shorten(output, 40)}"
-            yield action(title, "respellExample", index=index)
-        if report.attempts:
-            yield action("Show the attempts", "showAttempts")
+            yield action(title, "respellExample", step=example.probe.step)
         yield action("Dismiss", "dismiss")
 
-    def _of_postconditions(self, report: Report, is_open: bool) -> Offers:
-        for index, condition in enumerate(report.postconditions):
-            text, against = shorten(condition.expression, 60), condition.counterexample
-            if condition.origin == "contract":
-                continue
-            title = (
-                f"Fix against {shorten(against, 40)}: require"
-                if against
-                else "Adopt as a contract:"
-            )
-            if is_open or not against:
-                yield self._action(f"{title} {text}", "adopt", index=index)
-            yield self._action(f"Reject the postcondition {text}", "reject", index=index)
+    def _of_evidence(self, report: Report) -> Offers:
+        is_rich = self._client.is_rich
+        for row in report.behaviour if is_rich else ():
+            title = f"This row is wrong: {shorten(row.call, 50)} → {shorten(row.result, 30)}…"
+            yield self._running(correction(self._view.place, row, title))
+        for expression in (c.expression for c in report.postconditions if c.origin != "contract"):
+            text = shorten(expression, 60)
+            yield self._action(f"Adopt as a contract: {text}", "adopt", expression=expression)
+            yield self._action(f"Reject the postcondition {text}", "reject", expression=expression)
+        if is_rich or report.attempts:
+            yield self._action(f"Show the {'evidence' if is_rich else 'attempts'}", "showEvidence")
 
     def _answers(self, question: Question) -> Offers:
-        call, action, function = shorten(question.call, 60), self._action, self._view.function
+        call, answers = shorten(question.call, 60), self._view.function.answers
+        action = partial(self._action, call=question.call)
         for index, option in enumerate(question.options):
             verb = "Confirm the example" if question.prose and not index else "Answer"
-            yield action(f"{verb}: {call} → {shorten(option.label, 60)}", "answer", option=index)
+            title = f"{verb}: {call} → {shorten(option.label, 60)}"
+            yield action(title, "answer", option=index, label=option.label)
         if self._client.is_rich:
             yield action("Answer: something else…", "answer", prompt=f"What should {call} give?")
-        if not any(
-            function.answers.usual_error in outcome.exception[:1] for outcome in question.outcomes
-        ):
-            title = f"Answer: {call} should raise {function.answers.usual_error}"
-            yield action(title, "answer", text=function.answers.usual_error)
-        exclusion = shorten(function.answers.exclusion(question.probe), 50)
-        yield action(f"Answer: {call} is not a valid input (adds `{exclusion}`)", "invalidInput")
+        if not any(answers.usual_error in outcome.exception[:1] for outcome in question.outcomes):
+            title = f"Answer: {call} should raise {answers.usual_error}"
+            yield action(title, "answer", text=answers.usual_error)
+        yield action(f"Answer: {self._invalid(question)}", "invalidInput")
         yield action("Skip this question", "skip")
+
+    def _invalid(self, question: Question) -> str:
+        exclusion = shorten(self._view.function.answers.exclusion(question.probe), 50)
+        return f"{shorten(question.call, 60)} is not a valid input (adds `{exclusion}`)"
 
     def _of_note(self) -> Offers:
         finding, improvement = self._view.finding, self._view.improvement
         if improvement and improvement.best:
-            yield self._insertion(f"Apply the improvement: {improvement.change}", improvement.best)
+            title = f"Apply the improvement: {improvement.change}"
+            yield self._insertion(title, improvement.best, improvement=True)
         if finding and (question := finding.question):
             call = shorten(question.call, 60)
             theirs, ours = (shorten(option.label, 40) for option in question.options)
             yield self._action(f"Fix with Candor: {call} → {theirs}", "fix", option=0)
-            yield self._action(f"Keep it, and add the example {call} → {ours}", "fix", option=1)
+            if can_be_example(question.outcomes[1]):
+                yield self._action(f"Keep it, and add the example {call} → {ours}", "fix", option=1)
+            yield self._action(f"Keep it: {self._invalid(question)}", "ruleOut")
         elif finding and finding.verdict in ("refuted", "suspect"):
             against = f" against {shorten(finding.input, 60)}" if finding.input else ""
             yield self._action(f"Fix with Candor{against}", "fix")

@@ -14,8 +14,9 @@ from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
 from candor.core.settings import Settings, load_settings
-from candor.core.text import Edit, diff_lines, shorten, without_links
+from candor.core.text import Edit, shorten, without_links
 from candor.frontends.lsp.documents import Document, path_of
+from candor.languages.choose import BY_SUFFIX
 
 _REPLY_SECONDS = 5
 
@@ -39,6 +40,8 @@ class Client:
         self._initial = _setting_values(params.initialization_options)
         self._pushed: dict[str, object] = {}
         self.is_trusted = self._initial.get("trusted", True) is True
+        keep_in = self._initial.get("keep_in")
+        self.keep_in = Path(keep_in) if isinstance(keep_in, str) else None
         # It implements the messages in docs/editors.md, as our VS Code extension does.
         self.is_rich = self._initial.get("extensions") is True
 
@@ -67,7 +70,7 @@ class Client:
         if self.can("workspace.did_change_watched_files.dynamic_registration"):
             appearing = types.WatchKind.Create | types.WatchKind.Delete
             watchers = [
-                types.FileSystemWatcher("**/*.py"),
+                types.FileSystemWatcher(f"**/*.{{{','.join(s[1:] for s in BY_SUFFIX)}}}"),
                 types.FileSystemWatcher("**", appearing),
             ]
             options = types.DidChangeWatchedFilesRegistrationOptions(watchers)
@@ -88,21 +91,17 @@ class Client:
         plain = without_links("\n".join(shorten(line, 1000) for line in (message, *details)))
         self._server.window_show_message(types.ShowMessageParams(kind, f"Candor: {plain}"))
 
-    async def agrees(self, question: str) -> bool:
-        yes, no = types.MessageActionItem("Yes"), types.MessageActionItem("No")
-        params = types.ShowMessageRequestParams(
-            types.MessageType.Info, f"Candor: {question}", [yes, no]
-        )
+    async def choice(
+        self, message: str, *buttons: str, kind: types.MessageType = types.MessageType.Info
+    ) -> str | None:
+        """The button that the user pressed, if any."""
+        items = list(map(types.MessageActionItem, buttons))
+        plain = without_links(shorten(message, 1000))
+        params = types.ShowMessageRequestParams(kind, f"Candor: {plain}", items)
         with suppress(JsonRpcException):
             answer = await self._server.window_show_message_request_async(params)
-            return answer is not None and answer.title == yes.title
-        return False
-
-    def show_diff(self, title: str, before: str, after: str) -> None:
-        if self.is_rich:
-            self.notify("showDiff", title=title, before=before, after=after)
-        else:
-            self.tell(title, details=diff_lines(before, after)[2:])
+            return answer.title if answer else None
+        return None
 
     async def show_file(self, path: Path) -> None:
         if self.can("window.show_document.support"):
@@ -135,6 +134,11 @@ class Client:
     async def apply(self, document: Document, edits: Sequence[Edit], label: str) -> bool:
         params = types.ApplyWorkspaceEditParams(self.workspace_edit(document, edits), label)
         return (await self._server.workspace_apply_edit_async(params)).applied
+
+    @property
+    def checks_versions(self) -> bool:
+        """Whether it refuses an edit that was made for an older text. VS Code's actions do not."""
+        return self.can("workspace.workspace_edit.document_changes") and not self.is_rich
 
     def publish(self, uri: str, diagnostics: list[types.Diagnostic]) -> None:
         params = types.PublishDiagnosticsParams(uri, diagnostics)

@@ -1,9 +1,11 @@
 """Open documents, and the one place where the protocol's positions meet our offsets."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
+from urllib.parse import unquote
 
 from lsprotocol import types
 from pygls.uris import to_fs_path
@@ -15,6 +17,8 @@ from candor.languages.base import Language
 from candor.languages.choose import BY_EDITOR_NAME
 
 _BOM = "\ufeff"
+# The sides of the diffs that we show.
+_DIFF_SCHEME = "candor-diff:"
 
 
 class Document:
@@ -113,7 +117,7 @@ class Documents(Workspace):
         """None unless it is open and in a language that we know."""
         opened = self.get_text_document(uri)
         language = BY_EDITOR_NAME.get(opened.language_id or "")
-        if language is None:
+        if language is None or uri.startswith(_DIFF_SCHEME):
             return None
         known = self._snapshots.get(uri)
         if known is None or known.raw is not opened.source or known.version != opened.version:
@@ -162,6 +166,10 @@ class Documents(Workspace):
         )
         unsaved = {file: other.text for other in others if (file := path_of(other.uri))}
         return Source(document.text, path, tuple(preamble), unsaved, self.watched, self.revision)
+
+
+def name_of(uri: str) -> str:
+    return unquote(re.split("[/:]", uri.partition("#")[0])[-1])
 
 
 def path_of(uri: str) -> Path | None:

@@ -1,36 +1,59 @@
 """Ghost text: what to show where, and the edits that finish the job once it is accepted."""
 
+import re
+
 from candor.core.text import Edit, Span, line_end, line_start, shared_length
 from candor.frontends.lsp.session import View
-from candor.service.results import body_of, body_with
+from candor.service.results import Ghost, body_of, stated
 
 # VS Code draws no longer ghost text.
 LONGEST_GHOST = 5000
+TIDYING = frozenset(("placeholder", "imports"))
 
 
-def ghost_edit(view: View, cursor: int, insert_only: bool) -> Edit | None:
-    """Imports ride inside the body, so the code is right even if `tidying` never runs.
+def ghost_edit(view: View, cursor: int, insert_only: bool) -> tuple[Edit, Ghost | None] | None:
+    """With the ghost to remember, unless this only goes on with the last one.
 
-    VS Code draws ghost text only if it replaces nothing but indentation; so with `insert_only`
-    it follows a placeholder such as `pass`, which `tidying` removes.
+    Imports ride inside the body, so the code is right even if `tidying` never runs. VS Code draws
+    ghost text only if it replaces nothing but indentation; so with `insert_only` it follows a
+    placeholder such as `pass`, which `tidying` removes.
     """
     result, function, text = view.result, view.function, view.document.text
     if result is None or result.offer is None or result.subject.body is not None:
         return None
     body = view.target.body
-    if view.standing == "typing":
-        typed = text[body.start : cursor]
-        fits = cursor >= body.end and result.ghost_body.startswith(typed)
-        return Edit(Span(cursor, cursor), result.ghost_body[len(typed) :]) if fits else None
+    if view.standing == "typing" and result.ghost:
+        typed, rest = text[body.start : cursor], text[cursor : body.end]
+        whole = next((one for one in result.ghost.beginnings if one.startswith(typed)), None)
+        fits = whole and not rest.removesuffix(result.ghost.after).strip()
+        return (Edit(Span(cursor, cursor), whole[len(typed) :]), None) if whole and fits else None
     if view.standing != "open":
         return None
-    *earlier, edit = function.bodies.body_edits(function.bodies.self_contained(result.offer))
-    if earlier:
+    *earlier, whole_edit = function.bodies.body_edits(function.bodies.self_contained(result.offer))
+    # No statement can follow a placeholder on the signature's own line.
+    if earlier or (insert_only and function.language == "Python" and _is_on_one_line(view)):
         return None
+    edit, (start, end), new = whole_edit, whole_edit.span, whole_edit.text
     if not function.is_draft:
-        edit = _placed(text, body, edit.text, cursor, insert_only)
-    result.ghost_body, result.awaits_tidying = body_with(function, [edit]), True
-    return edit
+        edit = _placed(text, body, new, cursor, insert_only)
+        old = body.of(text)
+        is_after = insert_only and not new.startswith(old + "\n")
+        cleared = new.removesuffix("\n" + _code_of(old, new)) if is_after else None
+        end = body.end
+    elif insert_only and start != end and function.bodies.draft_start(end) == start:
+        margin = line_start(text, start) - 1
+        edit, cleared = Edit(Span(end, end), text[margin:start] + new), text[body.start : margin]
+    else:
+        cleared = None
+    before, after = text[body.start : edit.span.start], text[edit.span.end : body.end]
+    cleared = before if cleared is None else cleared + text[end : edit.span.start]
+    return edit, Ghost(before, edit.text, after, cleared)
+
+
+def _is_on_one_line(view: View) -> bool:
+    return view.document.text[view.target.body.start : view.target.body.end].partition("\n")[
+        0
+    ].strip()[:1] not in ("", "#")
 
 
 def _placed(text: str, body: Span, new: str, cursor: int, insert_only: bool) -> Edit:
@@ -60,22 +83,42 @@ def _code_of(old: str, new: str) -> str:
     return "\n".join(lines)
 
 
-def tidying(view: View) -> list[Edit]:
-    """Once for each showing, so that an undo is not fought."""
-    result = view.result
-    if not (result and result.awaits_tidying and result.report.best):
-        return []
-    if not result.holds_ghost(view.function):
-        return []
-    result.awaits_tidying = False
-    edits = view.function.bodies.top_edits(result.report.best)
+def tidying(view: View) -> tuple[list[Edit], frozenset[str]]:
+    """The edits, and which steps of the result's `tidying` they are."""
+    result, text, body = view.last, view.document.text, view.target.body
+    ghost, best = (result.ghost, result.report.best) if result else (None, None)
+    if not (result and result.tidying and ghost and best):
+        return [], frozenset()
+    if stated(view.function) != result.subject.stated or view.standing in ("open", "outdated"):
+        return [], frozenset()
     old, new = body_of(view.function), result.final_body
-    # The line break before a closing brace is no part of a body, and is there already.
-    if view.document.text.startswith(new[len(new.rstrip()) :], view.target.body.end):
-        new = new.rstrip()
-    if old != new:
-        head = shared_length(old, new)
-        tail = shared_length(old[head:][::-1], new[head:][::-1])
-        body = view.target.body
-        edits.append(Edit(Span(body.start + head, body.end - tail), new[head : len(new) - tail]))
-    return edits
+    taken = (one.rstrip() for one in ghost.beginnings if text.startswith(one.rstrip(), body.start))
+    if ghost.is_all_in(old):
+        # The line break before a closing brace is no part of a body, and is there already.
+        new = new.rstrip() if text.startswith(new[len(new.rstrip()) :], body.end) else new
+    elif beginning := next(taken, None):
+        old, new = beginning, new.removesuffix(ghost.after).rstrip()
+    elif "placeholder" in result.tidying and _follows_placeholder(old, ghost):
+        placeholder = ghost.before.rstrip()
+        cleared = ghost.cleared.removesuffix(ghost.before[len(placeholder) :])
+        return _replacing(body.start, placeholder, cleared), frozenset(["placeholder"])
+    else:
+        return [], frozenset()
+    return view.function.bodies.top_edits(best) + _replacing(body.start, old, new), TIDYING
+
+
+def _follows_placeholder(body: str, ghost: Ghost) -> bool:
+    """Whether at least the first word of the ghost text does."""
+    placeholder, first = ghost.before.rstrip(), re.search(r"\w+", ghost.text)
+    if not (first and body.startswith(placeholder) and body.endswith(ghost.after)):
+        return False
+    typed = body.removeprefix(placeholder).removesuffix(ghost.after)
+    return typed.lstrip().startswith(ghost.text[: first.end()].lstrip())
+
+
+def _replacing(start: int, old: str, new: str) -> list[Edit]:
+    """Only the lines that differ, so that the cursor stays where it is."""
+    tail = shared_length(old[::-1], new[::-1])
+    head = shared_length(old[: len(old) - tail], new[: len(new) - tail])
+    span = Span(start + head, start + len(old) - tail)
+    return [Edit(span, new[head : len(new) - tail])] if old != new else []

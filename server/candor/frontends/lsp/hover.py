@@ -1,22 +1,29 @@
-"""A result as Markdown that reads in five seconds."""
+"""A result as Markdown that reads in five seconds: the chance first, then what the code does."""
 
+import json
 import re
+from urllib.parse import quote
+
+from lsprotocol import types
 
 from candor.core.finding import Finding
-from candor.core.improvement import Improvement
 from candor.core.report import Report
 from candor.core.text import count, shorten
+from candor.frontends.lsp.actions import correction
+from candor.frontends.lsp.session import View, command
 from candor.frontends.wording import (
+    ASSUMED,
     NO_POSTCONDITION,
+    STALE,
     VERDICT_TITLES,
     axes,
-    chance,
+    cost,
+    likelihood,
     standing_of,
+    unspecified,
     what_was_run,
 )
-from candor.service.results import Standing
 
-STALE = "The function, or something that it calls, was edited after Candor ran it."
 _MOST_DIVERGING_LINES = 2
 
 
@@ -31,37 +38,72 @@ def _code(source: str) -> str:
     return f"{fence} {source} {fence}"
 
 
-def hover_text(report: Report, standing: Standing, beside_diagnostic: bool) -> str:
-    title = f"**Candor: {VERDICT_TITLES[report.verdict]}**"
-    if standing == "stale":
-        blocks = [f"**Candor: stale.** {STALE}", f"Before that: {_text(report.reason)}"]
+def _cell(source: str) -> str:
+    """A bar ends a cell even inside a code span."""
+    return _text(shorten(source, 90)) if "|" in source else _code(source)
+
+
+def _link(run: types.Command) -> str:
+    # VS Code decodes the address twice.
+    arguments = json.dumps(run.arguments).replace("%", r"\u0025")
+    return f"[{run.title}](command:{run.command}?{quote(arguments, safe='')})"
+
+
+def hover_text(view: View, report: Report, has_links: bool, beside_diagnostic: bool) -> str:
+    is_stale = view.standing in ("stale", "outdated")
+    more = " · " + _link(command("All evidence", "showEvidence", view.place)) if has_links else ""
+    title = f"Candor: {VERDICT_TITLES[report.verdict]}"
+    if is_stale:
+        blocks = [f"**Candor: stale.** {STALE}{more}", f"Before that: {_text(report.reason)}"]
+    elif report.verdict == "suggest":
+        chance = f", {likelihood(report)}** ({report.guarantee})" if likelihood(report) else "**"
+        blocks = [f"**{title}{chance}{more}  \n{_text(report.reason)}"]
     elif beside_diagnostic:
-        blocks = [title]
+        blocks = [f"**{title}**{more}"]
     else:
-        blocks = [f"{title}. {_text(report.reason)}"]
-        blocks.append(
-            _text(chance(report)) if report.verdict == "suggest" else _text(report.remedy)
-        )
-    blocks.append(_uncertainties(report))
-    blocks.append(what_was_run(report.checks))
+        blocks = [f"**{title}**{more}  \n{_text(report.reason)}", _text(report.remedy)]
+    blocks.append(_behaviour(view, report, can_correct=has_links and not is_stale))
+    blocks += [_text(unspecified(report)), _uncertainties(report)]
     if report.verdict == "suggest":
-        listed = (f"- {_code(c.expression)} {_text(standing_of(c))}" for c in report.postconditions)
-        blocks.append("\n".join(listed) or NO_POSTCONDITION)
-    blocks.append(_divergence(report))
+        listed = [f"- {_code(c.expression)} {_text(standing_of(c))}" for c in report.postconditions]
+        blocks.append("\n".join(["**Postconditions**", *listed]) if listed else NO_POSTCONDITION)
+    blocks.append("" if report.behaviour else _divergence(report))
+    small_print = (
+        report.basis * (report.verdict == "suggest"),
+        what_was_run(report.checks),
+        cost(report),
+    )
+    blocks += ["---", "  \n".join(map(_text, filter(None, small_print)))]
     return "\n\n".join(filter(None, blocks))
 
 
-def note_text(note: Finding | Improvement) -> str:
-    if isinstance(note, Finding):
-        return f"**Candor: {note.verdict}.** {_text(note.reason)}"
-    return f"**Candor:** {_text(note.summary)}"
+def note_text(view: View) -> str:
+    if view.improvement:
+        return f"**Candor:** {_text(view.improvement.summary)}"
+    assert isinstance(view.note, Finding)
+    if view.is_note_stale:
+        return f"**Candor: stale.** {STALE}\n\nBefore that: {_text(view.note.reason)}"
+    return f"**Candor: {view.note.verdict}.** {_text(view.note.reason)}"
+
+
+def _behaviour(view: View, report: Report, can_correct: bool) -> str:
+    lines = ["| Call | Result | |", "|:--|:--|:--|"] if report.behaviour else []
+    for row in report.behaviour:
+        notes = [f"*{ASSUMED}*"] * row.is_assumed
+        notes += [_link(correction(view.place, row, "Wrong?"))] * can_correct
+        lines.append(f"| {_cell(row.call)} | {_cell(row.result)} | {' '.join(notes)} |")
+    return "\n".join(lines)
 
 
 def _uncertainties(report: Report) -> str:
-    """Side by side, since VS Code shows about ten lines."""
+    """Side by side, since VS Code shows about twelve lines."""
     columns = [
-        (f"{a.name.title()} uncertainty&emsp;", ":--", f"{a.bar} {a.number}", f"{a.phrase}&emsp;")
-        for a in axes(report.uncertainty)
+        (
+            f"{a.name.title()} uncertainty&emsp;",
+            ":--",
+            f"{a.rating}{': ' * bool(a.rating)}{a.reason}&emsp;",
+        )
+        for a in axes(report)
     ]
     return "\n".join(f"| {' | '.join(row)} |" for row in zip(*columns, strict=True))
 
@@ -81,8 +123,3 @@ def _divergence(report: Report) -> str:
     )
     marked = [f"- {_code(line)}" for line in own[:_MOST_DIVERGING_LINES]]
     return "\n".join([summary + " They diverge at:" * bool(marked), *marked])
-
-
-def summary_line(report: Report) -> str:
-    parts = [f"{a.name[:3]} {a.number or 'n/a'}" for a in axes(report.uncertainty)]
-    return " · ".join(parts + [shorten(c.expression, 40) for c in report.postconditions[:1]])

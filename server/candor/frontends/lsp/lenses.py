@@ -6,10 +6,9 @@ from lsprotocol import types
 
 from candor.core.report import Report
 from candor.core.target import Target
-from candor.frontends.lsp.actions import command
 from candor.frontends.lsp.documents import Document
-from candor.frontends.lsp.session import Session
-from candor.frontends.wording import VERDICT_TITLES
+from candor.frontends.lsp.session import Session, View, command
+from candor.frontends.wording import VERDICT_TITLES, likelihood
 from candor.service.results import Place
 
 
@@ -24,47 +23,48 @@ def code_lenses(session: Session, document: Document) -> Iterator[types.CodeLens
 def _commands(
     session: Session, place: Place, target: Target, is_filled: bool
 ) -> list[types.Command]:
-    if job := session.service.jobs.get(place):
+    service = session.service
+    if job := service.jobs.get(place):
         return [
-            command(f"Candor: {job.message}…", "show", place),
+            command(f"Candor: {job.activity.stage}…", "show", place),
             command("Cancel", "cancel", place),
         ]
-    view = (
-        session.view(place)
-        if place in session.service.results or place in session.service.notes
-        else None
-    )
+    view = session.view(place) if place in service.results or place in service.notes else None
     check = command("Check with Candor", "check", place)
-    if view and view.improvement and not view.open_result:
-        accept = [command("Accept", "apply", place)] if view.improvement.best else []
-        return [command(f"Candor: {view.improvement.summary}", "show", place), *accept]
-    if view and view.finding and not view.open_result:
-        return [command(f"Candor: {view.finding.verdict}", "show", place)]
+    if view and view.note and not view.open_result:
+        return _of_note(view, check)
     if view is None or view.result is None:
-        return (
-            [command("Generate", "generate", place)]
-            if target.state == "stub"
-            else [check] * is_filled
-        )
-    report = view.result.report
+        is_stub = target.state == "stub"
+        return [command("Generate", "generate", place)] if is_stub else [check] * is_filled
     if view.standing == "stale":
         return [command("Candor: evidence is stale", "show", place), check]
-    verdict = command(_headline(report, view.standing == "accepted"), "show", place)
+    if view.standing == "outdated":
+        changed = command("Candor: code that it calls has changed", "show", place)
+        return [changed, command("Run again", "generate", place)]
+    report = view.result.report
+    lenses = [command(_headline(report, view.standing == "accepted"), "show", place)]
     if view.standing == "open" and report.verdict == "suggest":
-        return [verdict, command("Accept", "apply", place)]
-    return [verdict]
+        lenses.append(command("Accept", "apply", place))
+    return lenses + [command("Evidence", "showEvidence", place)] * session.client.is_rich
+
+
+def _of_note(view: View, check: types.Command) -> list[types.Command]:
+    if improvement := view.improvement:
+        since = ", before code that it calls changed" * view.is_note_stale
+        summary = command(f"Candor: {improvement.summary}{since}", "show", view.place)
+        accept = command("Accept", "apply", view.place, improvement=True)
+        return [summary, accept] if improvement.best else [summary]
+    if view.finding:
+        return [command(f"Candor: {view.finding.verdict}", "show", view.place)]
+    return [command("Candor: evidence is stale", "show", view.place), check]
 
 
 def _headline(report: Report, is_accepted: bool) -> str:
     checks = report.checks
     if report.verdict != "suggest":
         return f"Candor: {'not backed' if is_accepted else VERDICT_TITLES[report.verdict].lower()}"
-    parts = [f"Candor: {'checked' if is_accepted else 'suggested'}"]
-    if report.p_correct is not None:
-        parts.append(f"{report.p_correct:.0%} likely right")
+    parts = [f"Candor: {'checked' if is_accepted else 'suggested'}", likelihood(report)]
     if checks.examples:
         parts.append(f"examples {checks.examples_passed}/{checks.examples}")
-    parts.append(
-        f"{checks.agreeing} of {checks.candidates} candidates agree on {checks.inputs} inputs"
-    )
-    return " · ".join(parts)
+    parts.append(f"{checks.agreeing} of {checks.candidates} candidates agree")
+    return " · ".join(filter(None, parts))

@@ -17,7 +17,7 @@ from candor import __version__
 from candor.core.errors import CandorError
 from candor.frontends.lsp.actions import Actions
 from candor.frontends.lsp.client import Client
-from candor.frontends.lsp.commands import HANDLERS, Commands, locate
+from candor.frontends.lsp.commands import NAMES, execute
 from candor.frontends.lsp.documents import Documents, path_of
 from candor.frontends.lsp.hover import hover_text, note_text
 from candor.frontends.lsp.inline import Inline
@@ -42,10 +42,10 @@ class _Protocol(LanguageServerProtocol):
     async def lsp_workspace__execute_command(self, params: types.ExecuteCommandParams) -> None:  # type: ignore[override]
         """Unlike pygls's own, this one hears `$/cancelRequest`."""
         name, arguments = params.command.removeprefix("candor."), (params.arguments or [{}])[0]
-        if name not in HANDLERS or not isinstance(arguments, dict):
+        if name not in NAMES or not isinstance(arguments, dict):
             raise JsonRpcInvalidParams(f"{params.command} is not a command that takes one object")
         try:
-            await self._server.commands.execute(name, arguments)
+            await execute(self._server.session, name, arguments)
         except CandorError as error:
             self._server.session.client.tell(str(error), types.MessageType.Warning)
 
@@ -78,13 +78,14 @@ class Server(LanguageServer):
             types.WORKSPACE_DID_CHANGE_CONFIGURATION: self._configured,
             types.TEXT_DOCUMENT_DID_OPEN: self._opened,
             **dict.fromkeys(edited, lambda _: self.publisher.edited()),
-            types.TEXT_DOCUMENT_DID_CLOSE: lambda p: self.session.forget(p.text_document.uri),
+            types.TEXT_DOCUMENT_DID_CLOSE: lambda p: self.session.closed(p.text_document.uri),
             types.NOTEBOOK_DOCUMENT_DID_CLOSE: self._notebook_closed,
             types.WORKSPACE_DID_CHANGE_WATCHED_FILES: self._files_changed,
             types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS: self._folders_changed,
             types.TEXT_DOCUMENT_HOVER: self._hover,
             types.TEXT_DOCUMENT_CODE_LENS: self._lenses,
             types.TEXT_DOCUMENT_CODE_ACTION: self._actions,
+            "candor/cursor": self._cursor_moved,
             "candor/modelText": lambda piece: self.session.relay.heard(piece.reply, piece.text),
         }
         for method, handler in handlers.items():
@@ -105,14 +106,12 @@ class Server(LanguageServer):
                 self.session.documents.watched = self._first_folders
 
         # Registered only to be announced; `_Protocol` runs them.
-        for name in HANDLERS:
+        for name in NAMES:
             self.command(f"candor.{name}")(lambda: None)
 
     def _initialise(self, params: types.InitializeParams) -> None:
         self.session = Session(self, self.protocol.workspace, Client(self, params, self._flags))
-        self.commands = Commands(self.session)
-        self.inline = Inline(self.session, self.commands)
-        self.publisher = Publisher(self.session, self.commands)
+        self.inline, self.publisher = Inline(self.session), Publisher(self.session)
         folders = (path_of(folder.uri) for folder in params.workspace_folders or ())
         self._first_folders = tuple(filter(None, folders))
         self._is_initialised = True
@@ -125,12 +124,16 @@ class Server(LanguageServer):
 
     def _configured(self, params: types.DidChangeConfigurationParams) -> None:
         self.session.client.settings_pushed(params.settings)
-        self.session.service.failure = self.session.service.model_name = ""
+        self.session.service.failure, self.session.service.model_name = None, ""
         self.publisher.publish()
 
     def _files_changed(self, _: types.DidChangeWatchedFilesParams) -> None:
         self.session.documents.files_changed()
-        self.session.service.invalidate()
+        self.publisher.edited()
+
+    def _cursor_moved(self, params: Any) -> None:
+        position = types.Position(params.position.line, params.position.character)
+        self.inline.cursor_moved(params.uri, position)
 
     def _folders_changed(self, params: types.DidChangeWorkspaceFoldersParams) -> None:
         gone, documents = {path_of(f.uri) for f in params.event.removed}, self.session.documents
@@ -138,15 +141,15 @@ class Server(LanguageServer):
 
     def _notebook_closed(self, params: types.DidCloseNotebookDocumentParams) -> None:
         for cell in params.cell_text_documents:
-            self.session.forget(cell.uri)
+            self.session.closed(cell.uri)
 
     def _hover(self, params: types.HoverParams) -> types.Hover | None:
         uri = params.text_document.uri
         if not any(place.uri == uri for place in self.session.service.known_places):
             return None
-        view, offset = locate(self.session, uri, params.position) or (None, 0)
+        view, offset = self.session.locate(uri, params.position) or (None, 0)
         if view and view.note and not view.open_result and offset <= view.target.signature.end:
-            return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, note_text(view.note)))
+            return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, note_text(view)))
         if view is None or view.result is None or view.standing is None:
             return None
         # In real code, the body's hovers are other servers' to give.
@@ -154,8 +157,9 @@ class Server(LanguageServer):
             return None
         # VS Code puts the diagnostic, which has the reason, in the same box.
         is_marked = view.target.name_span.holds(offset) and view.result.report.verdict != "suggest"
-        beside_diagnostic = self.session.client.is_rich and is_marked and view.standing == "open"
-        text = hover_text(view.result.report, view.standing, beside_diagnostic)
+        is_rich = self.session.client.is_rich
+        beside_diagnostic = is_rich and is_marked and view.standing == "open"
+        text = hover_text(view, view.result.report, is_rich, beside_diagnostic)
         return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, text))
 
     def _lenses(self, params: types.CodeLensParams) -> list[types.CodeLens]:
@@ -165,7 +169,7 @@ class Server(LanguageServer):
     def _actions(self, params: types.CodeActionParams) -> list[types.CodeAction]:
         uri, ends = params.text_document.uri, (params.range.start, params.range.end)
         # A selection may start in the comment above the function.
-        found = next(filter(None, (locate(self.session, uri, at) for at in ends)), None)
+        found = next(filter(None, (self.session.locate(uri, at) for at in ends)), None)
         if found is None:
             return []
         view, offset = found

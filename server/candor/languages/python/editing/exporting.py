@@ -156,7 +156,9 @@ def _tag(value: Value) -> str:
     return value.tag if isinstance(value, Node) else ""
 
 
-def _contract_test(title: str, source: str, header: Header, posts: list[str], is_lazy: bool) -> Test:
+def _contract_test(
+    title: str, source: str, header: Header, posts: list[str], is_lazy: bool
+) -> Test:
     *setup, call = source.split("\n")
     used, every = words_in(" ".join(posts)), {parameter.name for parameter in header.parameters}
     own = {parameter.name: parameter for parameter in header.parameters if parameter.name in used}

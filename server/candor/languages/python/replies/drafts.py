@@ -26,7 +26,6 @@ from candor.languages.python.replies import reading
 from candor.languages.python.replies.prompting import PythonPrompting
 from candor.languages.python.syntax.escapes import spelled_out, string_spans
 from candor.languages.python.syntax.imports import is_standard
-from candor.languages.python.syntax.stubs import PLACEHOLDER
 from candor.languages.python.syntax.snippets import (
     FOUR_SPACES,
     convert_indentation,
@@ -35,6 +34,7 @@ from candor.languages.python.syntax.snippets import (
     parse_indented,
     reindent,
 )
+from candor.languages.python.syntax.stubs import PLACEHOLDER
 
 
 def continuation_of(written: str, whole: str) -> str | None:
@@ -102,7 +102,10 @@ class DraftPrompting(PythonPrompting):
         self._after = text[cursor : max(target.span.end, line_end(text, cursor))]
         # A `pass` that keeps a block from being empty makes way.
         rest, newline, below = self._after.partition("\n")
-        if PLACEHOLDER.fullmatch(rest.rstrip()) and not text[line_start(text, cursor) : cursor].strip():
+        if (
+            PLACEHOLDER.fullmatch(rest.rstrip())
+            and not text[line_start(text, cursor) : cursor].strip()
+        ):
             self._after = newline + below
         self._written = self._parsed.usual(text[target.body.start : cursor])
         last = self._parsed.definition.statements[-1]
