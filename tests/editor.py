@@ -146,6 +146,9 @@ class Editor:
         self.notify("textDocument/didOpen", {"textDocument": item})
         return self.at(uri, text.index("‸") if "‸" in text else len(text.rstrip()))
 
+    def close(self, uri):
+        self.notify("textDocument/didClose", {"textDocument": {"uri": uri}})
+
     def at(self, uri, where):
         offset = self.texts[uri].index(where) if isinstance(where, str) else where
         return {"textDocument": {"uri": uri}, "position": self.position(uri, offset)}
@@ -195,8 +198,25 @@ class Editor:
         self.execute(item["command"])
 
     def execute(self, command, **more):
+        reply = self.begin_command(command, **more).result(500)
+        assert "error" not in reply, reply
+
+    def begin_command(self, command, **more):
         params = {"command": command["command"], "arguments": [command["arguments"][0] | more]}
-        return self.request("workspace/executeCommand", params)
+        return self.begin("workspace/executeCommand", params)
+
+    def titles(self, uri):
+        return [lens["title"] for lens in self.lenses(uri)]
+
+    def messages(self):
+        return [told["message"] for told in self.all_heard("window/showMessage")]
+
+    def status(self, uri):
+        overall = self.all_heard("candor/status")[-1]
+        return overall["documents"].get(uri, overall)
+
+    def action(self, at, words):
+        return next(action for action in self.actions(at) if words in action["title"])
 
     def hover(self, at):
         result = self.request("textDocument/hover", at)
@@ -212,7 +232,7 @@ class Editor:
         return self.request("textDocument/codeAction", params)
 
     def choose(self, at, words, **more):
-        action = next(action for action in self.actions(at) if words in action["title"])
+        action = self.action(at, words)
         return (
             self.apply(action["edit"])
             if "edit" in action

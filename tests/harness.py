@@ -110,6 +110,17 @@ def suggest_file(path: Path, candidates, *arguments, **options):
     return candor("suggest", path, *fixed, *arguments, **options)
 
 
+def passes(path: Path, tool="doctest"):
+    """Whether the real `doctest` or `pytest` runs something in that file, and passes it."""
+    command = [sys.executable, "-B", "-m", tool, "-v", path.name]
+    done = subprocess.run(command, cwd=path.parent, capture_output=True, text=True)
+    return (
+        done.returncode == 0 and "Trying:" in done.stdout
+        if tool == "doctest"
+        else not done.returncode
+    )
+
+
 def eventually(condition, seconds=30):
     deadline = time.monotonic() + seconds
     while not (result := condition()):

@@ -15,7 +15,7 @@ interface Candidate {
 
 interface Details {
   actions: Command[];
-  behaviour: { call: string; result: string; note: string; correct: Command }[];
+  behaviour: { call: string; result: string; note: string; correct: Command | null }[];
   unspecified: string;
   uncertainties: { name: string; bar: string; rating: string; reason: string }[];
   postconditions: { expression: string; standing: string }[];
@@ -113,7 +113,7 @@ export class Panel implements vscode.Disposable {
     const buttons = details.actions.map((action) => html`<p>${this.link(action, "button")}</p>`);
     const rows = behaviour.map(
       ({ call, result, note, correct }) =>
-        html`<tr><td><code>${call}</code></td><td><code>${result}</code> <em>${note}</em></td><td class="action">${this.link(correct)}</td></tr>`,
+        html`<tr><td><code>${call}</code></td><td><code>${result}</code> <em>${note}</em></td><td class="action">${correct ? this.link(correct) : "your example"}</td></tr>`,
     );
     const axes = uncertainties.map(
       ({ name, bar, rating, reason }) =>

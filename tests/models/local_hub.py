@@ -15,6 +15,7 @@ class Hub(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.models: dict[str, Path] = {}
         self.paths: list[str] = []
+        self.resumed_at: list[int] = []
         # Requests whose path holds this get no answer, or half of a file, until `release`.
         self.stall_on: str | None = None
         self.stalled = threading.Event()
@@ -60,12 +61,14 @@ class _Handler(BaseHTTPRequestHandler):
         elif folder:
             files = [{"rfilename": path.name} for path in folder.iterdir()]
             body = json.dumps({"id": name, "sha": COMMIT, "siblings": files}).encode()
-        self.send_response(200 if folder else 403)
-        self.send_header("Content-Length", str(len(body)))
+        start = int(self.headers.get("Range", "bytes=0-")[6:-1])
+        self.server.resumed_at += [start] * bool(start)
+        self.send_response((206 if start else 200) if folder else 403)
+        self.send_header("Content-Length", str(len(body) - start))
         self.send_header("ETag", hashlib.sha256(body).hexdigest())
         self.send_header("X-Repo-Commit", COMMIT)
         self.end_headers()
-        return body
+        return body[start:]
 
     def log_message(self, *_) -> None:
         pass

@@ -201,13 +201,10 @@ def test_a_killed_download_leaves_no_broken_model(hub, gpt2):
     assert has_stalled
     assert cached_model(Settings(model="our/model")) is None
 
-    parts = list(Path(constants.HF_HUB_CACHE).rglob("*.incomplete"))
-    for part in parts:
-        os.utime(part, (0, 0))
     hub.release.set()
     fetched = hub_client.obtain("our/model", ProgressMonitor()).folder / "model.safetensors"
     assert fetched.read_bytes() == (gpt2 / "model.safetensors").read_bytes()
-    assert parts and not any(part.exists() for part in parts)
+    assert not list(Path(constants.HF_HUB_CACHE).rglob("*.incomplete"))
 
 
 def test_a_download_works_with_a_timeout_of_years(hub, gpt2, monkeypatch):
@@ -222,15 +219,24 @@ def test_a_download_works_with_a_timeout_of_years(hub, gpt2, monkeypatch):
     assert cached_model(Settings(model="our/model")) == "our/model"
 
 
-def test_a_cancelled_download_is_not_a_model(hub, gpt2):
+@pytest.mark.parametrize("is_spoiled", [False, True])
+def test_a_cancelled_download_is_not_a_model_and_is_resumed(hub, gpt2, is_spoiled):
     monitor = ProgressMonitor(lambda message: message.endswith(": 33%") and monitor.cancel())
     shutil.copytree(gpt2, large := Path(constants.HF_HUB_CACHE).with_name("large"))
-    os.truncate(large / "model.safetensors", 3 * constants.DOWNLOAD_CHUNK_SIZE)
+    os.truncate(large / "model.safetensors", 30_000_000)
     hub.models["our/model"] = large
     with pytest.raises(CancelledError):
         hub_client.obtain("our/model", monitor)
     assert cached_model(Settings(model="our/model")) is None
-    assert not list(Path(constants.HF_HUB_CACHE).rglob("*.incomplete"))
+    (part,) = Path(constants.HF_HUB_CACHE).rglob("*.incomplete")
+    size = part.stat().st_size
+    if is_spoiled:
+        part.write_bytes(bytes(size))
+        with pytest.raises(ModelError, match="not the file"):
+            hub_client.obtain("our/model", ProgressMonitor())
+    fetched = hub_client.obtain("our/model", ProgressMonitor()).folder / "model.safetensors"
+    assert fetched.read_bytes() == (large / "model.safetensors").read_bytes()
+    assert hub.resumed_at == [size]
 
 
 def test_waiting_for_a_silent_hub_can_be_cancelled(hub):

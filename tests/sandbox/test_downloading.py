@@ -72,7 +72,7 @@ def test_a_terminal_is_asked(tmp_path, fetched, flags, answer):
 
 
 @pytest.mark.parametrize("answer", [{"title": "Yes"}, {"title": "No"}, None])
-def test_the_editor_is_asked_once(fetched, answer):
+def test_the_editor_is_asked_until_it_answers(fetched, answer):
     with (
         MockEndpoint(lambda _: RIGHT[0]) as endpoint,
         Editor([*WITHOUT_NATIVE, "serve"], endpoint=endpoint.url) as editor,
@@ -80,7 +80,8 @@ def test_the_editor_is_asked_once(fetched, answer):
         editor.answers["window/showMessageRequest"] = answer
         for uri in ("untitled:a", "untitled:b"):
             editor.complete(editor.open(DOUBLE, uri))
-        (asked,) = editor.all_heard("window/showMessageRequest")
+        asked, *again = editor.all_heard("window/showMessageRequest")
+    assert len(again) == (answer is None)
     assert "Pyodide" in asked["message"]
     assert bool(fetched) == (answer == {"title": "Yes"})
 

@@ -61,11 +61,8 @@ def _by_counts(checks: Checks) -> tuple[int, str]:
         return 2 * bool(checks.inputs), "no candidate passes"
     agreement = f"{checks.agreeing} of {count(checks.passing, 'passing candidate')} agree"
     if missed := checks.tests - checks.tests_passed:
-        level = 1 + (2 * missed > checks.tests)
-        return (
-            level,
-            f"{agreement}, but {missed} of {count(checks.tests, 'result')} surprised the model",
-        )
+        doubt = f"the model expected otherwise on {missed} of {count(checks.tests, 'call')}"
+        return 1 + (2 * missed > checks.tests), f"{agreement}; {doubt}"
     return int(2 * checks.agreeing <= checks.passing), agreement
 
 

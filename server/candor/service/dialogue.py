@@ -90,6 +90,11 @@ def questions_of(report: Report) -> dict[str, Question]:
     return {question.call: question for question in asked}
 
 
+def is_correctable(row: Row, function: Function) -> bool:
+    """A row that repeats the user's own example is corrected in the docstring."""
+    return all(row.probe.source != example.probe.source for example in function.spec.examples)
+
+
 def _as_question(row: Row) -> Question:
     return Question(Probe(row.probe.source), (Option(row.result, row.outcome, 1),))
 

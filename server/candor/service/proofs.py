@@ -8,6 +8,7 @@ from candor.core.errors import CancelledError, CandorError
 from candor.core.progress import ProgressMonitor
 from candor.core.report import Report
 from candor.features.request import Request
+from candor.service.dialogue import questions_of
 from candor.service.queue import RequestQueue
 from candor.service.results import Place, Result
 
@@ -58,7 +59,8 @@ class Proofs:
             return
         found = "A symbolic search found an input that counts against the suggestion."
         if report.verdict == "suggest" and report.best == before.best:
-            result.report = report
+            result.report, result.history = report, request.after(report).history
+            result.unanswered = result.unanswered | questions_of(report)
         elif result.was_accepted:
             result.report = replace(
                 before,

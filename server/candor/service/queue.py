@@ -46,7 +46,8 @@ class RequestQueue:
         def work(model: Model) -> Report:
             from candor.features.suggest.workflow import suggest
 
-            return suggest(request, model, monitor, defers_proof=request.kind != "prove")
+            defers = request.kind != "prove" and request.settings.proof_seconds > 0
+            return suggest(request, model, monitor, defers)
 
         return await self.run(work, request.settings, monitor)
 

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from harness import CANDOR, MEAN_MEDIAN, MEDIAN, UPPER_MEDIAN, define
+from harness import CANDOR, MEAN_MEDIAN, MEDIAN, UPPER_MEDIAN, define, passes, spellings
 
 
 def at_terminal(path, candidates, typed, *arguments):
@@ -38,10 +38,30 @@ def test_an_answer_is_saved_with_the_suggestion_that_it_leads_to(file):
     assert written == {False, True}
 
 
-@pytest.mark.parametrize("typed", ["\n", "s\n\n", "what?\n\n", "123456\n"])
-def test_without_a_suggestion_the_file_stays_as_it_was(file, typed):
+@pytest.mark.parametrize("typed", ["\n", "s\n\n", "what?\n\n"])
+def test_without_an_answer_the_file_stays_as_it_was(file, typed):
     status, screen = at_terminal(file, [UPPER_MEDIAN, MEAN_MEDIAN], typed)
     assert (status, file.read_text(), "Answer, or Enter" in screen) == (1, MEDIAN, True)
+
+
+def test_an_answer_is_saved_though_no_candidate_gives_it(file):
+    status, screen = at_terminal(file, [UPPER_MEDIAN, MEAN_MEDIAN], "123456\n")
+    assert (status, "Wrote your answers on median" in screen) == (1, True)
+    assert "== 123456" in file.read_text()
+    assert file.read_text().endswith("    pass\n")
+
+
+def test_a_wrong_row_takes_the_right_value_and_is_decided_again(file):
+    stub = (
+        'def level(n: int) -> int:\n    """The same for all.\n\n    >>> level(0)\n    7\n    """\n'
+    )
+    rising, flat = define("level(n)", "return 7 + n", "return 7")
+    file.write_text(stub)
+    candidates = [*spellings(rising, 18), *spellings(flat, 2)]
+    status, screen = at_terminal(file, candidates, "9\n1\nwhat?\n7\n\n", "--review", "--risk=.5")
+    assert (status, "not a Python value" in screen) == (0, True)
+    assert (file.read_text().count(">>>"), file.read_text()[-9:]) == (2, "return 7\n")
+    assert passes(file)
 
 
 @pytest.mark.parametrize("flag", ["--json", "--no-input"])

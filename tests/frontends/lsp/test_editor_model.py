@@ -64,7 +64,7 @@ def lend():
 
 def verdict(editor, at):
     editor.choose(at, "Generate")
-    return editor.all_heard("candor/status")[-1]["state"]
+    return editor.status(at["textDocument"]["uri"])["state"]
 
 
 def messages(editor):

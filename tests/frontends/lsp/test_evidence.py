@@ -23,7 +23,14 @@ def test_evidence_follows_the_function_until_it_or_its_helper_is_edited(start):
     assert titles(editor) == ["Generate"]
     editor.choose(at, "Generate")
     hover = editor.hover(editor.at(URI, "double("))
-    for words in ("Suggested", "Lexical", "Algorithmic", "Functional", "0.00", "behaviour agrees"):
+    for words in (
+        "Suggested",
+        "Lexical",
+        "Algorithmic",
+        "Functional",
+        "low (0.00)",
+        "| Call | Result |",
+    ):
         assert words in hover
     editor.choose(at, "Apply")
     editor.replace(URI, 0, 0, "# moved\n")
@@ -185,6 +192,19 @@ def test_a_candidates_text_stays_text_in_the_hover(start):
     at = editor.open(DOUBLE)
     editor.complete(at)
     assert r"!\[x\](http\://a.test/x) \<b\>" in editor.hover(at)
+
+
+def test_the_panel_has_every_candidate_and_attempt_and_follows_the_function(asked):
+    editor, _, at = asked
+    editor.choose(at, "Show the evidence")
+    details = editor.all_heard("candor/evidence")[-1]["details"]
+    best, other = details["candidates"]
+    differing = [cell["differs"] for cell in other["cells"]]
+    assert (len(differing), set(differing)) == (len(details["calls"]), {False, True})
+    assert not any(cell["differs"] for cell in best["cells"])
+    assert sum(one["step"] == "code" for one in details["rounds"][0]["attempts"]) == 8
+    editor.choose(at, ".5")
+    assert editor.all_heard("candor/evidence")[-1]["title"].startswith("median: suggested")
 
 
 def test_a_new_test_counts_once_the_editor_reports_it(start, tmp_path):

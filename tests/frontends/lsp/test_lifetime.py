@@ -52,8 +52,8 @@ def test_progress_says_what_is_happening(start):
     editor, _ = start(*define("double(n)", "return 2 * n"))
     editor.complete(editor.open(DOUBLE))
     messages = [progress["value"].get("message", "") for progress in editor.all_heard("$/progress")]
-    assert "writing 8 candidates" in messages
-    assert any(message.startswith("running") and message.endswith("inputs") for message in messages)
+    assert any(message.startswith("writing 8 candidates") for message in messages)
+    assert any(message.startswith("running") and "inputs" in message for message in messages)
 
 
 @pytest.mark.parametrize("how", ["exit", "pipe closes", "client dies"])

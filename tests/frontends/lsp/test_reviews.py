@@ -1,11 +1,8 @@
 """What the editor offers for a function that has a body, and what follows a suggestion."""
 
-import subprocess
-import sys
-
 import pytest
 
-from harness import DOUBLE, MEAN_MEDIAN, MEDIAN, UPPER_MEDIAN, define, eventually
+from harness import DOUBLE, MEAN_MEDIAN, MEDIAN, UPPER_MEDIAN, define, eventually, passes
 
 URI = "untitled:Untitled-1"
 (RIGHT,) = define("double(n)", "return 2 * n")
@@ -116,12 +113,11 @@ def take(xs: list[int], k: int = 1):
     (path := tmp_path / "stacks.py").write_text(text)
     editor, _ = start(RIGHT)
     editor.choose(editor.open(text, path.as_uri()), "pytest file")
-    command = [sys.executable, "-m", "pytest", "-q", "test_stacks_take.py"]
-    assert (
-        "7 passed" in subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
-    )
-    path.write_text(text.replace("xs.pop()", "xs[-1]"))
-    assert " failed" in subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
+    assert passes(written := tmp_path / "test_stacks_take.py", "pytest"), written.read_text()
+    assert "Left out" not in editor.messages()[-1]
+    # The examples and the shortest inputs all pass this one.
+    path.write_text(text.replace("xs.pop()", "xs.pop() if len(xs) < 4 else xs.pop() + 1"))
+    assert not passes(written, "pytest")
 
 
 def test_improving_ends_in_a_diff_that_can_be_accepted(start, tmp_path):

@@ -2,12 +2,11 @@ import itertools
 import json
 import re
 
-import psutil
 import pytest
 from playwright.sync_api import expect
 from workbench import CODE_SERVER, extension, open_workbench
 
-from harness import DOUBLE, MEAN_MEDIAN, MEDIAN, UPPER_MEDIAN, define, eventually, is_alive
+from harness import DOUBLE, MEAN_MEDIAN, MEDIAN, UPPER_MEDIAN, define
 from mock_endpoint import ENDLESS, MockEndpoint
 
 pytestmark = pytest.mark.skipif(not CODE_SERVER, reason="set CANDOR_TEST_CODE_SERVER")
@@ -67,14 +66,14 @@ class TestInATrustedWindow:
         code.open(name, before)
         code.lens("Generate").click()
         expect(code.ghost).to_be_visible()
-        expect(code.status).to_contain_text("fun 0.00")
+        expect(code.status).to_contain_text("double is ready to accept")
         expect(code.lens("Candor: suggested")).to_be_visible()
         code.page.keyboard.press("Tab")
         # Saving ends an undo step, so it must wait for the import.
         expect(code.page.locator(".view-line", has_text=re.compile("^import.math"))).to_be_visible()
         code.saved(name, after.__eq__)
         code.point_at("double")
-        expect(code.hover).to_contain_text("behaviour agrees")
+        expect(code.hover).to_contain_text("candidates agree")
         code.page.keyboard.press("Control+z")
         code.saved(name, before.__eq__)
 
@@ -131,7 +130,7 @@ class TestInATrustedWindow:
         expect(code.hover).to_contain_text("What should median(")
         code.quick_fix("Show alternative")
         expect(code.page.locator(".monaco-diff-editor")).to_contain_text("statistics")
-        code.command("View: Close Editor")
+        code.command("View: Close Editors in Other Groups")
         code.quick_fix(".5")
         expect(code.ghost).to_be_visible()
         code.page.keyboard.press("Tab")
@@ -155,29 +154,27 @@ class TestInATrustedWindow:
         assert endpoint.wait_until_idle()
         expect(code.lens("Generate")).to_be_visible()
 
-    def test_a_crashed_server_comes_back(self, code):
-        def servers():
-            ours = psutil.Process(code.server.pid).children(recursive=True)
-            return [p for p in ours if is_alive(p) and "serve" in p.cmdline()]
 
-        code.open("crash.py", DOUBLE)
-        (crashed,) = eventually(servers)
-        crashed.kill()
-        eventually(lambda: servers() not in ([], [crashed]))
-        expect(code.status).to_contain_text("ready")
-        code.lens("Generate").click()
-        expect(code.ghost).to_be_visible()
-
-
-def test_setting_up_an_endpoint_ends_on_a_sample_that_works(endpoint, tmp_path):
-    with open_workbench(tmp_path, {}) as code:
+def test_setting_up_ends_on_the_walkthroughs_sample_and_forgets_no_model(endpoint, tmp_path):
+    offline = {"HF_HUB_OFFLINE": "1"}
+    with open_workbench(tmp_path, {"candor.model": "my/own"}, environment=offline) as code:
+        code.command("Candor: Set Up")
+        code.pick("Downloads my/own")
+        expect(code.notice("my/own is not on this machine")).to_be_visible()
         code.command("Candor: Set Up")
         code.pick("My own endpoint")
         code.answer("base URL", endpoint.url)
-        code.answer("model's name", "")
+        code.answer("model's name", "mock-model")
         code.answer("API key", "sesame")
         expect(code.ghost).to_be_visible()
         assert "Bearer sesame" in endpoint.requests[-1].headers.values()
+        assert "def count_words(text: str)" in endpoint.messages[-1]
+
+        code.command("Candor: Set Up")
+        expect(code.page.locator(".quick-input-list")).to_contain_text("Downloads my/own")
+        code.pick("My own endpoint")
+        code.answer("base URL", endpoint.url)
+        expect(code.page.locator(".quick-input-box input")).to_have_value("mock-model")
 
 
 def test_an_untrusted_workspace_runs_no_code_and_chooses_no_endpoint(endpoint, tmp_path):

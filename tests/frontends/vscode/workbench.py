@@ -11,9 +11,10 @@ import zipfile
 from contextlib import contextmanager
 from pathlib import Path
 
+import psutil
 from playwright.sync_api import expect, sync_playwright
 
-from harness import eventually
+from harness import eventually, is_alive
 
 CODE_SERVER = os.environ.get("CANDOR_TEST_CODE_SERVER")
 VSIX = Path(__file__).parents[3] / "dist" / "candor.vsix"
@@ -27,6 +28,7 @@ SETTINGS = {
     "chat.disableAIFeatures": True,
     "editor.minimap.enabled": False,
     "files.autoSave": "off",
+    "workbench.editor.enablePreview": True,
     "security.workspace.trust.startupPrompt": "never",
     "telemetry.telemetryLevel": "off",
 }
@@ -99,12 +101,18 @@ class Workbench:
         self.status = page.locator(".statusbar-item", has_text="Candor:").first
         self.ghost = page.locator(".ghost-text-decoration, .ghost-text").first
         self.hover = page.locator(".monaco-hover:visible", has_text="Candor").first
+        self.cursor = page.locator('[id="status.editor.selection"]')
+        self.panel = page.frame_locator("iframe.webview").frame_locator("#active-frame")
 
-    def open(self, name, text):
-        (self.folder / name).write_bytes(text.encode())
+    def open(self, name, text=None):
+        """In a preview tab, which the next one replaces unless the file is edited."""
+        if text is not None:
+            (self.folder / name).write_bytes(text.encode())
         self.page.keyboard.press("Escape")
-        self.page.locator(".explorer-item", has_text=name).dblclick()
-        expect(self.page.locator(".tab.active")).to_contain_text(name)
+        self.page.locator(".explorer-item", has=self.page.get_by_text(name, exact=True)).click()
+        expect(self.page.locator(".editor-group-container.active .tab.active")).to_contain_text(
+            name
+        )
         expect(self.status).not_to_contain_text("starting")
 
         def keeps_focus():
@@ -135,6 +143,14 @@ class Workbench:
         expect(self.page.locator(".quick-input-message")).to_contain_text(prompt)
         self.page.locator(".quick-input-box input").fill(text)
         self.page.keyboard.press("Enter")
+
+    def keys(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+
+    def servers(self):
+        ours = psutil.Process(self.server.pid).children(recursive=True)
+        return [process for process in ours if is_alive(process) and "serve" in process.cmdline()]
 
     def notice(self, words):
         return self.page.locator(".notification-toast", has_text=words).first

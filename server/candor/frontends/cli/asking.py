@@ -5,7 +5,7 @@ import sys
 from candor.core.errors import InputError
 from candor.core.text import shorten
 from candor.frontends.wording import row_line
-from candor.service.dialogue import Dialogue, Reply
+from candor.service.dialogue import Dialogue, Reply, is_correctable
 
 
 def can_ask() -> bool:
@@ -51,9 +51,10 @@ def review(dialogue: Dialogue) -> Reply | None:
     """As `ask`, and then lets the user correct what a suggestion does."""
     report = dialogue.report
     reply = ask(dialogue)
-    if reply or report.verdict != "suggest" or not report.behaviour:
+    open_rows = (row for row in report.behaviour if is_correctable(row, dialogue.function))
+    rows = {str(number): row for number, row in enumerate(open_rows, 1)}
+    if reply or report.verdict != "suggest" or not rows:
         return reply
-    rows = {str(number): row for number, row in enumerate(report.behaviour, 1)}
     print(f"{report.function}: the suggestion does this.")
     for number, row in rows.items():
         print(f"    {number}) {row_line(row)}")

@@ -11,8 +11,8 @@ from candor.core.target import Candidate
 from candor.core.text import shorten
 from candor.frontends.lsp.diagnostics import diagnostics_of
 from candor.frontends.lsp.session import Session, View, command
-from candor.service.dialogue import can_be_example
-from candor.service.results import Place, Result
+from candor.service.dialogue import can_be_example, is_correctable
+from candor.service.results import Result
 
 _SCORES = re.compile(r"score|objective|fitness")
 _MOST_OBJECTIVES = 3
@@ -20,9 +20,10 @@ _MOST_OBJECTIVES = 3
 Offers = Iterator[types.CodeAction]
 
 
-def correction(place: Place, row: Row, title: str) -> types.Command:
+def correction(view: View, row: Row, title: str) -> types.Command | None:
     prompt = f"What should {shorten(row.call, 200)} give? A value, or an exception's name."
-    return command(title, "answer", place, call=row.call, prompt=prompt)
+    run = command(title, "answer", view.place, call=row.call, prompt=prompt)
+    return run if is_correctable(row, view.function) else None
 
 
 class Actions:
@@ -102,7 +103,8 @@ class Actions:
         is_rich = self._client.is_rich
         for row in report.behaviour if is_rich else ():
             title = f"This row is wrong: {shorten(row.call, 50)} → {shorten(row.result, 30)}…"
-            yield self._running(correction(self._view.place, row, title))
+            if run := correction(self._view, row, title):
+                yield self._running(run)
         for expression in (c.expression for c in report.postconditions if c.origin != "contract"):
             text = shorten(expression, 60)
             yield self._action(f"Adopt as a contract: {text}", "adopt", expression=expression)

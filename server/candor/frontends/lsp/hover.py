@@ -90,7 +90,9 @@ def _behaviour(view: View, report: Report, can_correct: bool) -> str:
     lines = ["| Call | Result | |", "|:--|:--|:--|"] if report.behaviour else []
     for row in report.behaviour:
         notes = [f"*{ASSUMED}*"] * row.is_assumed
-        notes += [_link(correction(view.place, row, "Wrong?"))] * can_correct
+        if can_correct:
+            run = correction(view, row, "Wrong?")
+            notes.append(_link(run) if run else "your example")
         lines.append(f"| {_cell(row.call)} | {_cell(row.result)} | {' '.join(notes)} |")
     return "\n".join(lines)
 

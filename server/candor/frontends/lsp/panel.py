@@ -40,7 +40,7 @@ def evidence(view: View) -> dict[str, Any]:
                 "call": shorten(row.call, 400),
                 "result": shorten(row.result, 400),
                 "note": ASSUMED * row.is_assumed,
-                "correct": correction(view.place, row, "This row is wrong"),
+                "correct": correction(view, row, "This row is wrong"),
             }
             for row in report.behaviour
         ],

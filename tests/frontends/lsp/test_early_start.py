@@ -1,0 +1,54 @@
+"""Work that begins when the cursor rests in a stub."""
+
+import time
+
+import psutil
+
+from editor import Editor
+from harness import DOUBLE, define, eventually, is_alive
+
+MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+URI = "untitled:Untitled-1"
+
+
+def rest(editor, at):
+    editor.notify("candor/cursor", {"uri": at["textDocument"]["uri"], "position": at["position"]})
+
+
+def children(editor):
+    return list(filter(is_alive, psutil.Process(editor.process.pid).children()))
+
+
+def test_nothing_goes_to_an_endpoint(start):
+    editor, endpoint = start(*define("double(n)", "return 2 * n"), extensions=True)
+    editor.choose(editor.open(DOUBLE, "untitled:first"), "Generate")
+    before = len(endpoint.requests)
+    rest(editor, editor.open(DOUBLE))
+    time.sleep(1.5)
+    assert (len(endpoint.requests), children(editor)) == (before, [])
+
+
+def test_only_a_loaded_model_starts_early_and_typing_stops_it():
+    def verdict(at):
+        editor.choose(at, "Generate")
+        hover = editor.hover(editor.at(at["textDocument"]["uri"], "double("))
+        return editor.titles(at["textDocument"]["uri"]), hover.partition(" tokens")[0][-200:]
+
+    with Editor(extensions=True, model=MODEL, rounds=1, samples=2) as editor:
+        rest(editor, first := editor.open(DOUBLE, "untitled:first"))
+        time.sleep(1.5)
+        assert children(editor) == []
+        expected = verdict(first)
+        (model,) = children(editor)
+
+        def sandboxes():
+            return [child for child in children(editor) if child != model]
+
+        rest(editor, at := editor.open(DOUBLE))
+        eventually(sandboxes)
+        editor.replace(URI, len(DOUBLE), len(DOUBLE), "\n")
+        eventually(lambda: not sandboxes())
+        rest(editor, at)
+        eventually(sandboxes)
+        assert verdict(at) == expected
+        eventually(lambda: not sandboxes())
