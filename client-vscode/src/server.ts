@@ -1,6 +1,4 @@
-import * as fs from "node:fs";
 import * as os from "node:os";
-import * as path from "node:path";
 import * as vscode from "vscode";
 import { LanguageClient, State } from "vscode-languageclient/node";
 import { showDiff } from "./diffs";
@@ -8,6 +6,7 @@ import { askFor, listen, middleware, reveal } from "./editor";
 import { findCandor } from "./install";
 import { lendModels } from "./models";
 import type { Evidence, Panel } from "./panel";
+import { ResultsFolder } from "./results";
 import { chosenSettings } from "./settings";
 import type { Status, StatusBar } from "./status";
 
@@ -28,8 +27,7 @@ interface Consent {
 export class Server {
   private client: LanguageClient | undefined;
   private queue: Promise<void> = Promise.resolve();
-  /** Where the server keeps its results, so that they outlive it until this window closes. */
-  private readonly results = fs.mkdtempSync(path.join(os.tmpdir(), "candor-results-"));
+  private readonly results: ResultsFolder;
 
   constructor(
     private readonly context: vscode.ExtensionContext,
@@ -37,7 +35,9 @@ export class Server {
     private readonly status: StatusBar,
     private readonly panel: Panel,
     private readonly consent: Consent,
-  ) {}
+  ) {
+    this.results = new ResultsFolder(context.globalStorageUri.fsPath);
+  }
 
   get isRunning(): boolean {
     return this.client?.state === State.Running;
@@ -76,7 +76,7 @@ export class Server {
 
   async close(): Promise<void> {
     // The window may not wait for the server to end.
-    fs.rmSync(this.results, { recursive: true, force: true });
+    this.results.remove();
     await this.stop();
   }
 
@@ -123,7 +123,7 @@ export class Server {
       {
         documentSelector: LANGUAGES.map((language) => ({ language })),
         outputChannel: this.log,
-        initializationOptions: { extensions: true, trusted: vscode.workspace.isTrusted, keepIn: this.results },
+        initializationOptions: { extensions: true, trusted: vscode.workspace.isTrusted, keepIn: this.results.path },
         markdown: { isTrusted: { enabledCommands: HOVER_COMMANDS } },
         middleware: {
           ...middleware,

@@ -1,5 +1,6 @@
 """Questions at a terminal."""
 
+import itertools
 import json
 import os
 import pty
@@ -9,6 +10,7 @@ import sys
 import pytest
 
 from harness import CANDOR, MEAN_MEDIAN, MEDIAN, UPPER_MEDIAN, define, passes, spellings
+from mock_endpoint import MockEndpoint, error
 
 
 def at_terminal(path, candidates, typed, *arguments):
@@ -17,7 +19,7 @@ def at_terminal(path, candidates, typed, *arguments):
     ours, theirs = pty.openpty()
     with open(ours, "wb", buffering=0) as keyboard, open(theirs, "wb") as screen:
         keyboard.write(typed.encode())
-        command += ["--candidates", given, "--write", *arguments]
+        command += ["--candidates", given] * bool(candidates) + ["--write", *arguments]
         status = subprocess.run(command, stdin=screen, stdout=screen, timeout=100).returncode
         return status, os.read(ours, 1 << 16).decode()
 
@@ -49,6 +51,17 @@ def test_an_answer_is_saved_though_no_candidate_gives_it(file):
     assert (status, "Wrote your answers on median" in screen) == (1, True)
     assert "== 123456" in file.read_text()
     assert file.read_text().endswith("    pass\n")
+
+
+def test_an_answer_is_saved_though_the_model_then_fails(file):
+    def respond(request):
+        return error(500, "Down.") if "123456" in request.message else None
+
+    replies = itertools.cycle([UPPER_MEDIAN, MEAN_MEDIAN])
+    with MockEndpoint(lambda _: next(replies), respond=respond) as endpoint:
+        options = ["--model", "mock-model", "--endpoint", endpoint.url]
+        status, screen = at_terminal(file, None, "123456\n", *options)
+    assert (status, "Down." in screen, "== 123456" in file.read_text()) == (3, True, True)
 
 
 def test_a_wrong_row_takes_the_right_value_and_is_decided_again(file):

@@ -8,7 +8,7 @@ from contextlib import closing
 from dataclasses import asdict, replace
 
 from candor.core.attempt import trace_lines
-from candor.core.errors import InputError
+from candor.core.errors import CandorError, InputError
 from candor.core.report import Report
 from candor.core.settings import Settings
 from candor.core.target import Example, Source, Target
@@ -33,6 +33,7 @@ class SuggestCommand:
         self._saved = SourceFile.read(arguments.file, self._language)
         self._given = read_candidates(arguments.candidates) if arguments.candidates else None
         self._model = open_model(settings)
+        self._failure: BaseException | None = None
         self._source = ReplayModel.of_code(self._given, self._model) if self._given else self._model
 
     def run(self) -> int:
@@ -52,18 +53,31 @@ class SuggestCommand:
                     self._saved = file
                     what = "your answers on " * (not written.is_suggested) + written.report.function
                     print(f"Wrote {what} to {arguments.file}.", file=sys.stderr)
+        if self._failure:
+            raise self._failure
         return 0 if verdicts == {"suggest"} else 1
 
     def _request_for(self, function: Function) -> Request:
         return Request(function, self._settings, "given" if self._given else "write")
 
     def _attempt(self, request: Request, may_ask: bool) -> Attempted:
+        if self._failure:
+            raise self._failure
         is_silent = self._arguments.json or self._arguments.no_input
+        reports: list[Report] = []
 
         def run(request: Request) -> Report:
             name = request.function.target.name
-            with progress(name, self._arguments.json, not is_silent, self._settings) as monitor:
-                return suggest(request, self._source, monitor)
+            try:
+                with progress(name, self._arguments.json, not is_silent, self._settings) as monitor:
+                    reports.append(suggest(request, self._source, monitor))
+            except (CandorError, KeyboardInterrupt) as error:
+                if not reports:
+                    raise
+                # The answer that led here is saved first.
+                self._failure, reason = error, "Deciding again was cut short."
+                return Report(name, "unverified", "not-run", reason, model=reports[-1].model)
+            return reports[-1]
 
         is_asking = may_ask and not is_silent and can_ask()
         asking = review if self._arguments.review else ask

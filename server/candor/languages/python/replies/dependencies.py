@@ -93,7 +93,7 @@ def _surroundings(source: Source, target: Target) -> tuple[str, dict[str, list[s
         members[one.short_name] += [one.span.of(source.text)] * (one != target)
     end = max(holder.end, inside[-1].span.end)
     shell = apply_edits(source.text[:end], [Edit(one.span, "") for one in inside])[holder.start :]
-    return "\n".join(line.rstrip() for line in shell.split("\n") if line.strip()), dict(members)
+    return _meaning(shell.rstrip()), dict(members)
 
 
 @lru_cache(maxsize=4 * _MOST_FILES)
