@@ -53,7 +53,8 @@ def export_tests(
 def unsaved_files(function: Function) -> list[Path]:
     """Those that it loads, where pytest would find something other than the editor shows."""
     source = function.source
-    texts = {**function.prompting.loaded_texts(), source.path: source.text}
+    texts = dict(function.prompting.loaded_texts())
+    texts |= {source.path: source.text} if source.path else {}
     return [
         path
         for path, text in texts.items()

@@ -79,7 +79,7 @@ def unspecified(report: Report) -> str:
 
 def cost(report: Report) -> str:
     tokens = f" · {report.tokens:,} tokens" * bool(report.tokens)
-    return f"Model: {report.model}{tokens} · {sum(report.seconds.values()):.1f} s"
+    return f"Model: {report.model}{tokens}"
 
 
 def likelihood(report: Report) -> str:

@@ -20,7 +20,9 @@ def at_terminal(path, candidates, typed, *arguments):
     with open(ours, "wb", buffering=0) as keyboard, open(theirs, "wb") as screen:
         keyboard.write(typed.encode())
         command += ["--candidates", given] * bool(candidates) + ["--write", *arguments]
-        status = subprocess.run(command, stdin=screen, stdout=screen, timeout=100).returncode
+        status = subprocess.run(
+            command, stdin=screen, stdout=screen, stderr=screen, timeout=100
+        ).returncode
         return status, os.read(ours, 1 << 16).decode()
 
 

@@ -85,7 +85,7 @@ def test_an_edit_elsewhere_keeps_the_work_though_the_editor_cancels(start):
 def test_editing_a_helper_reruns_the_samples_without_drawing_again(start):
     gate = threading.Event()
     replies = define("double(n)", "return K * n", "return (K - 1) * n")
-    editor, endpoint = start(*replies, gate=gate, rounds=1)
+    editor, endpoint = start(*replies, gate=gate, rounds=1, samples=4)
     at = editor.open("K = 2\n" + DOUBLE + "    ‸\n")
     request = editor.begin_completion(at)
     eventually(lambda: endpoint.requests)

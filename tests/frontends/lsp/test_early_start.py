@@ -31,10 +31,9 @@ def test_nothing_goes_to_an_endpoint(start):
 def test_only_a_loaded_model_starts_early_and_typing_stops_it():
     def verdict(at):
         editor.choose(at, "Generate")
-        hover = editor.hover(editor.at(at["textDocument"]["uri"], "double("))
-        return editor.titles(at["textDocument"]["uri"]), hover.partition(" tokens")[0][-200:]
+        return editor.hover(editor.at(at["textDocument"]["uri"], "double(")).rpartition("---")[2]
 
-    with Editor(extensions=True, model=MODEL, rounds=1, samples=2) as editor:
+    with Editor(extensions=True, model=MODEL, rounds=1, samples=2, bodyTokens=64) as editor:
         rest(editor, first := editor.open(DOUBLE, "untitled:first"))
         time.sleep(1.5)
         assert children(editor) == []

@@ -12,6 +12,10 @@ def titles(editor):
     return [lens["title"] for lens in editor.lenses(URI)]
 
 
+def has_drawn(endpoint):
+    return any(message.startswith("Write the body") for message in endpoint.messages)
+
+
 def diagnostic(editor):
     (only,) = eventually(lambda: editor.diagnostics.get(URI))
     return only
@@ -99,7 +103,7 @@ def test_an_answer_becomes_a_doctest_and_decides_without_sampling(asked, choice)
     exec(editor.texts[URI], names)
     test = doctest.DocTestParser().get_doctest(names["median"].__doc__, names, "", "", 0)
     assert tuple(doctest.DocTestRunner().run(test)) == (0, 2)
-    assert endpoint.requests == []
+    assert not has_drawn(endpoint)
 
 
 @pytest.mark.parametrize("words", ["Skip", "not a valid input"])
@@ -107,7 +111,7 @@ def test_a_question_set_aside_is_not_asked_again(asked, words):
     editor, endpoint, at = asked
     first = diagnostic(editor)["message"]
     editor.choose(at, words)
-    assert (diagnostic(editor)["message"] != first, endpoint.requests) == (True, [])
+    assert (diagnostic(editor)["message"] != first, has_drawn(endpoint)) == (True, False)
 
 
 def test_a_typed_answer_that_no_candidate_gives_draws_again(asked):

@@ -148,5 +148,5 @@ def print_report(report: Report, path: str) -> None:
             told = f"{report.question.call} gives {report.question.options[0].label}"
             line((f"As your docstring seems to say, {shorten(told, 300)}.", "dim"))
         line((chance(report), "dim"))
-    line((cost(report), "dim"))
+    line((f"{cost(report)} · {sum(report.seconds.values()):.1f} s", "dim"))
     console.print()

@@ -31,9 +31,8 @@ def _replying(say: Saying) -> Handler:
         now = await change(session, view.place, edits_for, EDITING_LABEL)
         reply, last = replies[-1], now.last
         assert last
-        last.unanswered = {
-            other: asked for other, asked in last.unanswered.items() if other != call
-        }
+        if reply.edits:
+            last.unanswered = {one: asked for one, asked in last.unanswered.items() if one != call}
         cursor, history = last.subject.cursor_in(now.document.text, now.target), reply.history
         if last.subject.draft and cursor is None:
             history = replace(history, samples=())

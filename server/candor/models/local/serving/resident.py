@@ -10,7 +10,7 @@ import torch
 from candor.core.progress import ProgressMonitor
 from candor.core.sampling import Sample
 from candor.models.local.decoding.engine import Engine, NotANumberError
-from candor.models.local.loading import GpuError, choose_device, load_engine, set_threads
+from candor.models.local.loading import Device, GpuError, choose_device, load_engine, set_threads
 from candor.models.local.memory import release_memory
 from candor.models.local.serving.messages import Request
 from candor.models.local.weights.converted import conversion_path
@@ -31,7 +31,7 @@ class Resident:
     def holds(self, request: Request) -> bool:
         return self._loaded == self._wanted(request)
 
-    def _wanted(self, request: Request) -> tuple[Path, str]:
+    def _wanted(self, request: Request) -> tuple[Path, Device]:
         device = request.settings.device
         has_failed = device == "auto" and request.folder in self._failed_on_gpu
         return conversion_path(request.folder), "cpu" if has_failed else choose_device(device)
