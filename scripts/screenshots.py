@@ -1,6 +1,7 @@
 """Take the pictures under docs/ in real VS Code, with a real model. Needs what .ci/run installs."""
 
 import argparse
+import re
 import sys
 import tempfile
 from pathlib import Path
@@ -33,6 +34,7 @@ def unique(items: list[int]) -> list[int]:
     """
 '''
 MINUTE = 60_000
+VERDICT = re.compile("Candor: (suggested|one question|abstained|unverified)")
 
 
 def main() -> None:
@@ -49,12 +51,11 @@ def main() -> None:
         code.open("lists.py", SAMPLE)
         code.keys("Control+b")
         code.lens("Generate").click()
-        expect(code.lens("Evidence")).to_be_visible(timeout=10 * MINUTE)
+        expect(code.lens(VERDICT)).to_be_visible(timeout=10 * MINUTE)
         # Postconditions follow the verdict.
         page.wait_for_timeout(MINUTE / (12 if arguments.endpoint else 2))
         print(code.lens("Candor:").inner_text())
-        code.lens("Candor:").click()
-        expect(code.ghost).to_be_visible()
+        expect(code.ghost, "No suggestion: try another --seed.").to_be_visible()
         code.point_at("unique")
         expect(code.hover).to_be_visible()
         page.wait_for_timeout(1500)

@@ -1,7 +1,7 @@
 /** A proposed change beside the code that it would replace, with a button that applies it. */
 import * as vscode from "vscode";
 import type { Command } from "vscode-languageclient/node";
-import { run } from "./editor";
+import { run, withoutLinks } from "./editor";
 
 const SCHEME = "candor-diff";
 
@@ -19,23 +19,32 @@ export async function showDiff({ title, before, after, apply }: Diff): Promise<v
   const suffix = source?.languageId.startsWith("type") ? "ts" : source?.languageId.startsWith("java") ? "js" : "py";
   const side = (name: string, query: string, fragment = "") =>
     vscode.Uri.from({ scheme: SCHEME, path: `/${name}.${suffix}`, query, fragment });
-  const sides = [side("before", before), side("after", after, JSON.stringify(apply))];
+  const sides = [side("before", before), side("after", after, JSON.stringify(apply))] as const;
   // It may arrive while the user types elsewhere, so it takes neither their tab nor their keys.
   const options = { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true, preview: false };
   await vscode.commands.executeCommand("vscode.diff", ...sides, title, options);
+  // The title bar's button shows only once the diff has the focus.
+  if (await vscode.window.showInformationMessage(withoutLinks(`Candor: ${title}`), "Apply")) {
+    await close(sides[1]);
+    await run(apply);
+  }
 }
 
-export async function applyDiff(side?: vscode.Uri): Promise<void> {
-  const { all, activeTabGroup } = vscode.window.tabGroups;
-  const tabs = side ? all.flatMap((group) => group.tabs) : [activeTabGroup.activeTab];
-  for (const tab of tabs) {
-    const after = tab?.input instanceof vscode.TabInputTextDiff ? tab.input.modified : undefined;
-    if (tab && after?.scheme === SCHEME && (!side || side.toString() === after.toString())) {
-      await vscode.window.tabGroups.close(tab);
-      await run(JSON.parse(after.fragment) as Command);
-      return;
-    }
+export async function applyDiff(): Promise<void> {
+  const after = rightSide(vscode.window.tabGroups.activeTabGroup.activeTab);
+  if (after) {
+    await close(after);
+    await run(JSON.parse(after.fragment) as Command);
   }
+}
+
+function rightSide(tab: vscode.Tab | undefined): vscode.Uri | undefined {
+  return tab?.input instanceof vscode.TabInputTextDiff && tab.input.modified.scheme === SCHEME ? tab.input.modified : undefined;
+}
+
+async function close(after: vscode.Uri): Promise<void> {
+  const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+  await vscode.window.tabGroups.close(tabs.filter((tab) => rightSide(tab)?.toString() === after.toString()));
 }
 
 export function provideDiffs(): vscode.Disposable {

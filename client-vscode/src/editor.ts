@@ -55,7 +55,10 @@ export function withoutLinks(text: string): string {
 
 /** The server knows only open documents, and this one's tab may have been replaced. */
 export async function reveal(uri: string): Promise<void> {
-  if (!shows(vscode.window.activeTextEditor, uri)) {
+  if (shows(vscode.window.activeTextEditor, uri)) {
+    // A link in the hover leaves the keyboard nowhere.
+    await vscode.commands.executeCommand("workbench.action.focusActiveEditorGroup");
+  } else {
     const viewColumn = vscode.window.visibleTextEditors.find((one) => shows(one, uri))?.viewColumn ?? vscode.ViewColumn.One;
     await vscode.window.showTextDocument(vscode.Uri.parse(uri), { viewColumn });
   }

@@ -11,8 +11,8 @@ from candor.frontends.wording import axes, standing_of
 @pytest.mark.parametrize(
     ("counts", "rating", "reason"),
     [
-        ({}, "low (0.00)", "8 of 8 passing candidates agree"),
-        ({"agreeing": 3}, "medium", "3 of 8 passing candidates agree"),
+        ({}, "low (0.00)", "8 of 8 that pass agree"),
+        ({"agreeing": 3}, "medium", "3 of 8 that pass agree"),
         ({"examples": 2, "examples_passed": 1, "passing": 0}, "high", "fails 1 of your 2 examples"),
         ({"tests": 4, "tests_passed": 3}, "medium", "expected otherwise on 1 of 4 calls"),
         ({"tests": 4, "tests_passed": 0}, "high", "expected otherwise on 4 of 4 calls"),

@@ -11,7 +11,7 @@ _LEVELS = ("low", "medium", "high")
 # Where one level gives way to the next. A small share of differing outcomes already matters.
 _STEPS = {"lexical": (0.5, 0.8), "algorithmic": (0.35, 0.65), "functional": (0.03, 0.35)}
 _REASONS = {
-    "lexical": ("the model was sure", "the model hesitated", "the model was guessing"),
+    "lexical": ("model was sure", "model hesitated", "model guessed"),
     "algorithmic": ("one approach", "approaches vary", "no common approach"),
 }
 ASSUMED = "assumed from the docstring; candidates differ"
@@ -59,7 +59,7 @@ def _by_counts(checks: Checks) -> tuple[int, str]:
         return 2, f"it fails {failed} of your {count(checks.examples, 'example')}"
     if not checks.passing:
         return 2 * bool(checks.inputs), "no candidate passes"
-    agreement = f"{checks.agreeing} of {count(checks.passing, 'passing candidate')} agree"
+    agreement = f"{checks.agreeing} of {checks.passing} that pass agree"
     if missed := checks.tests - checks.tests_passed:
         doubt = f"the model expected otherwise on {missed} of {count(checks.tests, 'call')}"
         return 1 + (2 * missed > checks.tests), f"{agreement}; {doubt}"

@@ -97,11 +97,8 @@ def test_a_result_leaves_the_cursor_on_blank_lines_and_the_lens_keeps_ghost_text
     expect(code.cursor).to_have_text("Ln 10, Col 1")
     for _ in range(2):
         code.lens("Candor: suggested").click()
-        expect(code.hover).to_contain_text("likely right")
+        expect(code.panel.get_by_role("heading", name="likely right")).to_be_visible()
         expect(code.ghost).to_be_visible()
-        code.keys("Escape")
-    code.lens("Candor: suggested").click()
-    expect(code.ghost).to_be_visible()
     code.keys("Tab")
     code.saved("below.py", (WRITTEN + "\n\n\n").__eq__)
 
@@ -174,12 +171,13 @@ def test_an_answer_typed_while_the_server_dies_is_kept_and_passes_doctest(code):
 def test_a_wrong_row_is_corrected_from_the_hover(code):
     code.open("my rows.py", DOUBLE.replace("double", "size"))
     code.lens("Generate").click()
-    code.lens("Candor: suggested").click()
+    expect(code.ghost).to_be_visible()
+    code.point_at("size")
     row = code.hover.locator("tr", has_text="Wrong?").filter(has_not_text="size(0)").first
     call = row.locator("code").first.inner_text()
     row.get_by_text("Wrong?").click()
     code.answer(call, str(eval(call, {"size": lambda n: 2 * n})))
-    code.lens("examples 2/2").click()
+    expect(code.lens("examples 2/2")).to_be_visible()
     expect(code.ghost).to_be_visible()
     code.keys("Tab")
     code.saved("my rows.py", lambda text: text.endswith("return n + n\n"))
@@ -190,9 +188,13 @@ def test_the_panel_shows_text_as_text_in_the_theme_and_works_by_keyboard(code):
     stub = f'def label(n: int) -> str:\n    """\n    >>> label(1)\n    \'{MARKUP}1\'\n    """\n'
     code.open("panel.py", stub)
     code.lens("Generate").click()
-    code.lens("Candor: suggested").click()
+    expect(code.ghost).to_be_visible()
+    code.point_at("label")
     expect(code.hover.locator("td", has_text=MARKUP).first).to_be_visible()
-    assert set(code.hover.locator("a").all_inner_texts()) == {"All evidence", "Wrong?"}
+    assert set(code.hover.locator(".rendered-markdown a").all_inner_texts()) == {
+        "All evidence",
+        "Wrong?",
+    }
     code.command("Candor: Show Evidence")
     for heading in ("Behaviour", "Candidates by inputs", "Coverage", "Attempts"):
         expect(code.panel.get_by_role("region", name=heading)).to_contain_text(MARKUP)
@@ -229,6 +231,8 @@ def test_an_improvement_made_while_typing_is_applied_from_its_diff(code):
     code.page.keyboard.type('"""One."""', delay=200)
     GATE.set()
     expect(code.page.locator(".monaco-diff-editor")).to_contain_text("One.")
+    expect(code.notice("guess: -7").get_by_role("button", name="Apply")).to_be_visible()
+    code.page.locator(".tab", has_text="evaluations").click()
     code.page.locator(".editor-actions").get_by_role("button", name="Apply").click()
     done = text.replace("    \n", '    """One."""\n').replace("return 2", "return 8")
     code.saved("improve.py", done.__eq__)

@@ -73,7 +73,7 @@ class TestInATrustedWindow:
         expect(code.page.locator(".view-line", has_text=re.compile("^import.math"))).to_be_visible()
         code.saved(name, after.__eq__)
         code.point_at("double")
-        expect(code.hover).to_contain_text("candidates agree")
+        expect(code.hover).to_contain_text("that pass agree")
         code.page.keyboard.press("Control+z")
         code.saved(name, before.__eq__)
 

@@ -63,17 +63,11 @@ async def generate(session: Session, view: View, arguments: Arguments) -> None:
 
 
 async def show(session: Session, view: View, _: Arguments) -> None:
-    """The evidence, together with any ghost text."""
     if view.improvement and view.improvement.best and not view.open_result:
         tools.show_improvement(session, view)
-        return
-    if (result := view.open_result) and result.subject.body is None:
-        focus(session, view)
-    else:
+    elif view.place not in session.service.jobs:
         focus(session, view, view.target.name_span.start)
-    if result and result.offer and session.client.is_rich:
-        present(session, view, explains=False)
-    explain(session, view)
+        explain(session, view)
 
 
 async def show_evidence(session: Session, view: View, arguments: Arguments) -> None:

@@ -42,10 +42,12 @@ def _commands(
         changed = command("Candor: code that it calls has changed", "show", place)
         return [changed, command("Run again", "generate", place)]
     report = view.result.report
-    lenses = [command(_headline(report, view.standing == "accepted"), "show", place)]
+    headline = _headline(report, view.standing == "accepted")
     if view.standing == "open" and report.verdict == "suggest":
-        lenses.append(command("Accept", "apply", place))
-    return lenses + [command("Evidence", "showEvidence", place)] * session.client.is_rich
+        # A hover could cover the ghost text; the panel cannot.
+        shows = "showEvidence" if session.client.is_rich else "show"
+        return [command(headline, shows, place), command("Accept", "apply", place)]
+    return [command(headline, "show", place)]
 
 
 def _of_note(view: View, check: types.Command) -> list[types.Command]:

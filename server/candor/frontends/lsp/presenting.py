@@ -47,7 +47,9 @@ def present(session: Session, view: View, explains: bool) -> None:
     shown = ghost_edit(view, view.target.body.end, insert_only=True)
     if result.subject.body is not None:
         accept = command("Apply", "apply", view.place)
-        show_change(session, view, f"Candor: {name}", result.offer, accept)
+        show_change(session, view, f"a new body for {name}", result.offer, accept)
+        if client.is_rich:
+            return
     elif client.is_rich and shown and len(shown[0].text) <= LONGEST_GHOST:
         client.notify("showSuggestion", uri=view.place.uri, within=_extent(view))
         return

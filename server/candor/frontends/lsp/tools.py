@@ -51,15 +51,19 @@ async def improve(session: Session, view: View, arguments: Arguments) -> None:
     named = str(arguments.get("text", "")).strip()
     result = await reviews.improve(session.service, view, session.is_trusted, named)
     if isinstance(result, Improvement):
-        session.client.tell(f"{view.target.name}: {result.summary}")
-        if now := session.view(view.place):
+        now = session.view(view.place)
+        if now and now.improvement and result.best:
             show_improvement(session, now)
+        else:
+            session.client.tell(f"{view.target.name}: {result.summary}")
 
 
 def show_improvement(session: Session, view: View) -> None:
     if (improvement := view.improvement) and improvement.best:
         accept = command("Apply", "apply", view.place, improvement=True)
-        show_change(session, view, improvement.summary, improvement.best, accept)
+        show_change(
+            session, view, f"{view.target.name}: {improvement.summary}", improvement.best, accept
+        )
 
 
 async def export_tests(session: Session, view: View, _: Arguments) -> None:
