@@ -136,7 +136,8 @@ class User:
             return False
         (item,) = self.editor.complete(at := self.at(name), AUTOMATIC)
         if in_part:
-            self.editor.insert(at, item | {"insertText": "\r\n    import"})
+            word = re.match(r"\s*\w+", item["insertText"])[0]
+            self.editor.insert(at, item | {"insertText": word})
             eventually(lambda: "pass" not in self.function(name)[0])
             (item,) = self.editor.complete(at := self.at(name), AUTOMATIC)
         self.editor.accept(at, item)
@@ -153,7 +154,7 @@ class User:
 
     def step(self):
         weights = {
-            self.look: 30,
+            self.look: 24,
             self.type_a_comment: 12,
             self.type_a_docstring_above: 8,
             self.reopen: 8,
@@ -163,9 +164,9 @@ class User:
             self.wait: 6,
             self.note_a_question: 5,
             self.answer_late: 3,
-            self.accept: 3,
-            self.accept_in_part: 4,
-            self.accept_twice: 3,
+            self.accept: 5,
+            self.accept_in_part: 6,
+            self.accept_twice: 5,
         }
         (act,) = self.chance.choices(list(weights), weights.values())
         self.done[act.__name__] += act(self.chance.choice(NAMES)) is not False
