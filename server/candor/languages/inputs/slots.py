@@ -28,7 +28,11 @@ from candor.languages.inputs.values import (
 )
 
 _VARIABLE = re.compile(r"(?!(?:NaN|Infinity|undefined|inf|nan)$)[^\W\d]\w*")
-_NONE = r"(?<!returns )(?<!return )(?<!or )(?<!gives )\b(?:None|null)\b (?:values?|entr|items?|is|are|counts?|means)|\b(?:is|are|be|skip\w*|ignor\w+|drop\w*) (?:None|null)\b"
+# None is spoken of as something that comes in, and not as a result.
+_NONE = (
+    r"(?<!returns )(?<!or )\b(?:None|null) (?:values?|entr|items?|is|are|counts?|means)"
+    r"|\b(?:is|are|be|skip\w*|ignor\w+|drop\w*) (?:None|null)\b"
+)
 _NOTHING = Hint("choice", options=(None,))
 _COLLECTIONS = {"set": Hint("set"), "list": Hint("list"), "dict": Hint("dict")}
 _LONGEST_ROW = 5
@@ -110,11 +114,11 @@ class Slot:
         if isinstance(value, Made):
             is_own = member and member.kind == "made" and member.label == value.label
             return self._call(value.label, member if is_own else None)
-        if member is None or member.kind in ("unknown", "sample"):
+        if member is None or member.kind in ("unknown", "sample", "made"):
             kind = inferred([value]).members[0].kind
             if kind not in self._forms:
                 self._forms[kind] = self._new_form(
-                    member if member and kind == "sample" else Hint(kind)
+                    member if member and member.kind == kind else Hint(kind)
                 )
             return self._forms[kind]
         return self._form(member)
