@@ -121,12 +121,13 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=1)
     parser.add_argument("--rest", type=float, default=10, help="seconds before each request")
     parser.add_argument("--rounds", type=int, default=1)
+    parser.add_argument("--samples", type=int, default=8)
     arguments = parser.parse_args()
     arms, spent = ["neither", *arguments.arms], defaultdict(dict)
-    options = {"model": arguments.model, "rounds": arguments.rounds, "extensions": True}
+    options = {name: vars(arguments)[name] for name in ("model", "rounds", "samples")}
     with (
         tempfile.TemporaryDirectory() as folder,
-        Editor([sys.executable, "-c", SERVER], **options) as editor,
+        Editor([sys.executable, "-c", SERVER], extensions=True, **options) as editor,
     ):
         # This loads the model, and is not counted.
         ask(editor, Path(folder, "neither", "m.py"), STUBS[-1], 0)

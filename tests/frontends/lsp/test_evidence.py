@@ -207,7 +207,7 @@ def test_the_panel_has_every_candidate_and_attempt_and_follows_the_function(aske
     assert (len(differing), set(differing)) == (len(details["calls"]), {False, True})
     assert not any(cell["differs"] for cell in best["cells"])
     assert sum(one["step"] == "code" for one in details["rounds"][0]["attempts"]) == 8
-    editor.choose(at, ".5")
+    editor.execute(editor.actions(at)[0]["command"])
     assert editor.all_heard("candor/evidence")[-1]["title"].startswith("median: suggested")
 
 

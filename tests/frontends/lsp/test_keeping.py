@@ -123,7 +123,7 @@ def test_a_late_answer_goes_to_the_question_that_was_asked_and_only_once(start, 
     editor, _ = start(UPPER_MEDIAN, MEAN_MEDIAN)
     at = editor.open("value = 1\n" + MEDIAN, URI)
     editor.choose(at, "Generate")
-    late = editor.action(at, ".5")
+    late = editor.action(at, ".")
     call, _, result = late["title"].removeprefix("Answer: ").partition(" → ")
     meanwhile(editor)
     editor.execute(late["command"])

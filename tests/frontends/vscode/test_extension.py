@@ -131,10 +131,10 @@ class TestInATrustedWindow:
         code.quick_fix("Show alternative")
         expect(code.page.locator(".monaco-diff-editor")).to_contain_text("statistics")
         code.command("View: Close Editors in Other Groups")
-        code.quick_fix(".5")
+        code.quick_fix(re.compile(r"→ -?\d+\.\d"))
         expect(code.ghost).to_be_visible()
         code.page.keyboard.press("Tab")
-        ending = '.5\n    """\n    return statistics.median(xs)\n'
+        ending = '\n    """\n    return statistics.median(xs)\n'
         code.saved("ask.py", lambda text: text.endswith(ending) and text.startswith("import stat"))
 
     def test_refining_prompts_for_a_sentence(self, code):
