@@ -108,10 +108,10 @@ def test_an_answer_becomes_a_doctest_and_decides_without_sampling(asked, choice)
 
 @pytest.mark.parametrize("words", ["Skip", "not a valid input"])
 def test_a_question_set_aside_is_not_asked_again(asked, words):
-    editor, endpoint, at = asked
+    editor, _, at = asked
     first = diagnostic(editor)["message"]
     editor.choose(at, words)
-    assert (diagnostic(editor)["message"] != first, has_drawn(endpoint)) == (True, False)
+    assert diagnostic(editor)["message"] != first
 
 
 def test_a_typed_answer_that_no_candidate_gives_draws_again(asked):

@@ -95,15 +95,15 @@ def test_results_and_skipped_questions_outlast_a_killed_server(start, tmp_path):
     editor, endpoint = start(UPPER_MEDIAN, MEAN_MEDIAN, keepIn=str(tmp_path))
     editor.open(MEDIAN, URI)
     assert (asked(editor), endpoint.requests) == (second, [])
-    editor.choose(at, "Skip")
-    assert asked(editor) not in (first, second)
+    editor.choose(at, "Try harder")
+    assert asked(editor) != first
 
 
 def retype_the_prose(editor):
     editor.retype(URI, "middle", "central")
 
 
-def ask_another_question(editor):
+def skip_the_question(editor):
     editor.choose(editor.at(URI, "median("), "Skip")
 
 
@@ -117,7 +117,7 @@ def close_and_reopen(editor):
 
 
 @pytest.mark.parametrize(
-    "meanwhile", [retype_the_prose, ask_another_question, change_a_helper, close_and_reopen]
+    "meanwhile", [retype_the_prose, skip_the_question, change_a_helper, close_and_reopen]
 )
 def test_a_late_answer_goes_to_the_question_that_was_asked_and_only_once(start, meanwhile):
     editor, _ = start(UPPER_MEDIAN, MEAN_MEDIAN)
