@@ -95,7 +95,7 @@ def test_examples_and_contracts_become_a_pytest_file_that_passes(start, tmp_path
 def take(xs: list[int], k: int = 1):
     """
     pre: xs
-    post: result * k + sum(xs) * k == sum(old.xs) * k
+    post: ([*xs, result], k) == (old.xs, old.k)
 
     >>> stack = [1, 2]
     >>> take(stack)
