@@ -46,9 +46,13 @@ class RequestQueue:
         def work(model: Model) -> Report:
             from candor.features.suggest.workflow import suggest
 
-            return suggest(request, model, monitor, defers_proof=request.kind != "prove")
+            defers = request.kind != "prove" and request.settings.proof_seconds > 0
+            return suggest(request, model, monitor, defers)
 
         return await self.run(work, request.settings, monitor)
+
+    def later(self, chore: Callable[[], None]) -> None:
+        self._thread.submit(chore)
 
     def close(self) -> None:
         """Its requests must have been cancelled."""

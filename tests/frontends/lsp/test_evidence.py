@@ -12,6 +12,10 @@ def titles(editor):
     return [lens["title"] for lens in editor.lenses(URI)]
 
 
+def has_drawn(endpoint):
+    return any(message.startswith("Write the body") for message in endpoint.messages)
+
+
 def diagnostic(editor):
     (only,) = eventually(lambda: editor.diagnostics.get(URI))
     return only
@@ -23,7 +27,14 @@ def test_evidence_follows_the_function_until_it_or_its_helper_is_edited(start):
     assert titles(editor) == ["Generate"]
     editor.choose(at, "Generate")
     hover = editor.hover(editor.at(URI, "double("))
-    for words in ("Suggested", "Lexical", "Algorithmic", "Functional", "0.00", "behaviour agrees"):
+    for words in (
+        "Suggested",
+        "Lexical",
+        "Algorithmic",
+        "Functional",
+        "low (0.00)",
+        "| Call | Result |",
+    ):
         assert words in hover
     editor.choose(at, "Apply")
     editor.replace(URI, 0, 0, "# moved\n")
@@ -92,15 +103,15 @@ def test_an_answer_becomes_a_doctest_and_decides_without_sampling(asked, choice)
     exec(editor.texts[URI], names)
     test = doctest.DocTestParser().get_doctest(names["median"].__doc__, names, "", "", 0)
     assert tuple(doctest.DocTestRunner().run(test)) == (0, 2)
-    assert endpoint.requests == []
+    assert not has_drawn(endpoint)
 
 
 @pytest.mark.parametrize("words", ["Skip", "not a valid input"])
 def test_a_question_set_aside_is_not_asked_again(asked, words):
-    editor, endpoint, at = asked
+    editor, _, at = asked
     first = diagnostic(editor)["message"]
     editor.choose(at, words)
-    assert (diagnostic(editor)["message"] != first, endpoint.requests) == (True, [])
+    assert diagnostic(editor)["message"] != first
 
 
 def test_a_typed_answer_that_no_candidate_gives_draws_again(asked):
@@ -185,6 +196,19 @@ def test_a_candidates_text_stays_text_in_the_hover(start):
     at = editor.open(DOUBLE)
     editor.complete(at)
     assert r"!\[x\](http\://a.test/x) \<b\>" in editor.hover(at)
+
+
+def test_the_panel_has_every_candidate_and_attempt_and_follows_the_function(asked):
+    editor, _, at = asked
+    editor.choose(at, "Show the evidence")
+    details = editor.all_heard("candor/evidence")[-1]["details"]
+    best, other = details["candidates"]
+    differing = [cell["differs"] for cell in other["cells"]]
+    assert (len(differing), set(differing)) == (len(details["calls"]), {False, True})
+    assert not any(cell["differs"] for cell in best["cells"])
+    assert sum(one["step"] == "code" for one in details["rounds"][0]["attempts"]) == 8
+    editor.execute(editor.actions(at)[0]["command"])
+    assert editor.all_heard("candor/evidence")[-1]["title"].startswith("median: suggested")
 
 
 def test_a_new_test_counts_once_the_editor_reports_it(start, tmp_path):

@@ -34,6 +34,7 @@ from candor.languages.python.syntax.snippets import (
     parse_indented,
     reindent,
 )
+from candor.languages.python.syntax.stubs import PLACEHOLDER
 
 
 def continuation_of(written: str, whole: str) -> str | None:
@@ -99,6 +100,13 @@ class DraftPrompting(PythonPrompting):
         text, target = parsed.source.text, parsed.target
         self._before = text[target.span.start : cursor]
         self._after = text[cursor : max(target.span.end, line_end(text, cursor))]
+        # A `pass` that keeps a block from being empty makes way.
+        rest, newline, below = self._after.partition("\n")
+        if (
+            PLACEHOLDER.fullmatch(rest.rstrip())
+            and not text[line_start(text, cursor) : cursor].strip()
+        ):
+            self._after = newline + below
         self._written = self._parsed.usual(text[target.body.start : cursor])
         last = self._parsed.definition.statements[-1]
         has_result = last.type == "return_statement" and last.named_child_count
