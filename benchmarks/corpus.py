@@ -70,7 +70,7 @@ def sizes() -> dict[Part, int]:
     found[Part(BEST, "humaneval", DEVELOPMENT, True)] = 6
     found[Part(BEST, "humaneval", DEVELOPMENT, False)] = 6
     found[Part(SMOL, PACKAGES, DEVELOPMENT, False)] = 20
-    found[Part(WEAKER, "humaneval", DEVELOPMENT, True)] = 40
+    found[Part(WEAKER, "humaneval", DEVELOPMENT, True)] = 16
     for suite, examples in product(FILES, (True, False)):
         found[Part(SMOL, suite, DEVELOPMENT, examples)] = 25 if examples else 10
     for model, suite, examples in product(RECORDED, FILES, (True, False)):

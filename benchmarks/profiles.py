@@ -44,7 +44,10 @@ def general_profile(parts: Parts) -> Profile:
     profile = Profile(FORMAT, PIPELINE, "", "", {}, "", basis, anchored, other, {})
     first = {part: records for part, records in parts.items() if part.suite != ANSWERED}
     sources = [where(first, lambda part, model=model: part.model == model) for model in DRAWN]
-    sources += [list(map(as_given, sources[0])), where(first, lambda p: p.model in RECORDED)]
+    sources += [
+        list(map(as_given, where(first, lambda part: part.model == SMOL))),
+        where(first, lambda p: p.model in RECORDED),
+    ]
     levels = {
         "suggestions": suggestion_levels(profile, sources),
         "tasks": task_levels(profile, sources),

@@ -91,7 +91,7 @@ class Alternative:
 class Postcondition:
     expression: str
     # `observed` was mined from this code, so it describes the code and not the intent.
-    status: Literal["proved", "held", "observed", "refuted"]
+    status: Literal["proved", "held", "observed"]
     origin: Literal["contract", "drawn", "mined"]
     inputs: int
     # The share of spoiled results and rival behaviours that it rejects.

@@ -30,6 +30,7 @@ DIRECTIONS = {
 _MOST_EXAMPLES, _MOST_BACKERS = 6, 8
 # Eight, less the one that early stopping may leave out.
 _USUAL_ROUND = 7
+_USUAL_BACKERS = 4
 
 
 def features_of(evidence: Evidence, candidate: Candidate, is_remote: bool) -> Features:
@@ -53,7 +54,9 @@ def features_of(evidence: Evidence, candidate: Candidate, is_remote: bool) -> Fe
         "examples": math.log1p(min(stated, _MOST_EXAMPLES)),
         "passing": 1 - failing / total,
         "cluster": 1 - (failing + checks.passing - checks.agreeing) / total,
-        "backers": math.log(min(max(checks.agreeing, 1), _MOST_BACKERS)),
+        "backers": math.log(
+            min(max(checks.agreeing, 1 if is_round else _USUAL_BACKERS), _MOST_BACKERS)
+        ),
         "dissent": agreement.dissent if agreement else None,
         "disagreement": 1 - agreement.mean if agreement else None,
         "failures": fmean(o.kind != "returned" and not o.deliberate for o in outcomes)
