@@ -58,7 +58,9 @@ def general_profile(parts: Parts) -> Profile:
 def own_profile(model: str, parts: Parts, general: Profile) -> Profile:
     learning = where(parts, lambda part: (part.model, part.split) == (model, DEVELOPMENT))
     tasks = len({record.task for record in learning})
-    kind = "everyday functions" if model == BEST else "puzzles and functions of packages"
+    kind = (
+        "everyday functions and puzzles" if model == BEST else "puzzles and functions of packages"
+    )
     basis = f"other tasks than yours: this model on {tasks} {kind}"
     base = replace(general, model=DRAWN[model], sampling=sampling_of(Settings()), basis=basis)
     return calibrated(base, learning, [])

@@ -210,9 +210,9 @@ class Slot:
             yield from self.form(value).doubts(value)
         elif not (isinstance(value, Code) and _VARIABLE.fullmatch(value.text)):
             is_wrong = self._is_declared and not isinstance(value, Code | Made)
-            yield Doubt(
-                f"{self._evidence.title} of another type", ILL_TYPED if is_wrong else UNUSUAL
-            )
+            # An expression such as `float("inf")` may well have the right type.
+            kind = "unusual {}" if isinstance(value, Code) else "{} of another type"
+            yield Doubt(kind.format(self._evidence.title), ILL_TYPED if is_wrong else UNUSUAL)
 
     def fields(self, value: Any) -> dict[str, int]:
         form = self.form(value)
