@@ -163,8 +163,8 @@ def test_feedback_carries_no_secret_to_an_endpoint(tmp_path, ignored):
     (tmp_path / ".candorignore").write_text("vault.py" * ignored)
     model = Scripted(code=lambda *_: define("double(n)", f"return vault.{name}")[0])
     run("import vault\n" + DOUBLE, model, path=tmp_path / "m.py", endpoint="http://localhost:1")
-    assert "An earlier version" in model.batches[1].branches[0].chat
-    assert "canary" not in model.batches[1].branches[0].chat
+    retry = next(batch for batch in model.batches if batch.round == 1).branches[0].chat
+    assert ("An earlier version" in retry, "canary" in retry) == (True, False)
 
 
 @pytest.mark.parametrize(

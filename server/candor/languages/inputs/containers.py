@@ -30,6 +30,8 @@ _GRID = re.compile(r"grid|matrix|board|table|image|rows")
 _IDENTIFIER = re.compile(r"(?:^|_)(?:id|login|number|no)$")
 _REPEATS = r"duplicate|repeat|same|dedup|more than once|twice|\bper\b|group|latest|total"
 _RAGGED = r"ragged|jagged|uneven|different lengths|shorter|longe(?:r|st)|short rows|\bpad"
+# Collections further down are drawn empty: nobody could read the call.
+_DEEPEST = 12
 # An empty collection this deep down may stand in for items that cannot be built.
 _SHALLOW = 3
 
@@ -59,7 +61,7 @@ class Container(Form):
         raise NotImplementedError
 
     def draw(self, dice: Dice) -> Any:
-        size = dice.size()
+        size = dice.size() * (self._depth < _DEEPEST)
         for claim in self._lengths:
             size = int(min(max(size, min(claim.low, 40)), claim.high))
         try:
