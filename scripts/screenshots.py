@@ -4,6 +4,7 @@ import argparse
 import re
 import sys
 import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -45,10 +46,15 @@ def main() -> None:
     parser.add_argument("--into", type=Path, default=ROOT / "docs")
     arguments = parser.parse_args()
     settings = {f"candor.{name}": vars(arguments)[name] for name in ("model", "endpoint", "seed")}
-    with tempfile.TemporaryDirectory() as home, open_workbench(Path(home), settings) as code:
+    with ExitStack() as stack:
+        home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        # Written first, since the editor misses a file that appears while it starts.
+        (home / "project").mkdir()
+        (home / "project" / "lists.py").write_text(SAMPLE)
+        code = stack.enter_context(open_workbench(home, settings))
         page = code.page
         page.set_viewport_size({"width": 1250, "height": 760})
-        code.open("lists.py", SAMPLE)
+        code.open("lists.py")
         code.keys("Control+b")
         code.lens("Generate").click()
         expect(code.lens(VERDICT)).to_be_visible(timeout=10 * MINUTE)

@@ -115,7 +115,8 @@ def test_sarif_has_no_placeholder_and_paths_from_the_repositorys_root(tmp_path):
 
 def test_each_file_has_its_own_projects_settings(tmp_path, monkeypatch):
     monkeypatch.delenv("CANDOR_PROOF_SECONDS")
-    code = "def g(n: int):\n    'post: result >= 0'\n    return -1 if n * 3 == 221379 else 0\n"
+    code = "def g(n: int):\n    'post: result >= 0'\n    "
+    code += "return -1 if n % 1009 == 77 == n % 997 - 9 else 0\n"
     for name, seconds in (("a", 0), ("b", 5)):
         settings = f"[tool.candor]\nproof-seconds = {seconds}"
         write(tmp_path / name, {"pyproject.toml": settings, "m.py": code})
