@@ -56,7 +56,7 @@ def test_a_proof_arrives_after_the_suggestion(start):
 @pytest.mark.parametrize("accepts", [False, True])
 def test_a_late_counterexample_withdraws_the_backing(start, accepts):
     editor, _ = start(
-        *define("clamp(x)", "return 10 if x == 54321 else max(0, min(x, 9))"), proofSeconds=4
+        *define("clamp(x)", "return 10 if x in [54300 + 21] else max(0, min(x, 9))"), proofSeconds=4
     )
     (item,) = editor.complete(at := editor.open(CLAMP))
     if accepts:

@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import combinations, pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from candor.core.errors import CannotRunError
 from candor.languages.inputs import names
 from candor.languages.inputs.claims import Claim
 from candor.languages.inputs.evidence import Evidence
-from candor.languages.inputs.forms import Dice, Form, TooDeepError, shortened
+from candor.languages.inputs.forms import Dice, Form, Slot, TooDeepError, shortened
 from candor.languages.inputs.values import (
     PLAUSIBLE,
     PROBABLE,
@@ -22,9 +22,6 @@ from candor.languages.inputs.values import (
     rank,
     with_parts,
 )
-
-if TYPE_CHECKING:
-    from candor.languages.inputs.slots import Slot
 
 _GRID = re.compile(r"grid|matrix|board|table|image|rows")
 _IDENTIFIER = re.compile(r"(?:^|_)(?:id|login|number|no)$")

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple, Protocol
 from candor.core.errors import CannotRunError
 from candor.languages.inputs.claims import Claims
 from candor.languages.inputs.evidence import Context
-from candor.languages.inputs.forms import Dice, Form
+from candor.languages.inputs.forms import Dice, Form, Slot
 from candor.languages.inputs.hints import Declaration, Entry, Field, Hint
 from candor.languages.inputs.numbers import Numbers
 from candor.languages.inputs.prose import Prose, number_of, remarks
-from candor.languages.inputs.slots import Registry, Slot
+from candor.languages.inputs.slots import Registry
 from candor.languages.inputs.values import (
     LIKELY,
     NUMERAL,

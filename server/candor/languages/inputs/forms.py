@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from random import Random
-from typing import Any
+from typing import Any, Protocol
 
 from candor.core.errors import CannotRunError
 from candor.languages.inputs.evidence import Evidence
@@ -32,6 +32,24 @@ class Dice(Random):
 class TooDeepError(CannotRunError):
     def __init__(self) -> None:
         super().__init__("there is no known way to build a value of a type nested so deeply")
+
+
+class Slot(Protocol):
+    """A place for a value, as the form around it sees it."""
+
+    def form(self, value: Any) -> Form: ...
+
+    def draw(self, dice: Dice) -> Any: ...
+
+    def alternatives(self) -> list[Any]: ...
+
+    def doubts(self, value: Any) -> Iterable[Doubt]: ...
+
+    def fields(self, value: Any) -> dict[str, int]: ...
+
+    def declared_fields(self) -> list[str]: ...
+
+    def slots(self, value: Any) -> Sequence[Slot | None]: ...
 
 
 class Form:

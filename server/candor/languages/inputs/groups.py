@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import combinations
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from candor.core.errors import CannotRunError
 from candor.languages.inputs import names
 from candor.languages.inputs.evidence import Evidence
-from candor.languages.inputs.forms import Dice, Form
+from candor.languages.inputs.forms import Dice, Form, Slot
 from candor.languages.inputs.hints import Field, Hint
 from candor.languages.inputs.values import (
     PLAUSIBLE,
@@ -24,9 +24,6 @@ from candor.languages.inputs.values import (
     rank,
     with_parts,
 )
-
-if TYPE_CHECKING:
-    from candor.languages.inputs.slots import Slot
 
 _ANY_ORDER = (
     r"either order|any order|revers|swap|wrap|(?:past|cross\w*|over|through) midnight"

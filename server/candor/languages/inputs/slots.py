@@ -11,7 +11,7 @@ from candor.core.errors import CannotRunError
 from candor.languages.inputs import names
 from candor.languages.inputs.containers import Container, Items, Mapping
 from candor.languages.inputs.evidence import Context, Evidence
-from candor.languages.inputs.forms import Choice, Dice, Form, TooDeepError
+from candor.languages.inputs.forms import Choice, Dice, Form, Slot, TooDeepError
 from candor.languages.inputs.groups import Call, Group, Record, Row
 from candor.languages.inputs.hints import ANY, TOO_DEEP, Field, Hint, inferred
 from candor.languages.inputs.numbers import Decimals, Numbers
@@ -46,7 +46,7 @@ class Registry:
     ) -> None:
         self.hints, self._forms = hints, dict[str, Call]()
         self._evidence = Evidence(context, (), seen, guessed).mapped(within).only(Made)
-        self.root = Slot(self, self._evidence, Field("", Hint("unknown")), 0)
+        self.root = LearnedSlot(self, self._evidence, Field("", Hint("unknown")), 0)
 
     def form(self, label: str) -> Call:
         if label not in self._forms:
@@ -56,15 +56,15 @@ class Registry:
         return self._forms[label]
 
     def _argument(self, evidence: Evidence, field: Field) -> Slot:
-        return Slot(self, evidence, field, 0)
+        return LearnedSlot(self, evidence, field, 0)
 
     def _step(self, evidence: Evidence, field: Field) -> Slot:
         """A probe's statements stay where they are, and only their values vary."""
         literals = evidence.only(int, float, str, list, tuple, set, dict)
-        return Slot(self, literals, Field(field.name, Hint("unknown")), 0)
+        return LearnedSlot(self, literals, Field(field.name, Hint("unknown")), 0)
 
 
-class Slot:
+class LearnedSlot:
     def __init__(
         self, registry: Registry, evidence: Evidence, field: Field, depth: int, wrapper: str = ""
     ) -> None:
@@ -137,7 +137,7 @@ class Slot:
 
         def open_slot(evidence: Evidence, field: Field) -> Slot:
             evidence = replace(evidence, is_item=self._evidence.is_item)
-            return Slot(self._registry, evidence, field, self._depth + 1, label)
+            return LearnedSlot(self._registry, evidence, field, self._depth + 1, label)
 
         key = (label, hint)
         if key not in self._forms:
@@ -148,7 +148,7 @@ class Slot:
         return self._forms[key]
 
     def _inner(self, evidence: Evidence, field: Field) -> Slot:
-        return Slot(self._registry, evidence, field, self._depth + 1)
+        return LearnedSlot(self._registry, evidence, field, self._depth + 1)
 
     def _new_form(self, hint: Hint) -> Form:
         evidence = self._evidence
