@@ -50,7 +50,11 @@ class Inputs:
         self._vouched |= {probe.source for probe in given}
         self._searched.update(bodies)
         search = self._explored(bodies)
-        offered = (p for p in [*given, *self.likely, *calls] if self.validity(p) >= LIKELY)
+        # What sets up a scouted call, such as a sample file's text, is no argument to be doubted.
+        prepared = [Probe(source) for source in self._scouted or () if source.startswith("_ = ")]
+        self._vouched |= {probe.source for probe in prepared}
+        known = [*given, *self.likely, *calls, *prepared]
+        offered = (probe for probe in known if self.validity(probe) >= LIKELY)
         self.likely = [p for p in dict.fromkeys(offered) if p in given or self._may_reach(p)]
         kept = list(filter(None, map(self._trial, self.likely)))
         stated = {self._trial(Probe(example.probe.source)) for example in self._spec.examples}

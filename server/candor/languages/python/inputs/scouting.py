@@ -121,7 +121,9 @@ class InputFinder:
             self._assigned(name) + guessed,
             list(_ANYTHING[:12]),
         ]
-        return interleaved([*likely, self._words]) + list(_ANYTHING[12:])
+        values = interleaved([*likely, self._words]) + list(_ANYTHING[12:])
+        # `open` takes a number for a descriptor, which nobody means by a path.
+        return [value for value in values if not (files and re.fullmatch(r"\d+|True", value))]
 
     def _assigned(self, name: str) -> list[str]:
         return self._search.working(islice(self._usages.assigned(re.escape(name)), 40))[:8]
