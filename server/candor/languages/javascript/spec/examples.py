@@ -69,12 +69,6 @@ def read_examples(lines: list[tuple[int, str]], name: str, parameters: list[str]
     return found
 
 
-def read_tests(text: str, name: str) -> list[Example]:
-    lines = (re.sub(r"^assert ", "", line.strip()) for line in text.split("\n"))
-    tests = filter(None, (_example(*_split(line)) for line in lines))
-    return [test for test in tests if test.probe.expected and name in words_in(test.probe.source)]
-
-
 def _completed(text: str, lines: list[tuple[int, str]], at: int) -> tuple[str, int]:
     """With the following lines that close its brackets, if they do."""
     whole = text
