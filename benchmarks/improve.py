@@ -16,7 +16,7 @@ from candor.features.improve.improving import open_search
 from candor.features.improve.search import Scored, Search
 from candor.features.prompts.batches import Feedback
 from candor.features.suggest.targets import choose_targets
-from candor.languages.fences import line_end
+from candor.languages.fences import first_line_end
 from candor.languages.python.language import Python
 from candor.models.base import Model
 from candor.models.choose import open_model
@@ -64,7 +64,9 @@ class Reflection(Search):
         for self.round in range(evaluations):
             self.reflection, prefill = "", "To score higher, it should"
             batch = self.batch(1, *self.diagnose())
-            branch = replace(batch.branches[0], prefill=prefill, max_tokens=32, find_end=line_end)
+            branch = replace(
+                batch.branches[0], prefill=prefill, max_tokens=32, find_end=first_line_end
+            )
             opening = batch.opening.rpartition("A better version:")[0]
             (thought,) = model.draw(
                 replace(batch, opening=opening, branches=(branch,)), self._monitor

@@ -28,9 +28,8 @@ DIRECTIONS = {
 }
 # More of these than a calibration has seen are no further evidence.
 _MOST_EXAMPLES, _MOST_BACKERS = 6, 8
-# Eight, less the one that early stopping may leave out.
-_USUAL_ROUND = 7
-_USUAL_BACKERS = 4
+# Fewer given candidates than a usual round are weighed as one, with the usual number of backers.
+_USUAL_ROUND, _USUAL_BACKERS = 7, 4
 
 
 def features_of(evidence: Evidence, candidate: Candidate, is_remote: bool) -> Features:

@@ -18,8 +18,6 @@ RAISES = "an error"
 SURE = 3.0
 # No one call counts for more than this many nats.
 _MOST_REGRET = 6.0
-# The share of a likelihood that is believed.
-_TRUST = 1.0
 
 
 def result_of(outcome: Outcome, function: Function) -> str | None:
@@ -62,7 +60,7 @@ class Oracle:
 
     def weight(self, candidate: Candidate) -> float:
         """What each of its votes is worth."""
-        return math.exp(-_TRUST * sum(self.regrets(candidate).values()))
+        return math.exp(-sum(self.regrets(candidate).values()))
 
     @cached_property
     def settled(self) -> dict[Probe, str]:

@@ -35,8 +35,7 @@ def export_tests(
             raise InputError(f"The tests of {name} would fail, so none were written. {fault}")
         unusable = [example for example, _ in guards.results[own].unusable]
         examples = [example for example in function.spec.stated_examples if example not in unusable]
-        row = {p: o for p, o in experiment.table.rows[own].items() if p not in experiment.unlikely}
-        tests = exporter.tests(examples, row)
+        tests = exporter.tests(examples, experiment.table.rows[own])
 
         def passes(test: Test) -> bool:
             outcomes = experiment.table.runner.run(own, [exporter.probe(test)], strikes=1)

@@ -37,7 +37,7 @@ def fenced_blocks(text: str) -> list[tuple[str, bool]]:
     return blocks or [(text.partition("\n```")[0], "\n```" in text)]
 
 
-def line_end(text: str) -> int | None:
+def first_line_end(text: str) -> int | None:
     return text.index("\n") if "\n" in text else None
 
 

@@ -9,7 +9,7 @@ from candor.decision.oracle import RAISES, SURE, Likelihoods
 from candor.features.prompts.batches import Prompt
 from candor.features.prompts.privacy import redact
 from candor.languages.base import Function
-from candor.languages.fences import line_end, without_reasoning
+from candor.languages.fences import first_line_end, without_reasoning
 
 # For each call, the results to choose from.
 type Choices = Mapping[str, Sequence[str]]
@@ -32,7 +32,16 @@ def scoring(choices: Choices, prompt: Prompt, function: Function) -> Batch:
     )
     return prompt.continued(
         [
-            Branch("result", 1, _RESULT_TOKENS, 0, redact(head, True), line_end, "", forced=result)
+            Branch(
+                "result",
+                1,
+                _RESULT_TOKENS,
+                0,
+                redact(head, True),
+                first_line_end,
+                "",
+                forced=result,
+            )
             for head, result in examples
         ]
     )
@@ -56,7 +65,7 @@ def multiple_choice(choices: Choices, prompt: Prompt, function: Function) -> Bat
         lines += [f"   {letter}) {result}" for letter, result in _lettered(results).items()]
     questions = prompt.cleared("\n".join(lines))
     chat = f"{_REQUEST.format(name=function.target.name)}\n\n{prompt.stub}\n\n{questions}"
-    branch = Branch("result", 1, _CHAT_TOKENS, 0, "", line_end, chat)
+    branch = Branch("result", 1, _CHAT_TOKENS, 0, "", first_line_end, chat)
     return prompt.continued([branch] if questions else [])
 
 

@@ -16,7 +16,7 @@ from candor.core.text import (
 )
 from candor.languages.base import Prefill, Specification
 from candor.languages.clauses import clauses_in
-from candor.languages.fences import CUT_OFF, call_end, fenced_blocks, line_end
+from candor.languages.fences import CUT_OFF, call_end, fenced_blocks, first_line_end
 from candor.languages.javascript.parsed import ParsedFunction
 from candor.languages.javascript.replies import reading
 from candor.languages.javascript.replies.context import context
@@ -71,7 +71,9 @@ class JavaScriptPrompting:
     def condition_prefill(self, clause: str, row: int) -> Prefill:
         names = ", ".join([*self._parsed.header.names, "result"])
         check = f"function postcondition({names}) {{" + f"\n  // {clause}" * bool(clause)
-        return Prefill(f"{self._closed}\n{check}\n  return {'result ===' * (row == 0)}", line_end)
+        return Prefill(
+            f"{self._closed}\n{check}\n  return {'result ===' * (row == 0)}", first_line_end
+        )
 
     def example(self, call: str, result: str | None) -> tuple[str, str]:
         shown = " throws" if result is None else f" => {result}\n"

@@ -16,7 +16,7 @@ from candor.core.target import (
 from candor.languages.base import Prefill, Specification
 from candor.languages.clauses import clauses_in
 from candor.languages.edits import Bodies
-from candor.languages.fences import CUT_OFF, call_end, line_end
+from candor.languages.fences import CUT_OFF, call_end, first_line_end
 from candor.languages.python.parsed import ParsedFunction
 from candor.languages.python.replies import ends, reading
 from candor.languages.python.replies.calls import read_calls
@@ -89,7 +89,7 @@ class PythonPrompting:
         names = [*(parameter.name for parameter in self._parsed.header.parameters), "result"]
         check = f"def postcondition({', '.join(names)}):" + f"\n    # {clause}" * bool(clause)
         opening = _CONDITION_OPENINGS[row % len(_CONDITION_OPENINGS)]
-        return Prefill(f"{self._new_line}pass\n\n\n{check}\n    return {opening}", line_end)
+        return Prefill(f"{self._new_line}pass\n\n\n{check}\n    return {opening}", first_line_end)
 
     def example(self, call: str, result: str | None) -> tuple[str, str]:
         end = _DOCSTRING_END.search(self.head)
