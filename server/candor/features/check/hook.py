@@ -7,7 +7,7 @@ from pathlib import Path
 
 import psutil
 
-from candor.features.check.changes import Changes
+from candor.features.changes import Changes
 from candor.features.check.selection import Files, Skip, real, require_repository, source_files
 from candor.project.git import git
 from candor.project.revision import Revision

@@ -13,7 +13,7 @@ from candor.core.finding import Finding, not_run
 from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
 from candor.core.target import Source, Target
-from candor.features.check.changes import Changes
+from candor.features.changes import Changes
 from candor.features.check.review import review
 from candor.features.request import Request
 from candor.languages.base import Function
