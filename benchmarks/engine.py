@@ -79,6 +79,8 @@ def main() -> None:
         "candor/start",
         "generate/start",
         "candor/drafts",
+        "candor/shares",
+        "candor/fused",
         "unshared/16x192",
         *(f"{who}/{case}" for who in ("candor", *peers, "generate") for case in CASES),
     ]

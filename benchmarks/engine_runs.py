@@ -211,6 +211,46 @@ def candor_drafts(settings: Settings) -> Figures:
     return figures
 
 
+def candor_shares(settings: Settings) -> Figures:
+    """What a fused step, or a smaller output layer, could save at most."""
+    from torch.profiler import profile
+
+    ours = engine(settings)
+    ours.text.end_ids = set()
+    with profile(record_shapes=True) as profiled:
+        seconds, _ = timed_draw(ours, request(8, tokens=16))
+    products = [
+        event
+        for event in profiled.key_averages(group_by_input_shape=True)
+        if event.key.endswith(("_pointwise", "_dynamic_fp16"))
+    ]
+    # The output layer is the widest.
+    widths = [max(max(shape, default=0) for shape in one.input_shapes) for one in products]
+    output = [one for one, width in zip(products, widths, strict=True) if width == max(widths)]
+    return {
+        name: sum(event.cpu_time_total for event in events) / 1e6 / seconds
+        for name, events in (("products", products), ("output_layer", output))
+    }
+
+
+def candor_fused(settings: Settings) -> Figures:
+    """With the norms and the rounding of activations compiled, which needs a C++ compiler."""
+    import torch
+
+    from candor.models.local.weights import linears
+
+    ours, batch = engine(settings), request(8, tokens=24)
+    ours.text.end_ids = set()
+    timed_draw(ours, request(2, tokens=2))
+    plain, _ = timed_draw(ours, batch)
+    linears.scale_rows = torch.compile(linears.scale_rows, dynamic=True)
+    norm = type(ours.decoder._model.base_model.norm)
+    norm.forward = torch.compile(norm.forward, dynamic=True)
+    compiling, _ = timed_draw(ours, request(2, tokens=4))
+    fused, _ = timed_draw(ours, batch)
+    return {"plain_seconds": plain, "fused_seconds": fused, "compiling_seconds": compiling}
+
+
 def candor_fidelity(settings: Settings) -> Figures:
     """The reference is transformers' own model, with each layer in float32 while it runs."""
     import torch
@@ -253,6 +293,8 @@ def measure(name: str, settings: Settings, patience: int) -> Figures:
         "candor/conversion": candor_conversion,
         "candor/start": candor_start,
         "candor/drafts": candor_drafts,
+        "candor/shares": candor_shares,
+        "candor/fused": candor_fused,
         "generate/start": generate_start,
     }
     if name in named:

@@ -7,7 +7,7 @@ import lzma
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Generator
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -90,6 +90,25 @@ class Archive:
 
     def close(self) -> None:
         self._model.close()
+
+
+class Live(Archive):
+    """Always draws, at the pace of a real request, and records the rows that were waited for."""
+
+    def draw(self, batch: Batch, monitor: ProgressMonitor) -> Generator[Sample]:
+        drawn = []
+        try:
+            with closing(self._model.draw(batch, monitor)) as samples:
+                for sample in samples:
+                    drawn.append(sample)
+                    yield sample
+        finally:
+            for place, (key, (branch, *_)) in enumerate(parts_of(batch).items()):
+                own = [s for s in drawn if s.kind == branch.kind]
+                if (
+                    own := [s for s in own if s.index == place or not branch.forced]
+                ) and self._path:
+                    self._keep(key, batch, own)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -1,4 +1,4 @@
-"""The ways to draw a second round, on everyday development tasks where nothing passed."""
+"""The ways to draw a second round, on everyday development tasks with only near misses."""
 
 import argparse
 from collections import Counter, defaultdict
@@ -11,6 +11,7 @@ from candor.decision.pool import CandidatePool
 from candor.experiment.experiment import Experiment
 from candor.features.comparison import Comparison
 from candor.features.prompts.batches import Feedback, Prompt
+from candor.features.prompts.repairs import as_repairs
 from figures import share
 from recordings import Archive, add_arguments, settings_of
 from suites import load_everyday
@@ -39,6 +40,7 @@ def ways(prompt, evidence):
         "feedback": prompt.batch(1, ROWS, ["code"], told),
         "a clause restated": replace(fresh, branches=restating),
         "fresh": fresh,
+        "repair": as_repairs(fresh, evidence.near_misses, ROWS),
     }
 
 
@@ -52,7 +54,7 @@ def main():
         for task in load_everyday("development")[: arguments.tasks]:
             prompt = Prompt(task.open(), settings)
             first = judged(task, prompt.batch(0, settings.samples, ["code"]), model, settings)
-            if first.survivors.total or not first.best:
+            if first.survivors.total or not first.near_misses:
                 continue
             batches = {way: batch for way, batch in ways(prompt, first).items() if batch.branches}
             model.fetch(list(batches.values()))

@@ -23,7 +23,7 @@ from candor.features.suggest.workflow import suggest
 from candor.languages.choose import reopened
 from candor.models.choose import open_model
 from figures import ratio_of_means, ratio_of_medians, share
-from recordings import Archive, add_arguments, settings_of
+from recordings import Archive, Live, add_arguments, settings_of
 from suites import load_everyday
 
 
@@ -151,15 +151,14 @@ def main():
     arguments = parser.parse_args()
     settings = settings_of(arguments, rounds=arguments.rounds, risk=arguments.risk)
     tasks = load_everyday(arguments.split)[len(read_rows(arguments.results)) : arguments.tasks]
-    opened = open_model(settings) if arguments.live else Archive(settings, arguments.record)
-    with closing(opened) as model:
+    with closing((Live if arguments.live else Archive)(settings, arguments.record)) as model:
         if not arguments.live:
             prompts = (Prompt(task.open(), settings) for task in tasks)
             model.fetch([one.batch(0, settings.samples, ["code", "calls"]) for one in prompts])
         elif tasks:
             settings = replace(settings, budget_seconds=Settings().budget_seconds)
             warm_up = Prompt(tasks[-1].open(), replace(settings, body_tokens=1))
-            list(model.draw(warm_up.batch(0, 1, ["code"]), ProgressMonitor()))
+            list(open_model(settings).draw(warm_up.batch(0, 1, ["code"]), ProgressMonitor()))
         for task in tasks:
             row = play(task, Without(model, arguments.without), settings)
             with arguments.results.open("a") as file:

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from candor.core.behaviour import Behaviours
 from candor.core.report import Checks
+from candor.core.sampling import Sample
 from candor.core.table import Table
 from candor.core.target import Candidate, Example, Probe
 from candor.core.value import same_kind
@@ -109,6 +110,16 @@ class Evidence:
         """The best survivor, or else the best attempt."""
         pool = self.survivors.votes or self.examples or self.pool.votes
         return max(pool, key=self._merit, default=None)
+
+    @property
+    def near_misses(self) -> list[Sample]:
+        """Those that fail just one example or test, and by a wrong value."""
+        near = {
+            candidate
+            for candidate, results in self.examples.items()
+            if [outcome.kind for _, outcome in results.failed] == ["returned"]
+        }
+        return [sample for sample, read in self.pool.readings.items() if read in near]
 
     def _merit(self, candidate: Candidate) -> tuple[float, ...]:
         if candidate not in self.examples:

@@ -92,9 +92,11 @@ def suspicions(evidence: Evidence, own: Candidate, given: bool) -> Iterator[tupl
     is_odd = len(lonely) >= _CONSENSUS * len(against) and (given or not survivors.results(own))
     for probe in sorted(against, key=lambda p: (row[p].kind != "returned", len(p.source))):
         groups = against[probe]
-        if not groups or not (groups[0].votes >= needed or (is_odd and probe in lonely)):
+        read = next((g for g in groups if _is_the_models_reading(evidence, probe, g)), None)
+        is_outvoted = groups and (groups[0].votes >= needed or (is_odd and probe in lonely))
+        if not (read or is_outvoted) or probe in evidence.oracle.met(own):
             continue
-        ours, group = row[probe], groups[0]
+        ours, group = row[probe], read or groups[0]
         theirs = group.outcome
         # It may know better which inputs are valid, and which effects are wanted.
         is_same_result = (
@@ -106,7 +108,11 @@ def suspicions(evidence: Evidence, own: Candidate, given: bool) -> Iterator[tupl
                 f"On {call} it {wording.told(ours, function, [theirs])}, while "
                 f"{'each of ' * (group.votes > 1)}{count(group.votes, 'independent candidate')} "
                 f"{wording.told(theirs, function, [ours])}."
-            ) + " No candidate agrees with it." * (group.votes < needed)
+            )
+            if read:
+                reason += " The model reads the docstring as they do."
+            elif group.votes < needed:
+                reason += " No candidate agrees with it."
             options = (
                 Option(describe(theirs, function, [ours]), theirs, group.votes),
                 Option(describe(ours, function, [theirs]), ours, 1),
@@ -117,6 +123,10 @@ def suspicions(evidence: Evidence, own: Candidate, given: bool) -> Iterator[tupl
                 else None
             )
             yield probe, Finding(function.target.name, "suspect", reason, probe.source, question)
+
+
+def _is_the_models_reading(evidence: Evidence, probe: Probe, group: Group) -> bool:
+    return group.votes >= _FEWEST_GIVEN and probe in evidence.oracle.met(group.candidates[0])
 
 
 def _against(evidence: Evidence, own: Candidate, probe: Probe) -> list[Group]:

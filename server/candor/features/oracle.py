@@ -2,53 +2,67 @@
 
 from collections.abc import Callable, Sequence
 
-from candor.core.behaviour import Behaviours
 from candor.core.sampling import Batch, Sample
+from candor.core.table import Outcome
 from candor.core.target import Probe
 from candor.decision.evidence import Evidence
-from candor.decision.oracle import result_of
+from candor.decision.oracle import Likelihoods, result_of
 from candor.features.prompts import results
 from candor.features.prompts.batches import Prompt
+
+type Draw = Callable[[Batch], list[Sample]]
 
 _MOST_RESULTS = 3
 # Each is read in full, and a model cannot work out a long one.
 _LONGEST_CALL, _LONGEST_RESULT = 200, 160
 
 
-def consult(
-    evidence: Evidence,
-    probes: Sequence[Probe],
-    prompt: Prompt,
-    draw: Callable[[Batch], list[Sample]],
-    is_remote: bool,
-) -> bool:
-    """Whether the pool has learned something. No choice is put twice."""
-    pool, choices = evidence.pool, {}
+def by_scoring(
+    evidence: Evidence, probes: Sequence[Probe], prompt: Prompt, draw: Draw
+) -> Likelihoods:
+    """What a local model adds to the pool's likelihoods. Failing candidates' results count too."""
+    known, choices = evidence.pool.likelihoods, {}
     for probe in probes:
-        known = pool.likelihoods.get(probe.source, {})
-        passing = _results(evidence, probe, evidence.survivors)
-        offered = list(dict.fromkeys(passing + _results(evidence, probe, evidence.everyone)))
-        # A reply costs the user money, and is worth that only where it spares a question.
-        offered = sorted(passing[:_MOST_RESULTS]) if is_remote else offered[:_MOST_RESULTS]
-        choice = probe.source, frozenset(offered)
-        is_new = choice not in pool.asked and not known.keys() >= set(offered)
-        if is_new and len(offered) > is_remote and len(probe.source) <= _LONGEST_CALL:
-            pool.asked.add(choice)
-            choices[probe.source] = [one for one in offered if is_remote or one not in known]
+        outcomes = _surviving(evidence, probe) + [
+            g.outcome for g in evidence.everyone.groups(probe)
+        ]
+        if new := _unasked(evidence, probe, _results(evidence, outcomes)):
+            choices[probe.source] = new
     if not choices:
-        return False
-    ask, read = (
-        (results.multiple_choice, results.read_choices)
-        if is_remote
-        else (results.scoring, results.read_scores)
-    )
-    batch = ask(choices, prompt, pool.function)
-    learned = read(choices, draw(batch) if batch.branches else [])
-    for call, scores in learned.items():
-        pool.likelihoods[call] = scores if is_remote else pool.likelihoods.get(call, {}) | scores
-    return bool(learned)
+        return {}
+    samples = draw(results.scoring(choices, prompt, evidence.pool.function))
+    scores = results.read_scores(choices, samples)
+    return {call: known.get(call, {}) | scores[call] for call in scores}
 
 
-def _results(evidence: Evidence, probe: Probe, behaviours: Behaviours) -> list[str]:
-    spelled = (result_of(g.outcome, evidence.pool.function) for g in behaviours.groups(probe))
-    return [one for one in dict.fromkeys(spelled) if one and len(one) <= _LONGEST_RESULT]
+def by_choice(
+    evidence: Evidence, probes: Sequence[Probe], prompt: Prompt, draw: Draw
+) -> Likelihoods:
+    """A reply costs the user money, so it is asked for only where survivors differ."""
+    choices = {}
+    for probe in probes:
+        offered = sorted(_results(evidence, _surviving(evidence, probe)))
+        if len(offered) > 1 and _unasked(evidence, probe, offered):
+            choices[probe.source] = offered
+    batch = results.multiple_choice(choices, prompt, evidence.pool.function)
+    return results.read_choices(choices, draw(batch)) if batch.branches else {}
+
+
+def _surviving(evidence: Evidence, probe: Probe) -> list[Outcome]:
+    """That of a body on trial comes first, then the commonest."""
+    groups, own = evidence.survivors.groups(probe), evidence.guards.own
+    return [group.outcome for group in sorted(groups, key=lambda g: own not in g.candidates)]
+
+
+def _results(evidence: Evidence, outcomes: Sequence[Outcome]) -> list[str]:
+    spelled = dict.fromkeys(result_of(outcome, evidence.pool.function) for outcome in outcomes)
+    return [one for one in spelled if one and len(one) <= _LONGEST_RESULT][:_MOST_RESULTS]
+
+
+def _unasked(evidence: Evidence, probe: Probe, offered: Sequence[str]) -> list[str]:
+    """Those that have no likelihood yet. No choice is put twice."""
+    pool, choice = evidence.pool, (probe.source, frozenset(offered))
+    if choice in pool.asked or len(probe.source) > _LONGEST_CALL:
+        return []
+    pool.asked.add(choice)
+    return [one for one in offered if one not in pool.likelihoods.get(probe.source, {})]

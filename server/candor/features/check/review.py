@@ -1,15 +1,14 @@
 """Judge a function that has a body: guards first, then candidates that never saw that body."""
 
-from contextlib import closing
-
 from candor.core.finding import Finding, not_run
 from candor.core.progress import ProgressMonitor
 from candor.core.target import Candidate
 from candor.decision import findings
 from candor.decision.pool import CandidatePool
+from candor.decision.rows import telling_calls
 from candor.experiment.experiment import Experiment
 from candor.features.comparison import Comparison
-from candor.features.prompts.batches import Prompt
+from candor.features.drawing import Drawing, Stopwatch
 from candor.features.request import Request
 from candor.models.base import Model
 
@@ -34,12 +33,7 @@ def review(request: Request, model: Model, monitor: ProgressMonitor) -> Finding:
         if finding := findings.by_guards(comparison.evidence(), own):
             return finding
         if is_compared:
-            monitor.report(f"writing {settings.samples} candidates")
-            batch = Prompt(function, settings).batch(0, settings.samples, ["code"])
-            with closing(model.draw(batch, monitor)) as samples:
-                for sample in samples:
-                    pool.add(sample)
-            comparison.run()
+            _compare(Drawing(request, model, comparison, monitor, Stopwatch()), comparison, own)
         if finding := _suspicion(comparison, own, request.is_given):
             return finding
         promised = [c.expression for c in function.spec.contracts if c.kind == "post"]
@@ -49,6 +43,16 @@ def review(request: Request, model: Model, monitor: ProgressMonitor) -> Finding:
         return finding or findings.unrefuted(
             comparison.evidence(), own, experiment.proved.get(own, {})
         )
+
+
+def _compare(drawing: Drawing, comparison: Comparison, own: Candidate) -> None:
+    """The model is asked about the calls on which its candidates part from the body."""
+    drawing.candidates(drawing.batch(0))
+    comparison.run()
+    if not comparison.experiment.obstacle:
+        evidence = comparison.evidence()
+        telling = telling_calls(evidence, own)
+        drawing.consult(evidence, [p for p in telling if len(evidence.survivors.groups(p)) > 1])
 
 
 def _is_judged(experiment: Experiment, own: Candidate) -> bool:

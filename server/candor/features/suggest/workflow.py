@@ -8,7 +8,7 @@ from candor.core.attempt import Attempt
 from candor.core.errors import InputError
 from candor.core.progress import ProgressMonitor
 from candor.core.report import Report
-from candor.core.sampling import Kind, Sample
+from candor.core.sampling import Sample
 from candor.core.text import count, shorten
 from candor.decision.evidence import Evidence
 from candor.decision.pool import CandidatePool
@@ -16,11 +16,11 @@ from candor.decision.risk import RiskControl
 from candor.decision.verdict import Policy, no_intent
 from candor.experiment.experiment import Experiment
 from candor.features.comparison import Comparison
+from candor.features.drawing import Drawing, Stopwatch
 from candor.features.prompts.batches import Feedback
 from candor.features.request import Request
 from candor.features.suggest.attempts import guard
 from candor.features.suggest.conclusion import conclude
-from candor.features.suggest.drawing import Drawing, Stopwatch
 from candor.features.suggest.recovery import FATAL, Recovery
 from candor.models.base import Model
 
@@ -98,8 +98,7 @@ class Workflow:
                 return report
         feedback = None
         while True:
-            kinds: list[Kind] = ["code"] if self._pool.has("calls") else ["code", "calls"]
-            batch = drawing.prompt.batch(self._round, request.settings.samples, kinds, feedback)
+            batch = drawing.batch(self._round, feedback)
             self._round += 1
             before = len(self._pool.samples)
             drawing.candidates(drawing.prompt.in_steps(batch) if recovery.wants_steps else batch)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from candor.core.errors import InputError
 from candor.core.sampling import Sample
@@ -23,6 +24,7 @@ from candor.languages.fences import CUT_OFF, hidden_character
 from candor.languages.python.editing.bodies import PythonBodies
 from candor.languages.python.parsed import ParsedFunction
 from candor.languages.python.replies import reading
+from candor.languages.python.replies.ends import function_end
 from candor.languages.python.replies.prompting import PythonPrompting
 from candor.languages.python.syntax.escapes import spelled_out, string_spans
 from candor.languages.python.syntax.imports import is_standard
@@ -114,7 +116,7 @@ class DraftPrompting(PythonPrompting):
             raise InputError(f"{target.name} is complete already. Empty it to have it rewritten.")
 
     def body_prefill(self) -> Prefill:
-        return Prefill(self._written, super().body_prefill().find_end)
+        return Prefill(self._written, partial(function_end, len(self._margin)))
 
     def _read_candidate(self, sample: Sample) -> Candidate | Rejected:
         imports: tuple[str, ...] = ()

@@ -65,6 +65,11 @@ class Scope:
     def _has_star_import(self) -> bool:
         return any(text.endswith("*") for text in self._imports.ready | self._imports.late)
 
+    @cached_property
+    def visible(self) -> frozenset[str] | None:
+        """None if an import of everything hides them."""
+        return None if self._has_star_import else frozenset(self.names | self._local)
+
     def knows(self, name: str) -> bool:
         """Whether an example or a contract may use it."""
         is_standard = name in KNOWN_IMPORTS or hasattr(builtins, name)

@@ -18,9 +18,10 @@ from candor.languages.clauses import clauses_in
 from candor.languages.edits import Bodies
 from candor.languages.fences import CUT_OFF, call_end, first_line_end
 from candor.languages.python.parsed import ParsedFunction
-from candor.languages.python.replies import ends, reading
+from candor.languages.python.replies import reading
 from candor.languages.python.replies.calls import read_calls
 from candor.languages.python.replies.context import Context, commented
+from candor.languages.python.replies.hopeless import hopeful_end
 from candor.languages.python.spec import conditions
 from candor.languages.python.syntax.modules import Modules
 from candor.languages.python.syntax.parsing import comments_in
@@ -76,7 +77,8 @@ class PythonPrompting:
         return f"\n{self._margin}{FOUR_SPACES}"
 
     def body_prefill(self) -> Prefill:
-        return Prefill(self._new_line[:-1], partial(ends.function_end, len(self._margin)))
+        find_end = partial(hopeful_end, len(self._margin), self._parsed.scope.visible)
+        return Prefill(self._new_line[:-1], find_end)
 
     def call_prefill(self, topic: str) -> Prefill:
         header = self._parsed.header

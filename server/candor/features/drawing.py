@@ -8,12 +8,12 @@ from dataclasses import replace
 from functools import cached_property
 
 from candor.core.progress import ProgressMonitor
-from candor.core.sampling import Batch, Sample
+from candor.core.sampling import Batch, Kind, Sample
 from candor.core.target import Probe
 from candor.decision.evidence import Evidence
 from candor.features.comparison import Comparison
-from candor.features.oracle import consult
-from candor.features.prompts.batches import Prompt
+from candor.features.oracle import by_choice, by_scoring
+from candor.features.prompts.batches import Feedback, Prompt
 from candor.features.request import Request
 from candor.models.base import Model
 
@@ -54,6 +54,10 @@ class Drawing:
     def prompt(self) -> Prompt:
         with self._stage("locate"):
             return Prompt(self._request.function, self._request.settings)
+
+    def batch(self, round_number: int, feedback: Feedback | None = None) -> Batch:
+        kinds: list[Kind] = ["code"] if self._pool.has("calls") else ["code", "calls"]
+        return self.prompt.batch(round_number, self._request.settings.samples, kinds, feedback)
 
     def candidates(self, batch: Batch) -> None:
         """Stops as soon as the rows that are still to come are not worth the wait."""
@@ -113,7 +117,10 @@ class Drawing:
         settings = self._request.settings
         if settings.model == "none" or not self._request.function.spec.has_intent:
             return False
-        return consult(evidence, probes, self.prompt, self._added, settings.is_remote)
+        ask = by_choice if settings.is_remote else by_scoring
+        learned = ask(evidence, probes, self.prompt, self._added)
+        self._pool.likelihoods |= learned
+        return bool(learned)
 
     def _added(self, batch: Batch) -> list[Sample]:
         samples = list(map(self.prompt.whole, self._samples(batch)))
