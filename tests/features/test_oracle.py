@@ -10,6 +10,7 @@ import pytest
 from candor.core.progress import ProgressMonitor
 from candor.core.sampling import Sample, Token
 from candor.core.settings import Settings
+from candor.features.check.review import review
 from candor.features.request import Request
 from candor.features.suggest.workflow import suggest
 from candor.service.dialogue import Dialogue, converse
@@ -166,3 +167,21 @@ def test_an_endpoint_gets_a_multiple_choice(tmp_path, choose, verdict):
     report, _ = through_endpoint(tmp_path, distinct(*[SQUARE, RIGHT] * 4), choose)
     assert report["verdict"] == verdict
     assert verdict == "ask" or "2 * n" in report["code"]
+
+
+def checked(own, model):
+    text = f'def double(n: int) -> int:\n    """Twice n."""\n    return {own}\n'
+    request = replace(request_for(), function=open_function(text, "double", force=True))
+    return review(request, model, ProgressMonitor())
+
+
+def test_check_believes_a_minority_whose_result_the_model_is_sure_of():
+    bodies = [SQUARE, RIGHT, SQUARE, RIGHT, SQUARE]
+    finding = checked("n**2", Reader(bodies))
+    assert (finding.verdict, "reads the docstring" in finding.reason) == ("suspect", True)
+    assert checked("n**2", Reader(bodies, lead=0.05)).verdict == "consistent"
+
+
+def test_check_spares_a_body_that_is_outvoted_where_the_model_is_sure_of_its_result():
+    assert checked("n + n", Reader([SQUARE] * 6, lead=0.05)).verdict == "suspect"
+    assert checked("n + n", Reader([SQUARE] * 6)).verdict != "suspect"

@@ -50,14 +50,19 @@ def is_descriptive_name(name: str) -> bool:
 
 
 def speaks_of_change(text: str) -> bool:
-    return bool(_CHANGING.search(text))
+    return bool(_CHANGING.search(_affirmed(text)))
 
 
 def calls_for(effect: str, words: str) -> bool:
     """Whether a function's name and documentation speak of that kind of effect."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", words)
-    said = (clause for clause in re.split(r"[.;:,\n]|\bbut\b", spaced))
-    affirmed = " ".join(_DENIAL.split(clause)[0] for clause in said)
+    affirmed = _affirmed(words)
     return effect in _EFFECTS and all(
         re.search(rf"\b(?:{part})", affirmed, re.IGNORECASE) for part in _EFFECTS[effect]
     )
+
+
+def _affirmed(words: str) -> str:
+    """Without what follows a denial in its clause."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", words)
+    clauses = re.split(r"[.;:,\n]|\bbut\b", spaced)
+    return " ".join(_DENIAL.split(clause)[0] for clause in clauses)

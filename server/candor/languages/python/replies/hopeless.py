@@ -12,6 +12,7 @@ from candor.languages.python.syntax.snippets import FOUR_SPACES, FUNCTIONS, free
 _STANDARD = frozenset([*KNOWN_IMPORTS, *vars(builtins), "__file__", "__class__"])
 # With these, a line may use a name that is bound only afterwards.
 _BINDING_LATER = (*FUNCTIONS, ast.Lambda, ast.For, ast.AsyncFor, ast.While, ast.Global)
+_UNFINISHED_TREE = ast.PyCF_ONLY_AST | codeop.PyCF_ALLOW_INCOMPLETE_INPUT
 
 
 def hopeful_end(indent: int, names: AbstractSet[str] | None, text: str) -> int | None:
@@ -26,12 +27,12 @@ def hopeful_end(indent: int, names: AbstractSet[str] | None, text: str) -> int |
 def _is_doomed(indent: int, names: AbstractSet[str] | None, text: str) -> bool:
     source = f"if 1:\n{' ' * indent}{FOUR_SPACES[1:]}{text}"
     try:
-        tree = codeop.compile_command(source, "<unknown>", "exec", ast.PyCF_ONLY_AST)
-    except SyntaxError, ValueError, RecursionError, MemoryError:
+        tree = compile(source, "<unknown>", "exec", _UNFINISHED_TREE)
+    except SyntaxError as error:
+        return error.msg != "incomplete input"
+    except ValueError, RecursionError, MemoryError:
         return True
-    if names is None or not isinstance(tree, ast.Module):
-        return False
-    if any(isinstance(node, _BINDING_LATER) for node in ast.walk(tree)):
+    if names is None or any(isinstance(node, _BINDING_LATER) for node in ast.walk(tree)):
         return False
     # A helper may follow the function.
     return any(f"{name}(" not in text for name in free_names(tree) - names - _STANDARD)
