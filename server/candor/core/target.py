@@ -9,6 +9,8 @@ from candor.core.text import Span
 
 # `declaration` is abstract, an overload or a protocol's; `hook` is deliberately empty.
 State = Literal["stub", "written", "declaration", "hook"]
+# Among a source's other texts, it stands for a file that this version of the project lacks.
+ABSENT = "\0"
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from candor.languages.sessions import ProjectSession, Prover
 
 if TYPE_CHECKING:
     from candor.experiment.inputs import Inputs
+    from candor.experiment.search import Search
 
 _MOST_SEARCHES, _MOST_FAILING = 2, 3
 
@@ -71,6 +72,10 @@ class Experiment(AbstractContextManager["Experiment"]):
         """A few others, each with its kind, such as "negative size". See `Table.aside`."""
         return dict(self._inputs.unlikely) if self._inputs else {}
 
+    @property
+    def parameters(self) -> list[str]:
+        return [field.name for field in self._sandbox.declaration().entries[0].parameters]
+
     def validity(self, probe: Probe) -> float:
         """A rough chance that the function is meant for that call."""
         return self._opened_inputs().validity(probe)
@@ -106,6 +111,15 @@ class Experiment(AbstractContextManager["Experiment"]):
                     self.table.fill_aside(body, list(self.unlikely))
         except CannotRunError as error:
             self.obstacle = str(error)
+
+    def open_search(self, explores: bool = True) -> Search:
+        """For a caller that takes it further. Unless it `explores`, it has only the known calls."""
+        self.run_examples()
+        if self.obstacle:
+            raise CannotRunError(self.obstacle)
+        if explores:
+            self._search_inputs()
+        return self._opened_inputs().search
 
     def _opened_inputs(self) -> Inputs:
         spec, sandbox = self.function.spec, self._sandbox
@@ -160,6 +174,13 @@ class Experiment(AbstractContextManager["Experiment"]):
         proof = sandbox.search(body, conditions, rivals, seconds)
         self.proved[body] = proof.proved
         return self._add_inputs(proof.inputs)
+
+    def equivalence(self, body: Candidate, rival: Candidate) -> tuple[Sequence[Probe], bool]:
+        """Inputs on which a symbolic search told them apart, and whether it proved them alike."""
+        if not (self._settings.proof_seconds and isinstance(self._sandbox, Prover)):
+            return (), False
+        proof = self._sandbox.search(body, [], [rival], self._settings.proof_seconds, strict=True)
+        return proof.inputs, bool(proof.proved)
 
     def imports(self, body: Candidate) -> bool:
         """Whether the module still imports with that body. If not, it fails the guards."""

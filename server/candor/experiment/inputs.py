@@ -33,6 +33,11 @@ class Inputs:
         self._searched: set[Candidate] = set()
 
     @property
+    def search(self) -> Search:
+        assert self._search
+        return self._search
+
+    @property
     def is_unsearched(self) -> bool:
         return not self._searched
 

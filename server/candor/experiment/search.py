@@ -1,6 +1,6 @@
 """Look for valid inputs that reach new branches, sit on boundaries, or tell bodies apart."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from random import Random
@@ -8,7 +8,7 @@ from typing import Any
 
 from candor.core.errors import CannotRunError
 from candor.core.progress import ProgressMonitor
-from candor.core.table import Outcome, Unloadable
+from candor.core.table import Outcome, Runner, Unloadable
 from candor.core.target import Candidate, Probe
 from candor.core.value import Node, Value
 from candor.languages.inputs.domain import Domain, validity
@@ -19,7 +19,8 @@ from candor.languages.sessions import SandboxSession
 _EDGES, _DRAWN, _VARIED, _AIMED, _ROUNDS = 70, 24, 40, 30, 2
 _MOST_CARRIED = 250
 _LONGEST_CALL = 600
-_STRIKES = 2
+_STRIKES, _PATIENT_STRIKES = 2, 4
+_MOST_DOUBTFUL = 60
 # A number up to this size is no excuse for a timeout.
 _SMALL = 30
 
@@ -111,6 +112,9 @@ class Search:
         self.tried: list[Trial] = []
         self._seeds: list[Trial] = []
         self._strikes: dict[Candidate, int] = {}
+        self._most_strikes = _STRIKES
+        # For bodies that belong to another version of the project.
+        self._runners: dict[Candidate, Runner] = {}
         self._too_large = float("inf")
         self._aims: set[object] = set()
         self._constants: set[object] | None = None
@@ -147,6 +151,58 @@ class Search:
             aimed = self._fresh(self._aimed(bodies), _AIMED)
             self._try(bodies, aimed + self._varied(parents or self._seeds, _VARIED))
         self._try(bodies, self._fresh(self._aimed(bodies), _AIMED))
+
+    @property
+    def seeds(self) -> list[Trial]:
+        return list(self._seeds)
+
+    def read(self, source: str) -> Trial:
+        """Raises `SyntaxError`."""
+        return self.trial(self._sandbox.notation.read(source))
+
+    def adopt(self, body: Candidate, runner: Runner) -> None:
+        """Run a body from another version of the project on all that has been tried."""
+        self._runners[body], self._strikes[body] = runner, 0
+        self.domain.learn_from(body.body)
+        self._run([body], sorted(self.tried, key=lambda trial: trial.magnitude > _SMALL))
+
+    def run(self, bodies: Sequence[Candidate], trials: Sequence[Trial]) -> None:
+        """However valid they are."""
+        fresh = [trial for trial in dict.fromkeys(trials) if not trial.outcomes]
+        for body in bodies:
+            self._strikes.setdefault(body, 0)
+        self._run(bodies, trials)
+        self.tried += [t for t in fresh if t.outcomes and t.validity >= LIKELY]
+
+    def deepen(
+        self, bodies: Sequence[Candidate], worth: Callable[[Trial], float], codes: Sequence[str]
+    ) -> None:
+        """One more round, from the calls of most `worth`, and with the constants of the `codes`."""
+        self._most_strikes = _PATIENT_STRIKES
+        parents = self._telling(bodies) or self._seeds
+        weights = list(map(worth, parents))
+        chosen = self._random.choices(parents, weights, k=_VARIED) if parents else []
+        planted = interleaved([self.domain.planted(trial.call, codes) for trial in chosen[:3]])
+        edges = interleaved([self.domain.edges(trial.call) for trial in chosen[:3]])
+        grown = (self.domain.grown(trial.call) for trial in chosen)
+        self.run(
+            bodies,
+            [
+                *self._fresh(self._aimed(bodies), _AIMED),
+                *self._fresh(self._with_mended(planted), _AIMED),
+                *self._fresh(self._with_mended(edges), _AIMED),
+                *self._varied(chosen, _VARIED),
+                *self._fresh(map(self.trial, grown), _DRAWN),
+            ],
+        )
+
+    def doubtful(self) -> list[Trial]:
+        """The simplest of each kind among the calls that one doubt has kept from running."""
+        kinds: dict[str, list[Trial]] = {}
+        for trial in sorted(self.trials.values(), key=lambda trial: len(trial.probe.source)):
+            if not trial.outcomes and trial.has_one_fault:
+                kinds.setdefault(trial.doubts[0].kind, []).append(trial)
+        return interleaved(list(kinds.values()))[:_MOST_DOUBTFUL]
 
     def _carried(self, bodies: Sequence[Candidate]) -> list[Trial]:
         telling = self._telling(bodies)
@@ -203,14 +259,15 @@ class Search:
         for body in bodies:
             self._monitor.check()
             pending = list(trials)
-            while self._strikes[body] < _STRIKES:
+            while self._strikes[body] < self._most_strikes:
                 pending = [t for t in pending if body not in t.outcomes and not self.is_huge(t)]
                 if not pending:
                     break
                 probes = [trial.probe for trial in pending]
-                outcomes = self._sandbox.run(body, probes, strikes=1, traced=True)
+                runner = self._runners.get(body, self._sandbox)
+                outcomes = runner.run(body, probes, strikes=1, traced=True)
                 if isinstance(outcomes, Unloadable):
-                    self._strikes[body] = _STRIKES
+                    self._strikes[body] = _PATIENT_STRIKES
                     break
                 for trial, outcome in zip(pending, outcomes, strict=False):
                     trial.outcomes[body] = outcome

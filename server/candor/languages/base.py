@@ -162,6 +162,9 @@ class Language(Protocol):
 
     def first_error_line(self, text: str) -> int | None: ...
 
+    def bare(self, code: str) -> str:
+        """Without comments, documentation and layout. Equal results are the same program."""
+
     def open(
         self,
         source: Source,

@@ -8,6 +8,7 @@ from typing import Protocol
 from candor.core.table import Outcome
 from candor.core.target import Candidate, Example, Probe
 from candor.core.text import Edit
+from candor.core.value import Value
 
 
 class Bodies(Protocol):
@@ -51,6 +52,8 @@ class Answers(Protocol):
 
     # What to raise on a bad argument.
     usual_error: str
+
+    def show(self, value: Value) -> str: ...
 
     def can_ask_about(self, probe: Probe) -> bool: ...
 

@@ -38,8 +38,12 @@ class Prover(Protocol):
         conditions: Sequence[str],
         rivals: Sequence[Candidate],
         seconds: float,
+        strict: bool = False,
     ) -> Proof:
-        """Look for inputs on which it breaks a condition or parts from a rival."""
+        """Look for inputs on which it breaks a condition or parts from a rival.
+
+        If `strict`, errors, output and changed arguments count too, and sameness can be proved.
+        """
 
 
 @runtime_checkable

@@ -1,7 +1,6 @@
 """Choose the functions that `candor check` judges, and judge one."""
 
 import os
-import re
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,7 +12,7 @@ from candor.core.finding import Finding, not_run
 from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
 from candor.core.target import Source, Target
-from candor.features.changes import Changes
+from candor.features.changes import PASSED_OVER, Changes
 from candor.features.check.review import review
 from candor.features.request import Request
 from candor.languages.base import Function
@@ -30,9 +29,6 @@ Skip = Callable[[str], None]
 # The files to check. One that comes with changes is checked only where they reach it.
 Files = dict[Path, Changes | None]
 
-_PASSED_OVER = re.compile(
-    r"\..*|build|dist|node_modules|site-packages|tests?|test_.*|__tests__|.*_test\.py|.*\.(?:test|spec|min|d)\.[cm]?[jt]sx?"
-)
 _TOO_DEEP = "it nests too deeply"
 
 
@@ -137,7 +133,7 @@ def _read(path: Path, skip: Skip) -> tuple[str, Sequence[Target]] | None:
 
 def _files_in(folder: Path, skip: Skip) -> Iterable[Path]:
     def is_wanted(entry: os.DirEntry[str]) -> bool:
-        if _PASSED_OVER.fullmatch(entry.name):
+        if PASSED_OVER.fullmatch(entry.name):
             return False
         if os.path.isdir(entry):
             return not entry.is_symlink() and not os.path.exists(f"{entry.path}/pyvenv.cfg")

@@ -54,6 +54,17 @@ def build_parser() -> argparse.ArgumentParser:
     form = check.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print one JSON object a function")
     form.add_argument("--sarif", action="store_true", help="print a SARIF 2.1.0 log")
+    diff = commands.add_parser("diff", help="show what a change does to behaviour")
+    diff.add_argument(
+        "revision", nargs="?", default="HEAD", metavar="REVISION", help="compare with it, or HEAD"
+    )
+    diff.add_argument(
+        "--paths", type=Path, nargs="+", action="extend", metavar="PATH", help="only under these"
+    )
+    diff.add_argument("--staged", action="store_true", help="take the index, not the work tree")
+    form = diff.add_mutually_exclusive_group()
+    form.add_argument("--json", action="store_true", help="print one JSON object a function")
+    form.add_argument("--sarif", action="store_true", help="print a SARIF 2.1.0 log")
     improve = commands.add_parser("improve", help="search for a better body")
     improve.add_argument("file", type=Path, metavar="FILE")
     improve.add_argument("--function", metavar="NAME", required=True, help="the one to improve")
@@ -79,7 +90,7 @@ def build_parser() -> argparse.ArgumentParser:
     # Editors' client libraries add this.
     serve.add_argument("--stdio", action="store_true", help=argparse.SUPPRESS)
     doctor = commands.add_parser("doctor", help="check the model, sandbox and interpreter")
-    for command in (suggest, check, improve, calibrate, serve, doctor):
+    for command in (suggest, check, diff, improve, calibrate, serve, doctor):
         group = command.add_argument_group("settings")
         for setting in PUBLIC_SETTINGS:
             default = f", default {setting.default}" if setting.default != "" else ""
@@ -130,6 +141,10 @@ def _run(arguments: argparse.Namespace) -> int:
         from candor.frontends.cli.check import check
 
         return check(arguments, load_settings(vars(arguments)))
+    if arguments.command == "diff":
+        from candor.frontends.cli.diff import diff
+
+        return diff(arguments, load_settings(vars(arguments), Path("pyproject.toml")))
     if arguments.command == "calibrate":
         from candor.frontends.cli.calibrate import calibrate
 

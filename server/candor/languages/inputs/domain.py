@@ -203,6 +203,32 @@ class Domain:
                 call = replaced(call, route, new)
         return self.mended(call)
 
+    def grown(self, call: Any) -> Any:
+        """With a longer list or text in it, and then varied."""
+        dice = self._dice
+        sized = [p for p in self.places(call)[1:] if type(p.value) in (list, str, dict)]
+        for route, value, _, form in dice.sample(sized[:3], min(len(sized), 1)):
+            with suppress(TypeError, CannotRunError):
+                longer = form.resized(value, len(value) + dice.randint(1, 6), dice)
+                call = replaced(call, route, dice.choice(longer or [value]))
+        for _ in range(dice.randint(1, 3)):
+            call = self.varied(call)
+        return call
+
+    def planted(self, call: Any, codes: Iterable[str]) -> list[Any]:
+        """With one place taken by a constant of the `codes`, however long. They are not mended."""
+        constants = distinct(c for code in codes for c in self._notation.constants(code))
+        cases = []
+        for route, value, _, form in self.places(call)[1:20]:
+            if isinstance(form, Numbers):
+                marks = (c for c in constants if is_number(c) and abs(c) < _LARGEST_CONSTANT)
+                others: list[Any] = [near for mark in marks for near in form.around(mark)]
+            else:
+                others = [c for c in constants if type(c) is str and type(value) is str]
+            cases += [replaced(call, route, other) for other in others]
+        self._dice.shuffle(cases)
+        return cases
+
     def aimed(self, call: Any, left: float, right: float) -> Iterator[Any]:
         """Calls on which a comparison of those two values may come out equal, or just not."""
         places = self.places(call)

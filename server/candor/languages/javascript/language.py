@@ -7,7 +7,7 @@ from candor.core.errors import InputError
 from candor.core.target import Example, Source, Target
 from candor.languages.base import Function
 from candor.languages.javascript.syntax.outline import outline_of
-from candor.languages.javascript.syntax.parsing import Dialect
+from candor.languages.javascript.syntax.parsing import Dialect, without_remarks
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,9 @@ class JavaScript:
 
     def first_error_line(self, text: str) -> int | None:
         return outline_of(text, self.dialect).first_error_line
+
+    def bare(self, code: str) -> str:
+        return without_remarks(code, self.dialect)
 
     def open(
         self,

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from candor.core.target import Example, Source, Target
 from candor.languages.base import Function
 from candor.languages.python.syntax.outline import outline_of
+from candor.languages.python.syntax.snippets import without_remarks
 
 
 class Python:
@@ -20,6 +21,9 @@ class Python:
 
     def first_error_line(self, text: str) -> int | None:
         return outline_of(text).first_error_line
+
+    def bare(self, code: str) -> str:
+        return without_remarks(code)
 
     def open(
         self,

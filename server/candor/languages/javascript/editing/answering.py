@@ -17,6 +17,7 @@ from candor.core.text import (
 )
 from candor.languages import phrases
 from candor.languages.javascript.editing import answers
+from candor.languages.javascript.inputs import values
 from candor.languages.javascript.parsed import ParsedFunction
 from candor.languages.javascript.spec import comments, examples
 from candor.languages.javascript.syntax.parsing import (
@@ -27,6 +28,7 @@ from candor.languages.javascript.syntax.parsing import (
 class JavaScriptAnswers:
     usual_error = "Error"
     contrast = staticmethod(answers.contrast)
+    show = staticmethod(values.show)
 
     def __init__(self, parsed: ParsedFunction) -> None:
         self._parsed = parsed

@@ -9,7 +9,7 @@ from typing import Any
 from tree_sitter import Node
 
 from candor.core.errors import CannotRunError
-from candor.core.target import Source
+from candor.core.target import ABSENT, Source
 from candor.core.text import LARGEST_FILE, Edit, apply_edits, with_lf
 from candor.languages.javascript.syntax.outline import Outline, outline_of
 from candor.languages.javascript.syntax.parsing import Dialect, code_in, span_of, words_in
@@ -100,7 +100,8 @@ class Modules:
             path = Path(os.path.realpath(spelled))
             if path in self._numbers:
                 return self._numbers[path]
-            if (text := self._source.unsaved.get(path, read_source(path))) is not None:
+            text = self._source.unsaved.get(path, read_source(path))
+            if text is not None and text != ABSENT:
                 note_loaded(self._source.path, {spelled: text})
                 self._add(path, outline_of(text, DIALECTS[spelled.suffix]), depth + 1)
                 return self._numbers[path]

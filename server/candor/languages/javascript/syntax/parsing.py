@@ -118,5 +118,25 @@ def parse_expression(text: str) -> tuple[Tree, Node] | None:
     return (tree, inside[0]) if inside and inside[0].type != "sequence_expression" else None
 
 
+def without_remarks(code: str, dialect: Dialect) -> str:
+    """Without comments, blank lines and indentation. Other line ends may end a statement."""
+    tree = Tree(code, dialect)
+    if (
+        tree.root.has_error
+        and not (member := Tree(f"class _ {{{code}\n}}", dialect)).root.has_error
+    ):
+        tree = member
+    parts, done, pending = [], 0, [tree.root]
+    while pending:
+        node = pending.pop()
+        if node.child_count and node.type not in ("string", "template_string", "regex"):
+            pending += node.children[::-1]
+        elif node.type != "comment":
+            gap = tree.text[done : node.start_byte]
+            parts += ["\n" if "\n" in gap else " ", tree.of(node)]
+            done = node.end_byte
+    return "".join(parts[1:])
+
+
 def words_in(text: str) -> set[str]:
     return set(re.findall(r"(?:[^\W\d]|\$)[\w$]*", text))

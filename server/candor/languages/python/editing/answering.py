@@ -14,7 +14,7 @@ from candor.core.target import (
 from candor.core.text import Edit, words_in
 from candor.languages import phrases
 from candor.languages.base import Specification
-from candor.languages.python.editing import answers, docstrings
+from candor.languages.python.editing import answers, display, docstrings
 from candor.languages.python.inputs.exclusions import precondition_against
 from candor.languages.python.parsed import ParsedFunction
 from candor.languages.python.spec.examples import is_direct_call
@@ -35,6 +35,7 @@ _RAISING = re.compile(
 class PythonAnswers:
     usual_error = "ValueError"
     contrast = staticmethod(answers.contrast)
+    show = staticmethod(display.show)
 
     def __init__(self, parsed: ParsedFunction, spec: Specification) -> None:
         self._parsed, self._spec = parsed, spec

@@ -68,6 +68,7 @@ class PythonSession(PythonRunner):
         conditions: Sequence[str],
         rivals: Sequence[Candidate],
         seconds: float,
+        strict: bool = False,
     ) -> Proof:
         program = self._program
         if len(program.headers) > 1 or not is_explorable(program.headers[0]):
@@ -76,6 +77,7 @@ class PythonSession(PythonRunner):
         request = {
             "lent": lent_packages(),
             "seconds": seconds,
+            "strict": strict,
             "preconditions": [c.expression for c in program.contracts if c.kind == "pre"],
             # A decorator's lambda may give the result any name.
             "conditions": [c for c in conditions if c not in decorated or "result" in words_in(c)],

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from candor.core.target import Example, Probe, Source
+from candor.core.target import ABSENT, Example, Probe, Source
 from candor.core.text import words_in
 from candor.languages.python.syntax.editables import Editables
 from candor.languages.python.syntax.header import Header
@@ -117,7 +117,7 @@ class ProjectTests:
 
     def read(self, path: Path) -> str:
         unsaved = self._source.unsaved
-        return unsaved[path] if path in unsaved else read_source(path) or ""
+        return unsaved[path].removeprefix(ABSENT) if path in unsaved else read_source(path) or ""
 
     @cached_property
     def examples(self) -> list[Example]:

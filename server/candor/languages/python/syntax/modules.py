@@ -9,7 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from candor.core.errors import CannotRunError
-from candor.core.target import Source
+from candor.core.target import ABSENT, Source
 from candor.languages.python.syntax.editables import Editables
 from candor.languages.python.syntax.snippets import try_parse
 from candor.project.layout import is_installed, project_root, read_source
@@ -66,7 +66,7 @@ class Modules:
         levels = max((getattr(node, "level", 0) for node in imports), default=0)
         parents = list(path.parents)
         depth = min(levels, len(parents) - 1)
-        while depth < len(parents) - 1 and (parents[depth] / "__init__.py").is_file():
+        while depth < len(parents) - 1 and self._has(parents[depth] / "__init__.py"):
             depth += 1
         parts = [folder.name for folder in reversed(parents[:depth])]
         parts += [] if path.name == "__init__.py" else [path.stem]
@@ -141,8 +141,16 @@ class Modules:
                 return Module(path, text, place)
             if (text := self._read(path := Path(f"{place}.py"))) is not None:
                 return Module(path, text)
-        bare = next(filter(os.path.isdir, places), None)
+        bare = next(filter(self._is_folder, places), None)
         return Module(bare, "", bare) if bare else None
 
     def _read(self, path: Path) -> str | None:
-        return self._unsaved[path] if path in self._unsaved else read_source(path)
+        text = self._unsaved[path] if path in self._unsaved else read_source(path)
+        return None if text == ABSENT else text
+
+    def _has(self, path: Path) -> bool:
+        return self._unsaved[path] != ABSENT if path in self._unsaved else path.is_file()
+
+    def _is_folder(self, place: Path) -> bool:
+        inside = f"{place}{os.sep}"
+        return os.path.isdir(place) or any(str(path).startswith(inside) for path in self._unsaved)

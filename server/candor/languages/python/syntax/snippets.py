@@ -38,6 +38,16 @@ def is_same_code(one: str, other: str) -> bool:
     return bool(first and second and ast.dump(first) == ast.dump(second))
 
 
+def without_remarks(code: str) -> str:
+    """Spelled afresh, with no comment or docstring. What does not parse stays as it is."""
+    if not (tree := parse_indented(code)):
+        return code
+    for node in ast.walk(tree):
+        if isinstance(node, (*FUNCTIONS, ast.ClassDef)) and ast.get_docstring(node) is not None:
+            node.body = node.body[1:] or [ast.Pass()]
+    return ast.unparse(tree)
+
+
 def renamed_dump(tree: ast.AST, kept: set[str]) -> str:
     """A dump that is blind to local names, annotations and idle statements."""
     own, numbers = bound_names(tree) - kept, dict[str, str]()

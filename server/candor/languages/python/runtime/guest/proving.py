@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import importlib.util
 import inspect
+import io
 import sys
 import typing
 from collections.abc import Callable, Iterator
@@ -51,7 +53,8 @@ def search(
     checks = [(text, prover.breaks(own, text)) for text in request["conditions"]]
     for rival in request["rivals"]:
         install(project, rival)
-        checks.append(("", prover.differs(own, project.function.__code__)))
+        differs = prover.behaves_otherwise if request["strict"] else prover.differs
+        checks.append(("", differs(own, project.function.__code__)))
     seconds = request["seconds"] / len(checks)
     for text, check in checks:
         sizes = _SIZES if text and prover.sized else ()
@@ -59,7 +62,7 @@ def search(
             allow(2 * seconds + 1)
             finds, is_proved = prover.explore(check, seconds / (1 + len(sizes)), size)
             yield from ({"arguments": arguments} for arguments in finds)
-            if is_proved and text:
+            if is_proved and (text or request["strict"]):
                 yield {"proved": text, "bound": prover.bound(size)}
             if finds or is_proved == (size is None):
                 break
@@ -108,6 +111,23 @@ class _Prover:
         def check(arguments: Arguments) -> bool | None:
             ours, theirs = self._call(own, copy.deepcopy(arguments)), self._call(rival, arguments)
             return None if ours is None or theirs is None else bool(ours[1] != theirs[1])
+
+        return check
+
+    def behaves_otherwise(self, own: CodeType, rival: CodeType) -> Check:
+        def behaviour(code: CodeType, arguments: Arguments) -> tuple[object, ...]:
+            with contextlib.redirect_stdout(io.StringIO()) as output:
+                try:
+                    made = self._call(code, arguments)
+                except RecursionError:
+                    raise
+                except Exception as error:
+                    return "raised", type(error)
+            return (made[1], arguments, output.getvalue()) if made else ()
+
+        def check(arguments: Arguments) -> bool | None:
+            ours = behaviour(own, copy.deepcopy(arguments))
+            return bool(ours != behaviour(rival, arguments)) if ours else None
 
         return check
 

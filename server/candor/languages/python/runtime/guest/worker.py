@@ -116,10 +116,12 @@ class LoadedModule:
 
             for found in search(self._project, self._names, request["search"], allow):
                 report(found)
-        for index, seconds in request["probes"]:
+        for turn, (index, seconds) in enumerate(request["probes"], 1):
             allow(seconds)
             coverage.begin()
-            outcome = self._observer.observe(self._probes[index], extra_names, request["seed"])
+            # On a second run, each repeat of a probe is another throw of the dice.
+            seed = request["seed"] * turn
+            outcome = self._observer.observe(self._probes[index], extra_names, seed)
             report({**outcome, **coverage.report()})
         return None
 

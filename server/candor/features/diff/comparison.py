@@ -1,0 +1,291 @@
+"""Look for a call on which two versions of a function differ."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from os.path import commonprefix
+
+from candor.core.difference import Witness
+from candor.core.table import Outcome, Unloadable
+from candor.core.target import Probe
+from candor.core.text import words_in
+from candor.core.value import is_opaque
+from candor.experiment.search import Trial
+from candor.features.diff.branches import Branch, changed_branches
+from candor.features.diff.gaps import RESULT, Gap, Lens, told
+from candor.features.diff.repeats import Repeats
+from candor.features.diff.sides import Side
+from candor.features.diff.validity import Case, Validity, is_meant
+from candor.languages.inputs.values import LIKELY
+
+_ROUNDS, _ROUNDS_IF_UNREACHED = 2, 4
+_MOST_CONFIRMATIONS, _MOST_SHRINKS, _MOST_SIMPLER, _MOST_OTHERS = 5, 12, 24, 8
+
+
+@dataclass(frozen=True)
+class Context:
+    """What else the change did, as far as this function is concerned."""
+
+    # The changed things that it names, and the code of those and of what they lead to.
+    names: frozenset[str] = frozenset()
+    codes: Sequence[str] = ()
+    # Whether to leave out differences that the old body would show in the new project too.
+    discounts_helpers: bool = False
+    has_new_tests: bool = False
+    # The decorators differ, so a call that they stop is still one that both versions accept.
+    has_new_wrapper: bool = False
+
+
+@dataclass
+class Tally:
+    """What was compared."""
+
+    inputs: int = 0
+    reached: list[Branch] = field(default_factory=list)
+    unreached: list[Branch] = field(default_factory=list)
+
+
+class Comparison:
+    """Raises `CannotRunError` if a side cannot run."""
+
+    def __init__(self, old: Side, new: Side, context: Context) -> None:
+        self._old, self._new, self._context = old, new, context
+        for side in (old, new):
+            side.outcomes([])
+        self._search = old.experiment.open_search()
+        # The search keeps outcomes by body, and the two may be alike.
+        self._bodies = old.body, replace(new.body, helpers=("",))
+        self._branches = changed_branches(
+            (old.function, old.body.body), (new.function, new.body.body), context.names
+        )
+        olds, news = (side.experiment.parameters for side in (old, new))
+        renamed = {
+            b: a for a, b in zip(olds, news, strict=False) if a not in news and b not in olds
+        }
+        shared = words_in(old.function.source.text) & words_in(new.function.source.text)
+        self._lens = Lens(renamed, shared)
+        self._repeats = Repeats(old, new, self._lens)
+        self._stated: set[Trial] = set()
+        self._cases: dict[Trial, Case | None] = {}
+        self._dismissed: set[Trial] = set()
+        self._inherited: dict[Trial, bool] = {}
+        self._confirmations = 0
+        # A call that differed and did not do so again, and one that differs but is not valid.
+        self.unrepeated: Probe | None = None
+        self.doubted: Probe | None = None
+
+    @property
+    def is_noisy(self) -> bool:
+        return self._repeats.is_noisy
+
+    @property
+    def has_inherited(self) -> bool:
+        return any(self._inherited.values())
+
+    def witness(self) -> Witness | None:
+        return next(filter(None, (self._found() for _ in self._stages())), None)
+
+    def witness_among(self, probes: Sequence[Probe]) -> Witness | None:
+        self._search.run(self._bodies, self._read(probes))
+        return self._found()
+
+    def _stages(self) -> Iterator[None]:
+        """Each adds calls. The cheap and the natural come first."""
+        search, bodies, context = self._search, self._bodies, self._context
+        for code in context.codes:
+            search.domain.learn_from(code)
+        search.adopt(bodies[1], self._new)
+        yield search.run(bodies, [*search.seeds, *self._stories()])
+        stated = [[e.probe.source for e in s.function.spec.examples] for s in self._sides]
+        if context.has_new_tests or stated[0] != stated[1]:
+            yield self._borrow(explores=False)
+        codes = [*context.codes, *(body.body for body in bodies)]
+        for done in range(_ROUNDS_IF_UNREACHED):
+            if done < _ROUNDS or self.tally().unreached:
+                runs = Counter(b for case in self._all_cases() for b in self._ran(case.trial))
+                yield search.deepen(
+                    bodies,
+                    lambda t, runs=runs: 1 + sum(200 / runs[b] for b in self._ran(t) if runs[b]),
+                    codes,
+                )
+        yield search.run(bodies, search.doubtful())
+        if any(branch.is_new for branch in self.tally().unreached):
+            yield self._borrow(explores=True)
+
+    @property
+    def _sides(self) -> tuple[Side, Side]:
+        return self._old, self._new
+
+    def _stories(self) -> list[Trial]:
+        """Each example whole, after those before it: a later step may show what a call did."""
+        steps = [e for e in self._old.function.spec.stated_examples if e.form != "broken"]
+        stories, history = [], list[str]()
+        for step in steps:
+            is_alone = self._old.function.spec.stands_alone(step.probe)
+            stories.append(Probe("\n".join([*history * (not is_alone), step.probe.source.strip()])))
+            history += [step.probe.source.strip()] * (step.form != "raises")
+        self._stated.update(trials := self._read(stories))
+        return trials
+
+    def _borrow(self, explores: bool) -> None:
+        """The calls of the new version's examples and tests, and those of a search of its own."""
+        experiment = self._new.experiment
+        theirs = experiment.open_search(explores)
+        probes = experiment.inputs if explores else [trial.probe for trial in theirs.seeds]
+        for probe in probes:
+            trials = self._read([self._new.foreign(probe)])
+            self._stated.update(trials * (experiment.validity(probe) == 1))
+            self._cases.pop(trials[0], None) if trials else None
+        self._search.run(self._bodies, trials := self._read(map(self._new.foreign, probes)))
+        self._search.sow(trials)
+
+    def _read(self, probes: Iterable[Probe]) -> list[Trial]:
+        trials = []
+        for probe in probes:
+            with suppress(SyntaxError):
+                trials.append(self._search.read(probe.source))
+        return trials
+
+    def _ran(self, trial: Trial) -> list[Branch]:
+        lines = [trial.outcomes[b].lines if b in trial.outcomes else () for b in self._bodies]
+        return [b for b in self._branches if not b.lines.isdisjoint(lines[b.is_new])]
+
+    def _case(self, trial: Trial) -> Case | None:
+        if trial not in self._cases and all(body in trial.outcomes for body in self._bodies):
+            old, new = (trial.outcomes[body] for body in self._bodies)
+            validity = 1 if trial in self._stated else self._old.experiment.validity(trial.probe)
+            is_taken = new.reached or new.kind == "returned" or self._context.has_new_wrapper
+            self._cases[trial] = (
+                Case(trial, old, new, validity) if old.reached and is_taken else None
+            )
+        return self._cases.get(trial)
+
+    def _all_cases(self) -> list[Case]:
+        return list(filter(None, map(self._case, self._search.trials.values())))
+
+    def _suspects(self, cases: Sequence[Case], validity: Validity) -> list[Case]:
+        """The most telling first."""
+        differing = [
+            case
+            for case in cases
+            if case.trial not in self._dismissed and self._repeats.steady(case.old, case.new)
+        ]
+        valid = sorted(filter(validity.admits, differing), key=_rank)
+        if not valid and (returning := [case for case in differing if case.old.result]):
+            self.doubted = min(returning, key=_rank).trial.probe
+        if self._context.discounts_helpers:
+            self._note_inherited([case for case in valid if case.trial not in self._inherited])
+        return [case for case in valid if not self._inherited.get(case.trial)]
+
+    def _note_inherited(self, cases: Sequence[Case]) -> None:
+        probes = [self._new.own(case.trial.probe) for case in cases if not case.new.strikes]
+        runner = self._new.experiment.table.runner
+        outcomes = runner.run(self._old.body, probes, strikes=1) if probes else []
+        finished = (case for case in cases if not case.new.strikes)
+        self._inherited |= {case.trial: False for case in cases}
+        for case, mixed in zip(finished, () if isinstance(outcomes, Unloadable) else outcomes):
+            self._inherited[case.trial] = not self._repeats.steady(mixed, case.new)
+
+    def _found(self) -> Witness | None:
+        cases = self._all_cases()
+        validity = Validity(cases, self._old.function.spec.is_typed)
+        while self._confirmations < _MOST_CONFIRMATIONS:
+            if not (suspects := self._suspects(cases, validity)):
+                break
+            self._confirmations += 1
+            case = self._shrunk(suspects[0], validity)
+            self._dismissed |= {suspects[0].trial, case.trial}
+            others = [s.trial.probe for s in suspects if s.old.branches == case.old.branches]
+            if witness := self._confirmed(case, others[-_MOST_OTHERS:]):
+                return witness
+        return None
+
+    def _shrunk(self, case: Case, validity: Validity) -> Case:
+        search = self._search
+        for _ in range(_MOST_SHRINKS * (not case.new.strikes)):
+            trial = case.trial
+            options = [
+                other
+                for other in dict.fromkeys(map(search.trial, search.domain.smaller(trial.call)))
+                if _size(other) < _size(trial) and other.validity >= trial.validity
+            ]
+            search.run(self._bodies, options := sorted(options, key=_size)[:_MOST_SIMPLER])
+            alike = [
+                other
+                for other in filter(None, map(self._case, options))
+                if (other.old.kind, other.new.kind) == (case.old.kind, case.new.kind)
+            ]
+            if not (simpler := self._suspects(alike, validity)):
+                break
+            case = min(simpler, key=lambda other: _size(other.trial))
+        return case
+
+    def _confirmed(self, case: Case, others: Sequence[Probe]) -> Witness | None:
+        probe, repeats = case.trial.probe, self._repeats
+        if case.new.strikes:
+            return self._witness(probe, repeats.hangs(probe))
+        if witness := self._witness(probe, repeats.confirmed(probe, others)):
+            return witness
+        if not repeats.steady(case.old, case.new):
+            return None
+        # It may take what an earlier call left behind, as in a cache or a default argument.
+        earlier = sorted(
+            (trial.probe.source for trial in self._search.tried if trial.has_result),
+            key=lambda source: -len(commonprefix([source, probe.source])),
+        )
+        for first in [] if self.unrepeated else earlier[:_MOST_OTHERS]:
+            both = Probe(f"{first}\n{probe.source}")
+            if repeats.steady(*(side.outcomes([both])[0] for side in self._sides)):
+                if witness := self._witness(both, repeats.confirmed(both)):
+                    return witness
+                break
+        self.unrepeated = self.unrepeated or probe
+        return None
+
+    def _witness(self, probe: Probe, found: tuple[Outcome, Outcome, Gap] | None) -> Witness | None:
+        if not found:
+            return None
+        words = told(*found, self._new.function.answers.show)
+        return Witness(probe.source, self._new.own(probe), *found[:2], *words)
+
+    def tally(self) -> Tally:
+        """Of the calls on which agreement means something."""
+        cases = [case for case in self._all_cases() if self._is_telling(case)]
+        ran = {branch for case in cases for branch in self._ran(case.trial)}
+        return Tally(
+            sum(case.validity >= LIKELY for case in cases),
+            [branch for branch in self._branches if branch in ran],
+            [branch for branch in self._branches if branch not in ran],
+        )
+
+    def _is_telling(self, case: Case) -> bool:
+        old, new = case.old, case.new
+        if not (is_meant(old) and is_meant(new)) or self._lens.is_blind(old, new):
+            return False
+        is_hidden = is_opaque(old.value) or self._repeats.drowns(old, (RESULT,))
+        return not is_hidden and (case.validity >= LIKELY or not self._lens.gaps(old, new))
+
+    def obstacle(self) -> str:
+        """Why no call was telling."""
+        outcomes = [
+            outcome for trial in self._search.trials.values() for outcome in trial.outcomes.values()
+        ]
+        if any(case.old.result and case.new.result for case in self._all_cases()):
+            return "its results cannot be compared"
+        if any(case.old.result for case in self._all_cases()) or not any(
+            o.result for o in outcomes
+        ):
+            failures = Counter(o.message for o in outcomes if o.message and not o.deliberate)
+            why = "".join(f" ({message})" for message, _ in failures.most_common(1))
+            return f"no call that Candor could build returns{why}"
+        return "no call was found that both versions accept"
+
+
+def _size(trial: Trial) -> tuple[int, float]:
+    return len(trial.probe.source), trial.magnitude
+
+
+def _rank(case: Case) -> tuple[object, ...]:
+    kinds = case.new.strikes, case.old.kind != "returned", case.new.kind != "returned"
+    return case.validity < LIKELY, *kinds, len(case.trial.probe.source) + 200 * (1 - case.validity)

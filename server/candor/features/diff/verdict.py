@@ -1,0 +1,121 @@
+"""Compare one function's two versions, and say what that showed."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from dataclasses import replace
+
+from candor.core.difference import Cause, Difference, Witness
+from candor.core.errors import CannotRunError, InputError
+from candor.core.progress import ProgressMonitor
+from candor.core.settings import Settings
+from candor.core.target import Probe
+from candor.core.text import count, shorten
+from candor.decision.pool import CandidatePool
+from candor.features.diff.comparison import Comparison, Context
+from candor.features.diff.pairs import Pair
+from candor.features.diff.sides import Side
+from candor.features.prompts.batches import Prompt
+from candor.languages.base import Function
+from candor.models.base import Model
+
+
+def compare(
+    pair: Pair, context: Context, settings: Settings, model: Model | None, monitor: ProgressMonitor
+) -> Difference:
+    blank = _blank(pair)
+    if pair.has_same_code and not context.names:
+        reason = "same code: only comments, documentation or layout differ"
+        return replace(blank, verdict="same", reason=reason, proved=True)
+    try:
+        with ExitStack() as cleanup:
+            name, quiet = pair.old.target.name, monitor.muted()
+            old = Side("old", pair.old, name, settings, quiet, cleanup)
+            blank = replace(blank, old_body=old.body)
+            new = Side("new", pair.new, name, settings, quiet, cleanup)
+            if model:
+                old.experiment.calls = _calls(old.function, settings, model, monitor)
+            comparison, is_proved = Comparison(old, new, context), False
+            witness = comparison.witness()
+            # The old body can run beside the new one only if all around them is as it was.
+            is_alone = not (context.codes or context.has_new_wrapper or pair.is_displaced)
+            if not witness and is_alone and pair.old.signature == pair.new.signature:
+                finds, is_proved = new.experiment.equivalence(new.body, old.body)
+                witness = comparison.witness_among(finds)
+            return _concluded(blank, comparison, witness, is_proved)
+    except (CannotRunError, InputError, RecursionError) as error:
+        why = "it nests too deeply" if isinstance(error, RecursionError) else str(error)
+        return _unverified(blank, "not-run", f"not run: {why.rstrip('.')}")
+
+
+def _blank(pair: Pair) -> Difference:
+    old, new = pair.old, pair.new
+    assert new.source.path
+    return Difference(
+        function=new.target.name,
+        file=new.source.path,
+        line=new.line,
+        verdict="unverified",
+        reason="",
+        status="edited" if pair.is_edited else "dependent",
+        target=new.target,
+        old_name=old.target.name if old.target.name != new.target.name else None,
+        old_file=old.source.path if old.source.path != new.source.path else None,
+        old_signature=old.signature if old.signature != new.signature else None,
+    )
+
+
+def _calls(
+    function: Function, settings: Settings, model: Model, monitor: ProgressMonitor
+) -> Sequence[Probe]:
+    prompt, pool = Prompt(function, settings), CandidatePool(function)
+    with closing(model.draw(prompt.batch(0, 0, ["calls"]), monitor)) as samples:
+        for sample in samples:
+            pool.add(prompt.whole(sample))
+    return pool.calls
+
+
+def _concluded(
+    blank: Difference, comparison: Comparison, witness: Witness | None, is_proved: bool
+) -> Difference:
+    tally = comparison.tally()
+    reached, total = len(tally.reached), len(tally.reached) + len(tally.unreached)
+    blank = replace(blank, inputs=tally.inputs, coverage=reached / total if total else None)
+    if witness:
+        return replace(blank, verdict="changed", reason=_told(witness), witness=witness)
+    if comparison.unrepeated:
+        reason = f"{_quoted(comparison.unrepeated.one_line)} differed, but not repeatably"
+        return _unverified(blank, "unrepeatable", reason)
+    if not tally.inputs and comparison.is_noisy:
+        return _unverified(blank, "unrepeatable", "its results vary from run to run")
+    if not tally.inputs:
+        return _unverified(blank, "not-run", f"not compared: {shorten(comparison.obstacle(), 300)}")
+    # The new version's lines are the ones that the user can look at.
+    missed = "".join(_quoted(branch.text) for branch in tally.unreached[-1:])
+    if missed and not reached and not is_proved:
+        reason = f"none of {count(tally.inputs, 'input')} reached {missed}"
+        return _unverified(blank, "not-reached", reason)
+    reason = f"same on {count(tally.inputs, 'input')}"
+    if is_proved and not comparison.doubted:
+        return replace(blank, verdict="same", reason=f"{reason}, and proved so", proved=True)
+    reason += ", apart from what varies from run to run" * comparison.is_noisy
+    reason += ", apart from the changes in what it calls" * comparison.has_inherited
+    reason += f"; {reached} of {total} changed branches ran, not {missed}" * bool(missed)
+    if doubted := comparison.doubted:
+        reason += f"; differs on {_quoted(doubted.one_line)}, which seems no valid call"
+    return replace(blank, verdict="same", reason=reason)
+
+
+def _unverified(blank: Difference, cause: Cause, reason: str) -> Difference:
+    return replace(blank, reason=reason, cause=cause)
+
+
+def _quoted(code: str) -> str:
+    return f"`{shorten(code, 200)}`"
+
+
+def _told(witness: Witness) -> str:
+    call = _quoted(Probe(witness.input).one_line)
+    if witness.old.kind == "returned":
+        return f"{call} was {witness.before}, now {witness.after}"
+    after = f"gives {witness.after}" if witness.new.kind == "returned" else witness.after
+    return f"{call} raised {witness.before.removeprefix('raises ')}, now {after}"
