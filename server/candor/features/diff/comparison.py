@@ -4,12 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from os.path import commonprefix
 
 from candor.core.difference import Witness
 from candor.core.table import Outcome, Unloadable
 from candor.core.target import Probe
-from candor.core.text import words_in
+from candor.core.text import shared_length, words_in
 from candor.core.value import is_opaque
 from candor.experiment.search import Trial
 from candor.features.diff.branches import Branch, changed_branches
@@ -179,13 +178,14 @@ class Comparison:
         return [case for case in valid if not self._inherited.get(case.trial)]
 
     def _note_inherited(self, cases: Sequence[Case]) -> None:
-        probes = [self._new.own(case.trial.probe) for case in cases if not case.new.strikes]
-        runner = self._new.experiment.table.runner
-        outcomes = runner.run(self._old.body, probes, strikes=1) if probes else []
-        finished = (case for case in cases if not case.new.strikes)
+        """Run the old body in the new project."""
         self._inherited |= {case.trial: False for case in cases}
-        for case, mixed in zip(finished, () if isinstance(outcomes, Unloadable) else outcomes):
-            self._inherited[case.trial] = not self._repeats.steady(mixed, case.new)
+        if finished := [case for case in cases if not case.new.strikes]:
+            probes = [self._new.own(case.trial.probe) for case in finished]
+            mixed = self._new.experiment.table.runner.run(self._old.body, probes, strikes=1)
+            outcomes = [] if isinstance(mixed, Unloadable) else mixed
+            for case, outcome in zip(finished, outcomes, strict=False):
+                self._inherited[case.trial] = not self._repeats.steady(outcome, case.new)
 
     def _found(self) -> Witness | None:
         cases = self._all_cases()
@@ -232,7 +232,7 @@ class Comparison:
         # It may take what an earlier call left behind, as in a cache or a default argument.
         earlier = sorted(
             (trial.probe.source for trial in self._search.tried if trial.has_result),
-            key=lambda source: -len(commonprefix([source, probe.source])),
+            key=lambda source: -shared_length(source, probe.source),
         )
         for first in [] if self.unrepeated else earlier[:_MOST_OTHERS]:
             both = Probe(f"{first}\n{probe.source}")

@@ -103,17 +103,17 @@ def _failure(outcome: Outcome) -> str:
 def _between(route: Route, old: Value, new: Value) -> Iterator[Gap]:
     if same(old, new):
         return
-    if isinstance(old, Node) and isinstance(new, Node) and old.tag == new.tag:
-        if parts := _parts(old, new):
-            for step, before, after in parts:
-                yield from _between((*route, step), before, after)
-            return
-    if not _is_as_good(old, new):
+    parts = _parts(old, new) if isinstance(old, Node) and isinstance(new, Node) else []
+    for step, before, after in parts:
+        yield from _between((*route, step), before, after)
+    if not (parts or _is_as_good(old, new)):
         yield Gap(route, old, new)
 
 
 def _parts(old: Node, new: Node) -> list[tuple[str, Value, Value]]:
     """Empty unless they line up."""
+    if old.tag != new.tag:
+        return []
     if old.tag == "object" and old.label == new.label:
         olds, news = ({p[0]: p[1] for p in pairs_of(side, "object")} for side in (old, new))
         return [(f".{n}", olds.get(n, _ABSENT), news.get(n, _ABSENT)) for n in olds | news]
@@ -126,7 +126,8 @@ def _parts(old: Node, new: Node) -> list[tuple[str, Value, Value]]:
         return []
     # A tuple's places each have their own meaning.
     step = "[{}] " if old.tag == "tuple" else "[{}]"
-    return list(zip(map(step.format, range(len(old.children))), old.children, new.children))
+    pairs = zip(old.children, new.children, strict=True)
+    return [(step.format(at), *pair) for at, pair in enumerate(pairs)]
 
 
 def _is_as_good(old: Value, new: Value) -> bool:

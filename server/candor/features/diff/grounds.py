@@ -1,4 +1,4 @@
-"""What a function rests on directly: other functions, and changed constants, imports and classes."""
+"""What a function rests on directly: functions, and changed constants, imports and classes."""
 
 import re
 from collections.abc import Container, Iterable

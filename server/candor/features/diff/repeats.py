@@ -45,7 +45,7 @@ class Repeats:
             return None
         news.append(self.new.outcomes(throws, again=True))
         # State makes repeats differ too, but in the same way each time.
-        is_chance = any(map(self.lens.gaps, *news))
+        is_chance = any(map(self.lens.gaps, *news, strict=False))
         for old, new in zip(olds, news, strict=True):
             for pair in list(zip(old, new, strict=False))[: _THROWS if is_chance else 1]:
                 if not self.steady(*pair):

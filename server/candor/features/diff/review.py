@@ -88,15 +88,13 @@ class _Review:
             if not (pair.is_edited or grounds.changed or is_exposed):
                 continue
             self._monitor.check()
-            self._monitor.report(f"comparing {pair.new.target.name}")
+            self._monitor.report(f"running {pair.new.target.name}")
             found = self._difference(pair, self._context(pair, bool(is_exposed)))
             if found.verdict == "changed":
                 self._reached.update(callers[place])
                 found = replace(found, callers=tuple(name for _, name in callers[place]))
-            elif (
-                found.verdict == "unverified"
-                or (not found.proved
-                and (pair.is_edited or grounds.changed))
+            elif found.verdict == "unverified" or (
+                not found.proved and (pair.is_edited or grounds.changed)
             ):
                 self._doubtful.add(place)
             yield found
