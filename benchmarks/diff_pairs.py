@@ -7,6 +7,7 @@ recorded sample that passes the hidden tests with one that fails them, and `alik
 import argparse
 import ast
 import json
+import os
 import random
 import re
 import subprocess
@@ -67,11 +68,17 @@ def commit(root: Path) -> None:
         subprocess.run(["git", *command], cwd=root, check=True, capture_output=True)
 
 
+def _clocks() -> tuple[float, float]:
+    """Processor time, with that of the sandbox's processes, and wall time."""
+    return sum(os.times()[:4]), time.perf_counter()
+
+
 def timed_diff(root: Path, settings: Settings = SETTINGS) -> Iterator[dict[str, Any]]:
     """The first line's seconds include finding what changed."""
-    start = time.perf_counter()
+    start = _clocks()
     for found in diff([root], "HEAD", False, settings, ProgressMonitor()):
-        yield found.as_json() | {"seconds": (now := time.perf_counter()) - start}
+        now = _clocks()
+        yield found.as_json() | {"seconds": now[0] - start[0], "wall": now[1] - start[1]}
         start = now
 
 
@@ -83,9 +90,9 @@ def judged(pair: Pair) -> dict[str, Any]:
         lines = list(timed_diff(Path(folder)))
     # A change in a helper is reported there.
     own = [line for line in lines if pair.name in (line["function"], *line["callers"])]
-    nothing = {"verdict": "unverified", "reason": "the function was not found", "seconds": 0}
+    nothing = {"verdict": "unverified", "reason": "the function was not found"}
     best = max(own, key=lambda line: line["verdict"] == "changed", default=nothing)
-    return best | {"seconds": sum(line["seconds"] for line in lines)}
+    return best | {clock: sum(line[clock] for line in lines) for clock in ("seconds", "wall")}
 
 
 def pack_pairs(data: Path, language: str, split: str) -> Iterator[Pair]:

@@ -1,6 +1,6 @@
 """The Python pairs of `diff_pairs.py`, through CrossHair and Hypothesis, in the sandbox.
 
-After its imports, each gets as much processor time as Candor took wall time on that pair, and at
+After its imports, each gets as much processor time as Candor took on that pair, and at
 least a second. Any difference that it reports counts, whether or not the input is valid.
 """
 

@@ -136,6 +136,7 @@ class Search:
         for body in new:
             self._strikes[body] = 0
             self.domain.learn_from("\n".join([body.body, *body.helpers]))
+            self.domain.learn_types(body.body)
         carried = self.tried if len(self.tried) <= _MOST_CARRIED else self._carried(bodies)
         self._run(new, carried)
         # One speaks for all the old bodies that it could not be told from.

@@ -18,7 +18,8 @@ _ABSENT = Node("opaque", "absent", ())
 _COLLECTIONS = ("list", "tuple", "set", "map", "iterator")
 _SHORT = 100
 
-RESULT, PRINTED = "result", "printed"
+# No argument can have such a name.
+RESULT, PRINTED = "the result", "the output"
 type Route = tuple[str, ...]
 
 
@@ -27,6 +28,8 @@ class Gap(NamedTuple):
     route: Route
     before: Value
     after: Value
+    # Both values at the start of the route.
+    wholes: tuple[Value, Value] = (None, None)
 
     @property
     def pattern(self) -> Route:
@@ -55,13 +58,14 @@ class Lens:
             if not _fail_alike(old, new):
                 yield Gap((RESULT,), _failure(old), _failure(new))
             return
-        yield from _between((RESULT,), old.value, new.value)
-        yield from _between((PRINTED,), old.printed, new.printed)
+        places = {RESULT: (old.value, new.value), PRINTED: (old.printed, new.printed)}
         olds = {change.place: change for change in old.changed}
         news = {self._old_place(change.place): change for change in new.changed}
         for place, change in (news | olds).items():
             before, after = (s[place].after if place in s else change.before for s in (olds, news))
-            yield from _between((place,), before, after)
+            places[place] = before, after
+        for place, wholes in places.items():
+            yield from (gap._replace(wholes=wholes) for gap in _between((place,), *wholes))
 
     def _old_place(self, place: str) -> str:
         return re.sub(r"^[\w$]+", lambda name: self.parameters.get(name[0], name[0]), place)
@@ -69,8 +73,8 @@ class Lens:
     def _is_layout(self, gap: Gap) -> bool:
         """A private field that only one version has, or that holds another type."""
         fields = _PRIVATE.findall("".join(step for step in gap.route if "(" not in step))
-        is_retyped = any(isinstance(value, Node) for value in gap[1:]) and (
-            None not in gap[1:] and _sort_of(gap.before) != _sort_of(gap.after)
+        is_retyped = any(isinstance(value, Node) for value in gap[1:3]) and (
+            None not in gap[1:3] and _sort_of(gap.before) != _sort_of(gap.after)
         )
         return bool(fields) and (is_retyped or any(f not in self.shared for f in fields))
 
@@ -146,17 +150,15 @@ def told(old: Outcome, new: Outcome, gap: Gap, show: Callable[[Value], str]) -> 
     if old.kind != "returned" or new.kind != "returned":
         before, after = (_failure(outcome) or show(outcome.value) for outcome in (old, new))
         return contrasted(before, after, 200)
-    results = contrasted(show(old.value), show(new.value))
-    before, after = contrasted(show(gap.before), show(gap.after))
-    if gap.route[0] == RESULT and max(map(len, results)) <= _SHORT and results[0] != results[1]:
-        return results
-    if before == after and isinstance(gap.before, Node) and isinstance(gap.after, Node):
-        before, after = (f"{len(side.children)} items long" for side in (gap.before, gap.after))
-    if gap.route == (RESULT,):
-        return before, after
-    place = shorten("".join(step.rstrip() for step in gap.route))
-    if gap.route[0] == RESULT:
-        return f"{before} at {place}", f"{after} at {place}"
+    route, texts = gap.route[:1], list(map(show, gap.wholes))
+    if max(map(len, texts)) > _SHORT or texts[0] == texts[1]:
+        route, texts = gap.route, [show(gap.before), show(gap.after)]
+    if texts[0] == texts[1] and isinstance(gap.before, Node) and isinstance(gap.after, Node):
+        texts = [f"{len(side.children)} items long" for side in (gap.before, gap.after)]
+    before, after = contrasted(texts[0], texts[1])
+    steps = shorten("".join(step.rstrip() for step in route[1:]))
+    if route[0] == RESULT:
+        return (f"{before} at {steps}", f"{after} at {steps}") if steps else (before, after)
     result = shorten(show(new.value), 40)
-    verb = "prints" if place == PRINTED else f"then {place} is"
+    verb = "prints" if route[0] == PRINTED else f"then {shorten(route[0])}{steps} is"
     return f"{result} (and {verb} {before})", f"{result} (and {verb} {after})"

@@ -101,6 +101,10 @@ class Domain:
         )
         self._add_constants([*(self._notation.constants(text) if is_code else ()), *held])
 
+    def learn_types(self, body: str) -> None:
+        """For parameters of which nothing else is known, until the first call is drawn."""
+        self._context.bodies.append(body)
+
     def _add_constants(self, values: Iterable[Any]) -> None:
         numbers, texts = self._context.numbers, self._context.texts
         for value in values:

@@ -22,6 +22,7 @@ class Context:
     # Of the documentation and the bodies, so they grow.
     numbers: list[int | float] = field(default_factory=list)
     texts: list[str] = field(default_factory=list)
+    bodies: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

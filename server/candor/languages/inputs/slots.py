@@ -16,6 +16,7 @@ from candor.languages.inputs.groups import Call, Group, Record, Row
 from candor.languages.inputs.hints import ANY, TOO_DEEP, Field, Hint, inferred
 from candor.languages.inputs.numbers import Decimals, Numbers
 from candor.languages.inputs.texts import Texts
+from candor.languages.inputs.usage import used_as
 from candor.languages.inputs.values import (
     ILL_TYPED,
     UNUSUAL,
@@ -81,7 +82,7 @@ class LearnedSlot:
         self._members = declared + [self._refined(m) for m in inferred(others).members if others]
         self._is_guess = not self._is_declared and all(value is None for value in others)
         if self._is_guess:
-            self._members.append(_guessed(evidence, depth))
+            self._members += _guessed(evidence, depth).members
         word = re.escape(evidence.name)
         is_named = evidence.says(rf"\b{word}`? (?:is|may be|can be|of) (?:\w+, )?(?:None|null)")
         told = (s.text for s in evidence.context.prose.sentences if s.topic == evidence.name)
@@ -236,14 +237,15 @@ def _guessed(evidence: Evidence, depth: int) -> Hint:
     # "A set of ids" speaks of the value, and "dicts" of its items.
     if found and depth == len(found[2]):
         return _COLLECTIONS[found[1]]
+    by_name = names.guessed_hint(name, evidence.is_item, False)
+    if not depth and len(evidence.names) == 1 and by_name.kind != "bool":
+        for body in evidence.context.bodies:
+            if used := used_as(name, body, by_name.kind):
+                return used
     shows_text = any(len(text) > 2 for text in prose.quoted()) and evidence.says(
         "such as|like|e\\.g"
     )
-    if (
-        shows_text
-        and prose.has_one_name
-        and names.guessed_hint(name, evidence.is_item, False).kind == "int"
-    ):
+    if shows_text and prose.has_one_name and by_name.kind == "int":
         return Hint("str")
     is_field = len(evidence.names) > 1
     return names.guessed_hint(name, evidence.is_item, is_field or evidence.says(r"\bpath|\bURL"))
