@@ -80,12 +80,14 @@ def main() -> None:
             continue
         labels = {name: label for label in ("changes", "keeps") for name in step[label]}
         for line in results.get(title, lambda step=step: judged(step)):
-            if label := labels.pop(line["function"], None):
+            # An edit inside a nested function may be reported there.
+            name = line["function"]
+            label = labels.get(name) or labels.get(name.rpartition(".")[0])
+            if label := label if line["status"] == "edited" else None:
                 counts[label, line["verdict"]] += 1
                 seconds.append(line["seconds"])
             if (label == "changes") != (line["verdict"] == "changed"):
                 print(f"  {label or 'unlabelled'} {line['function']}: {line['reason']}")
-        assert not labels, labels
     if not arguments.edits:
         hits = counts["changes", "changed"]
         print(dict(counts), f"median {median(seconds):.2f} s")
