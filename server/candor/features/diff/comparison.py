@@ -1,7 +1,7 @@
 """Look for a call on which two versions of a function differ."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -95,22 +95,27 @@ class Comparison:
         for code in context.codes:
             search.domain.learn_from(code)
         search.adopt(bodies[1], self._new)
-        yield search.run(bodies, [*search.seeds, *self._stories()])
+        search.run(bodies, [*search.seeds, *self._stories()])
+        yield
         stated = [[e.probe.source for e in s.function.spec.examples] for s in self._sides]
         if context.has_new_tests or stated[0] != stated[1]:
-            yield self._borrow(explores=False)
+            self._borrow(explores=False)
+            yield
         codes = [*context.codes, *(body.body for body in bodies)]
         for done in range(_ROUNDS_IF_UNREACHED):
             if done < _ROUNDS or self.tally().unreached:
-                runs = Counter(b for case in self._all_cases() for b in self._ran(case.trial))
-                yield search.deepen(
-                    bodies,
-                    lambda t, runs=runs: 1 + sum(200 / runs[b] for b in self._ran(t) if runs[b]),
-                    codes,
-                )
-        yield search.run(bodies, search.doubtful())
+                search.deepen(bodies, self._worth(), codes)
+                yield
+        search.run(bodies, search.doubtful())
+        yield
         if any(branch.is_new for branch in self.tally().unreached):
-            yield self._borrow(explores=True)
+            self._borrow(explores=True)
+            yield
+
+    def _worth(self) -> Callable[[Trial], float]:
+        """High for a call that runs changed lines which few others do."""
+        runs = Counter(branch for case in self._all_cases() for branch in self._ran(case.trial))
+        return lambda trial: 1 + sum(200 / max(runs[branch], 1) for branch in self._ran(trial))
 
     @property
     def _sides(self) -> tuple[Side, Side]:
@@ -132,10 +137,10 @@ class Comparison:
         experiment = self._new.experiment
         theirs = experiment.open_search(explores)
         probes = experiment.inputs if explores else [trial.probe for trial in theirs.seeds]
-        for probe in probes:
-            trials = self._read([self._new.foreign(probe)])
-            self._stated.update(trials * (experiment.validity(probe) == 1))
-            self._cases.pop(trials[0], None) if trials else None
+        probes = [probe for probe in probes if not probe.is_test]
+        stated = (probe for probe in probes if experiment.validity(probe) == 1)
+        self._stated.update(self._read(map(self._new.foreign, stated)))
+        self._cases.clear()
         self._search.run(self._bodies, trials := self._read(map(self._new.foreign, probes)))
         self._search.sow(trials)
 

@@ -60,8 +60,8 @@ class Validity:
         if self._is_typed:
             return True
         if _is_type_error(new):
-            is_broken = not self._new_results and self._fits(case, self._old_results)
-            return is_broken or self._fits(case, self._new_results)
+            works = any(len(some) >= ENOUGH_RESULTS for some in self._new_results.values())
+            return self._fits(case, self._new_results if works else self._old_results)
         return old.value != _NOT_A_NUMBER
 
     def _is_singled_out(self, case: Case) -> bool:

@@ -21,7 +21,7 @@ _NUMBER = (
 _MAPPING = r"@\.(?:items|keys|values|setdefault)\(|\bObject\.(?:keys|values|entries)\(@\)"
 _LIST = (
     r"@\.(?:append|extend|insert|remove|pop|sort|reverse|copy|push|shift|splice"
-    r"|map|filter|reduce|forEach|every|some)\(|\b(?:sum|max|min)\((?:\.\.\.)?@\)"
+    r"|map|filter|reduce|forEach|every|some)\(|\b(?:sum|max|min)\((?:\.\.\.)?@\)|isArray\(@"
 )
 _SEQUENCE = r"@\[|@\.(?:length|slice|count|index|indexOf|includes)\b|\b(?:len|sorted|set)\(@[,)]"
 _ITEMS = (
@@ -50,6 +50,8 @@ def _hint(spellings: list[str], code: str, depth: int, is_plural: bool = False) 
     def found(pattern: str) -> list[str]:
         return re.findall(pattern.replace("@", value), code)
 
+    for kind in found(r"\bisinstance\(@, \(?(int|float|str|list|dict|set|tuple)\b")[: not depth]:
+        return Hint(kind)  # type: ignore[arg-type]
     if found(_MAPPING):
         return Hint("dict")
     if found(_TEXT):
