@@ -127,7 +127,7 @@ class _Review:
             discounts_helpers=place in self._reached
             and not has_own_data
             and (old.signature, old.wrapper) == (new.signature, new.wrapper),
-            has_new_tests=survey.has_new_tests,
+            has_new_tests=not survey.words_of_new_tests.isdisjoint(new.target.name.split(".")),
             has_new_wrapper=old.wrapper != new.wrapper and old.signature == new.signature,
         )
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from candor.core.errors import InputError
 from candor.core.target import ABSENT, Source
+from candor.core.text import words_in
 from candor.features.changes import PASSED_OVER, Changes, closure, is_for_tests
 from candor.features.diff.grounds import Grounds, Place, grounds_of
 from candor.features.diff.pairs import Pair, Version, matched, versions_in
@@ -37,7 +38,14 @@ class Survey:
         # The project's tests are looked for once a run.
         self._run = time.time_ns()
         old_texts, new_texts = self._changed_texts(skip)
-        self.has_new_tests = any(is_for_tests(path, changes.revision.root) for path in new_texts)
+        tests = [changes.names(p) for p in new_texts if is_for_tests(p, changes.revision.root)]
+        edited = (
+            codes
+            for old, new in tests
+            for k, codes in new.items()
+            if k[0] == "=" and codes != old.get(k)
+        )
+        self.words_of_new_tests = words_in(" ".join(code for codes in edited for code in codes))
         # Each side sees the work tree, with its own text of every file that differs.
         old_side, new_side = {**changes.texts, **old_texts}, dict(changes.texts)
         before = [v for path in old_texts for v in self._versions(path, old_texts[path], old_side)]
