@@ -38,6 +38,8 @@ class Experiment(AbstractContextManager["Experiment"]):
         """`own` is the body in the file, if that is on trial. The `inputs` are known to matter."""
         self.function, self._settings, self._monitor = function, settings, monitor
         self.own, self.bodies = own, [own] if own else []
+        # The project's tests are slow to start, and not every reader needs them.
+        self.uses_tests = True
         # Calls that a model wrote from the docstring. They may be invalid, or may not even run.
         self.calls: Sequence[Probe] = ()
         # Bodies that are out since a second run differed, and how it did.
@@ -85,7 +87,8 @@ class Experiment(AbstractContextManager["Experiment"]):
 
     def run_examples(self) -> None:
         """Only the user's examples and tests, which is quick."""
-        probes = [example.probe for example in self.function.spec.examples]
+        spec = self.function.spec
+        probes = [e.probe for e in (spec.examples if self.uses_tests else spec.stated_examples)]
         try:
             for body in self.bodies:
                 if not self.obstacle and body not in self.table.rows:

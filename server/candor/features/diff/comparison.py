@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from candor.core.difference import Witness
+from candor.core.errors import CannotRunError
 from candor.core.table import Outcome, Unloadable
 from candor.core.target import Probe
 from candor.core.text import shared_length, words_in
@@ -52,6 +53,10 @@ class Comparison:
         self._old, self._new, self._context = old, new, context
         for side in (old, new):
             side.outcomes([])
+        # Without types or examples, only its tests say what it takes.
+        old.experiment.uses_tests = not (
+            old.function.spec.is_typed or old.function.spec.stated_examples
+        )
         self._search = old.experiment.open_search()
         # The search keeps outcomes by body, and the two may be alike.
         self._bodies = old.body, replace(new.body, helpers=("",))
@@ -95,12 +100,8 @@ class Comparison:
         for code in context.codes:
             search.domain.learn_from(code)
         search.adopt(bodies[1], self._new)
-        search.run(bodies, [*search.seeds, *self._stories()])
+        search.run(bodies, [*search.seeds, *self._stories(self._old), *self._stories(self._new)])
         yield
-        stated = [[e.probe.source for e in s.function.spec.examples] for s in self._sides]
-        if context.has_new_tests or stated[0] != stated[1]:
-            self._borrow(explores=False)
-            yield
         codes = [*context.codes, *(body.body for body in bodies)]
         for done in range(_ROUNDS_IF_UNREACHED):
             if done < _ROUNDS or self.tally().unreached:
@@ -108,8 +109,11 @@ class Comparison:
                 yield
         search.run(bodies, search.doubtful())
         yield
-        if any(branch.is_new for branch in self.tally().unreached):
-            self._borrow(explores=True)
+        is_lacking = (tally := self.tally()).unreached or not tally.inputs
+        if is_lacking or context.has_new_tests:
+            self._borrow(explores=bool(is_lacking))
+            yield
+            search.deepen(bodies, self._worth(), codes)
             yield
 
     def _worth(self) -> Callable[[Trial], float]:
@@ -117,32 +121,31 @@ class Comparison:
         runs = Counter(branch for case in self._all_cases() for branch in self._ran(case.trial))
         return lambda trial: 1 + sum(200 / max(runs[branch], 1) for branch in self._ran(trial))
 
-    @property
-    def _sides(self) -> tuple[Side, Side]:
-        return self._old, self._new
-
-    def _stories(self) -> list[Trial]:
+    def _stories(self, side: Side) -> list[Trial]:
         """Each example whole, after those before it: a later step may show what a call did."""
-        steps = [e for e in self._old.function.spec.stated_examples if e.form != "broken"]
-        stories, history = [], list[str]()
-        for step in steps:
-            is_alone = self._old.function.spec.stands_alone(step.probe)
-            stories.append(Probe("\n".join([*history * (not is_alone), step.probe.source.strip()])))
-            history += [step.probe.source.strip()] * (step.form != "raises")
+        spec, stories, history = side.function.spec, [], list[str]()
+        for step in (example for example in spec.stated_examples if example.form != "broken"):
+            before, source = (
+                history * (not spec.stands_alone(step.probe)),
+                step.probe.source.strip(),
+            )
+            stories.append(side.foreign(Probe("\n".join([*before, source]))))
+            history += [source] * (step.form != "raises")
         self._stated.update(trials := self._read(stories))
+        self._cases.clear()
         return trials
 
     def _borrow(self, explores: bool) -> None:
-        """The calls of the new version's examples and tests, and those of a search of its own."""
-        experiment = self._new.experiment
-        theirs = experiment.open_search(explores)
-        probes = experiment.inputs if explores else [trial.probe for trial in theirs.seeds]
-        probes = [probe for probe in probes if not probe.is_test]
-        stated = (probe for probe in probes if experiment.validity(probe) == 1)
-        self._stated.update(self._read(map(self._new.foreign, stated)))
-        self._cases.clear()
-        self._search.run(self._bodies, trials := self._read(map(self._new.foreign, probes)))
-        self._search.sow(trials)
+        """The calls that the new version's tests make, and those of a search of its own."""
+        new = self._new
+        with suppress(CannotRunError):
+            seeds = [trial.probe for trial in new.experiment.open_search(explores).seeds]
+            probes = [probe for probe in (*seeds, *new.experiment.inputs) if not probe.is_test]
+            stated = (probe for probe in probes if new.experiment.validity(probe) == 1)
+            self._stated.update(self._read(map(new.foreign, stated)))
+            self._cases.clear()
+            self._search.run(self._bodies, trials := self._read(map(new.foreign, probes)))
+            self._search.sow(trials)
 
     def _read(self, probes: Iterable[Probe]) -> list[Trial]:
         trials = []
@@ -241,7 +244,7 @@ class Comparison:
         )
         for first in [] if self.unrepeated else earlier[:_MOST_OTHERS]:
             both = Probe(f"{first}\n{probe.source}")
-            if repeats.steady(*(side.outcomes([both])[0] for side in self._sides)):
+            if repeats.steady(*(side.outcomes([both])[0] for side in (self._old, self._new))):
                 if witness := self._witness(both, repeats.confirmed(both)):
                     return witness
                 break
