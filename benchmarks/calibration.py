@@ -19,7 +19,7 @@ RISKS = (0.1, 0.2)
 def summarise(records: list[Record], profile: Profile) -> None:
     for risk in RISKS:
         least = profile.level("suggestions", risk).threshold
-        made = (r.offer(lambda one, least=least: one.standing(profile) >= least) for r in records)
+        made = (r.offer(lambda one, least=least: one.chance(profile) >= least) for r in records)
         rights = [offer.is_right for offer in made if offer]
         print(f"  risk {risk}: suggested {share(len(rights), len(records))},", end=" ")
         print(f"wrong {share(rights.count(False), len(rights))}")

@@ -30,7 +30,7 @@ def tally(records: Sequence[Record], profile: Profile) -> tuple[Vector, Vector]:
     for record in records:
         is_open = np.ones(len(THRESHOLDS), dtype=bool)
         for reading in (one for one in record.selected if one.is_eligible):
-            is_taken = is_open & (reading.standing(profile) >= THRESHOLDS)
+            is_taken = is_open & (reading.chance(profile) >= THRESHOLDS)
             offered += is_taken
             wrong += is_taken * (not reading.is_right)
             is_open &= ~is_taken
@@ -74,7 +74,7 @@ def _estimate(tallies: Sequence[tuple[Vector, Vector]], risk: float) -> float:
 
 
 def admits(profile: Profile, threshold: float, at: int) -> Callable[[Reading], bool]:
-    return lambda one: one.cluster_scores[at] >= threshold and one.standing(profile) >= LEAST_CHANCE
+    return lambda one: one.cluster_scores[at] >= threshold and one.chance(profile) >= LEAST_CHANCE
 
 
 def task_levels(

@@ -15,9 +15,7 @@ from candor.core.target import Candidate, Rejected
 from candor.decision.evidence import Evidence
 from candor.decision.features import Features, features_of
 from candor.decision.profile import Profile
-from candor.decision.risk import CLEAR_CHANCE
 from candor.decision.uncertainty.clusters import Filter, cluster_score
-from candor.decision.verdict import is_contested
 from candor.features.request import Request
 from candor.features.suggest.workflow import Workflow
 from candor.models.base import Model
@@ -39,15 +37,9 @@ class Reading:
     # Whether only the risk stood between it and a suggestion; then, its score under each filter.
     is_eligible: bool = False
     cluster_scores: tuple[float, ...] = ()
-    is_contested: bool = False
 
     def chance(self, profile: Profile) -> float:
         return profile.chance(self.features) if self.survives else 0.0
-
-    def standing(self, profile: Profile) -> float:
-        """What a threshold is held against: nothing where Candor would ask instead."""
-        chance = self.chance(profile)
-        return 0.0 if self.is_contested and chance < CLEAR_CHANCE else chance
 
 
 @dataclass(frozen=True)
@@ -105,10 +97,9 @@ class Observer:
                 for sample in sorted(code, key=lambda sample: sample.index)
             )
         best = self._read(report.best, evidence)
-        contested = is_contested(report) and not pool.is_given
-        if report.verdict == "suggest" or contested:
+        if report.verdict == "suggest":
             scores = tuple(cluster_score(evidence.samples, dual) for dual in FILTERS)
-            best = replace(best, is_eligible=True, cluster_scores=scores, is_contested=contested)
+            best = replace(best, is_eligible=True, cluster_scores=scores)
         tokens = next((s.tokens for s in code if pool.readings[s] == report.best), None)
         logprob = fmean(token.logprob for token in tokens) if tokens else None
         self.selected.append(replace(best, mean_logprob=logprob))

@@ -37,7 +37,7 @@ def summary_lines(profile: Profile, testing: Sequence[Record], settings: Setting
         f"{first} and the selected one for {sum(labels)}.",
     ]
     if level and not level.filter:
-        offers = (r.offer(lambda one: one.standing(profile) >= level.threshold) for r in testing)
+        offers = (r.offer(lambda one: one.chance(profile) >= level.threshold) for r in testing)
         rights = [offer.is_right for offer in offers if offer]
         lines.append(
             f"From a chance of {level.threshold:.0%} up, Candor suggests {len(rights)} of them, "

@@ -12,8 +12,6 @@ from candor.languages.base import Function
 
 # A candidate that is more likely wrong than right is never suggested.
 LEAST_CHANCE = 0.5
-# Below this, an answer is worth asking for where candidates disagree, whatever the risk allows.
-CLEAR_CHANCE = 0.85
 
 
 @dataclass(frozen=True)
@@ -33,10 +31,6 @@ class RiskControl:
         is_alike = bool(profile.repository) or "." not in function.target.name
         is_covered = is_own and is_usual and is_alike and not profile.why_not_certifying(settings)
         return cls(profile, settings, is_covered, bool(model) and not profile.model)
-
-    def is_clear(self, report: Report, evidence: Evidence) -> bool:
-        chance = self.weigh(report, evidence).p_correct or 0
-        return chance >= CLEAR_CHANCE and not self._objection(chance, evidence)
 
     def weigh(self, report: Report, evidence: Evidence) -> Report:
         if report.best is None or report.verdict == "unverified":

@@ -18,7 +18,7 @@ from candor.experiment import wording
 from candor.experiment.guards import effects_in
 from candor.languages.base import Function
 
-# If more of the survivors than this part from the best on one input, a question is due.
+# If more of the survivors than this part from the best on one input, it is the user's to say.
 MOST_DISSENT = 0.2
 _MOST_EFFECTS = 4
 _ADD_EXAMPLE = "Add an example to the docstring: a call and its result."
@@ -31,14 +31,6 @@ class Policy:
     skipped: Collection[str] = ()
     # The candidates were handed to us, so more of them cannot be had.
     given: bool = False
-    # The best is so likely right that a question is not worth the user's time.
-    overrules_dissent: bool = False
-
-
-def is_contested(report: Report) -> bool:
-    """Whether only dissent stands between it and a suggestion."""
-    is_of_prose = bool(report.question and report.question.prose)
-    return report.cause in ("question", "disagreement") and not is_of_prose
 
 
 def no_intent(function: Function) -> Report:
@@ -202,7 +194,7 @@ def _weighed(evidence: Evidence, report: Report, best: Candidate, policy: Policy
     abstain = partial(replace, report, remedy=remedy, question=wanted)
     if barren := _barren(evidence, best, checks):
         return abstain(reason=barren)
-    if agreement and agreement.dissent > MOST_DISSENT and not policy.overrules_dissent:
+    if agreement and agreement.dissent > MOST_DISSENT:
         question = best_question(evidence, policy.skipped)
         # An answer is worth asking for only if what it leaves could then be suggested.
         if question and (checks.is_anchored or policy.given or question.options[0].votes > 1):

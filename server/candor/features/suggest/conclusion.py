@@ -10,7 +10,7 @@ from candor.decision.postconditions import best_postconditions, near_misses
 from candor.decision.questions import prose_question
 from candor.decision.risk import RiskControl
 from candor.decision.rows import behaviour, overview, telling_calls
-from candor.decision.verdict import Policy, decide, is_contested, not_deterministic, unverified
+from candor.decision.verdict import Policy, decide, not_deterministic, unverified
 from candor.features.comparison import Comparison
 
 # Puts calls to the model, and says whether that taught anything.
@@ -50,9 +50,6 @@ def conclude(
             consultations += 1
             if consult(evidence, [report.question.probe]):
                 continue
-        if risk and is_contested(report) and not policy.given and risk.is_clear(report, evidence):
-            policy = replace(policy, overrules_dissent=True)
-            continue
         report = risk.weigh(report, evidence) if risk else report
         if report.verdict == "suggest":
             report = _offered(report, comparison, evidence, policy)
