@@ -185,3 +185,9 @@ def test_check_believes_a_minority_whose_result_the_model_is_sure_of():
 def test_check_spares_a_body_that_is_outvoted_where_the_model_is_sure_of_its_result():
     assert checked("n + n", Reader([SQUARE] * 6, lead=0.05)).verdict == "suspect"
     assert checked("n + n", Reader([SQUARE] * 6)).verdict != "suspect"
+
+
+def test_a_call_that_reads_the_clock_does_not_make_right_code_look_unsteady():
+    text = f"from datetime import date\n{DOUBLE}"
+    report = run(Reader([RIGHT] * 4, calls=["double(date.today().toordinal())"]), text)
+    assert report.verdict == "suggest"

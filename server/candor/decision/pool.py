@@ -1,5 +1,6 @@
 """Everything that a model has said of one function, read and counted."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
@@ -14,6 +15,10 @@ from candor.decision.uncertainty.lexical import lexical_uncertainty
 from candor.languages.base import Function
 
 _MOST_CALLS = 16
+# An argument that changes from run to run would make right code look unsteady.
+_UNSTEADY = re.compile(
+    r"\b(?:(?:today|now|utcnow|time|monotonic|Date|uuid[14])\(\)|now\(|random\b[.(])"
+)
 
 
 @dataclass
@@ -47,7 +52,7 @@ class CandidatePool:
         elif sample.kind == "calls":
             stated = {_spelling(example.probe) for example in self.function.spec.examples}
             read_calls = self.function.prompting.read_calls(sample)
-            new = (call for call in read_calls if _spelling(call) not in stated)
+            new = (call for call in read_calls if _is_usable(call, stated))
             self.calls = list(dict.fromkeys([*self.calls, *new]))[:_MOST_CALLS]
         elif sample.kind == "code":
             self._add_code(sample)
@@ -88,6 +93,10 @@ class CandidatePool:
 
     def uncertainty(self, best: Candidate, functional: float | None) -> Uncertainty:
         return Uncertainty(self.lexical[best], self.structure_uncertainty(best), functional)
+
+
+def _is_usable(call: Probe, stated: Collection[str]) -> bool:
+    return _spelling(call) not in stated and not _UNSTEADY.search(call.source)
 
 
 def _spelling(probe: Probe) -> str:
