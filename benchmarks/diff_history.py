@@ -64,6 +64,9 @@ def main() -> None:
     parser.add_argument("--split", choices=["development", "held-out"], default="held-out")
     parser.add_argument("--interpreter", default=sys.executable, help="with pytest and freezegun")
     parser.add_argument("--edits", action="store_true", help="only print them, for labelling")
+    parser.add_argument(
+        "--only", nargs="+", metavar="VERSION", help="the steps from these releases"
+    )
     arguments = parser.parse_args()
     steps = tomllib.loads(Path(__file__).with_suffix(".toml").read_text())["step"]
     arguments.results.mkdir(parents=True, exist_ok=True)
@@ -73,6 +76,7 @@ def main() -> None:
         with repository(step, arguments.results) as package:
             return list(timed_diff(package, replace(SETTINGS, interpreter=arguments.interpreter)))
 
+    steps = [s for s in steps if s["old"] in arguments.only] if arguments.only else steps
     for step in (step for step in steps if step["split"] == arguments.split):
         print(title := f"{step['project']} {step['old']} to {step['new']}")
         if arguments.edits:
