@@ -49,10 +49,14 @@ class Behaviours:
         return self._groups[probe]
 
     @cached_property
+    def inputs(self) -> list[Probe]:
+        """Each once."""
+        return list({probe.source: probe for probe in self._probes}.values())
+
+    @cached_property
     def informative_inputs(self) -> list[Probe]:
-        """The inputs, each once, on which some candidate gives a real result."""
-        distinct = {probe.source: probe for probe in self._probes}.values()
-        return [probe for probe in distinct if any(g.is_informative for g in self.groups(probe))]
+        """Those on which some candidate gives a real result."""
+        return [p for p in self.inputs if any(g.is_informative for g in self.groups(p))]
 
     def results(self, candidate: Candidate) -> int:
         """On how many inputs it gives a real result."""

@@ -1,6 +1,6 @@
 """Weigh what was drawn and run: who passes the guards, who is best, and how sure we are."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
@@ -28,6 +28,8 @@ class Evidence:
     inputs: list[Probe]
     # Inputs that the documentation does not seem to allow, each with its kind.
     unlikely: Mapping[Probe, str] = field(default_factory=dict)
+    # A rough chance that the function is meant for a call.
+    validity: Callable[[Probe], float] = lambda _: 1.0
 
     @property
     def table(self) -> Table:

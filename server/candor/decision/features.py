@@ -19,6 +19,7 @@ DIRECTIONS = {
     "disagreement": -1,
     "failures": -1,
     "survival": 1,
+    "confirmed": 1,
     "regret": -1,
     "surprise": -1,
     "answered": -1,
@@ -64,8 +65,9 @@ def features_of(evidence: Evidence, candidate: Candidate, is_remote: bool) -> Fe
         # It falls steeply for a weak model, few of whose candidates pass.
         "survival": None if pool.is_given else math.log(max(checks.passing, 1) / total),
         "regret": max(regrets.values()) / SURE if regrets else None,
+        "confirmed": math.log1p(len(evidence.oracle.met(candidate))) if regrets else None,
         # An endpoint only picks among results, which says nothing of one alone.
-        "surprise": math.log1p(fmean(surprises.values())) if surprises and not is_remote else None,
+        "surprise": math.log1p(max(surprises.values())) if surprises and not is_remote else None,
         "answered": float(pool.is_answered),
         # An endpoint lists only its top alternatives, which makes a different quantity.
         "listed_lexical" if is_remote else "lexical": pool.lexical.get(candidate),

@@ -37,7 +37,7 @@ class Oracle:
     def _scores(self) -> dict[Probe, dict[Candidate, float]]:
         """A result that was not put to the model is as unlikely as the least likely that was."""
         scores = {}
-        for probe in self.everyone.informative_inputs:
+        for probe in self.everyone.inputs:
             if known := self.likelihoods.get(probe.source):
                 scores[probe] = {
                     candidate: known.get(result, min(known.values()))

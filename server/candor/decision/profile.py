@@ -17,7 +17,7 @@ from candor.decision.uncertainty.clusters import Filter
 
 FORMAT = 1
 # Raise it with any change to prompts, inputs, features or the rule: bounds do not carry over.
-PIPELINE = 3
+PIPELINE = 4
 SHIPPED = Path(__file__).with_name("profiles")
 _SAMPLING = (
     *("endpoint", "samples", "rounds", "retry"),

@@ -8,6 +8,7 @@ from candor.core.table import Outcome
 from candor.core.target import Candidate, Example, Probe
 from candor.core.value import same
 from candor.decision.evidence import Evidence
+from candor.decision.oracle import SURE
 from candor.experiment.wording import describe
 from candor.languages.base import Function
 
@@ -16,7 +17,7 @@ _LONGEST_CALL = 200
 
 
 def best_question(evidence: Evidence, skipped: Collection[str]) -> Question | None:
-    """The most even split, on results before side effects; then a call that reads easily."""
+    """The most even split, on results and a surely valid call; then one that reads easily."""
     behaviours, function = evidence.survivors, evidence.pool.function
 
     def merit(probe: Probe) -> tuple[bool, float, bool, int]:
@@ -31,7 +32,7 @@ def best_question(evidence: Evidence, skipped: Collection[str]) -> Question | No
         differs = any(
             g.outcome.kind != first.kind or not same(g.outcome.value, first.value) for g in groups
         )
-        ruled_out = round(sum(weights) - max(weights), 6)
+        ruled_out = round((sum(weights) - max(weights)) * evidence.validity(probe) ** 2, 6)
         return differs, ruled_out, probe in evidence.pool.calls, -len(probe.source)
 
     # Another call that splits them alike would be the same question again.
@@ -57,6 +58,9 @@ def open_question(evidence: Evidence, skipped: Collection[str]) -> Question | No
     if splitting := best_question(evidence, skipped):
         return splitting
     behaviours, function = evidence.survivors, evidence.pool.function
+    surprises = evidence.oracle.surprises(evidence.best) if evidence.best else {}
+    if doubted := [p for p in surprises if surprises[p] >= SURE and p.source not in skipped]:
+        return question_about(behaviours, max(doubted, key=surprises.__getitem__), function)
     usable = [
         p
         for p in behaviours.informative_inputs

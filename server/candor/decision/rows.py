@@ -23,8 +23,10 @@ def telling_calls(evidence: Evidence, best: Candidate, most: int = _MOST_ROWS) -
     function, row = evidence.pool.function, evidence.table.rows[best]
     shows = {
         probe: _shown_by(probe, evidence, best)
-        for probe in evidence.everyone.informative_inputs
-        if probe in row
+        for probe in evidence.everyone.inputs
+        # That all refuse a call which the model meant is as telling as a result.
+        if (probe in evidence.pool.calls or probe in evidence.everyone.informative_inputs)
+        and probe in row
         and result_of(row[probe], function)
         and function.answers.can_ask_about(probe)
     }
@@ -33,7 +35,7 @@ def telling_calls(evidence: Evidence, best: Candidate, most: int = _MOST_ROWS) -
 
     def gain(probe: Probe) -> float:
         earned = sum(worth for aspect, worth in shows[probe].items() if aspect not in seen)
-        return earned - len(probe.source) / _CHARACTERS_A_POINT
+        return earned * evidence.validity(probe) ** 2 - len(probe.source) / _CHARACTERS_A_POINT
 
     while shows and len(chosen) < most:
         if gain(probe := max(shows, key=gain)) <= 0 and len(chosen) >= _FEWEST_ROWS:
@@ -41,6 +43,15 @@ def telling_calls(evidence: Evidence, best: Candidate, most: int = _MOST_ROWS) -
         chosen.append(probe)
         seen.update(shows.pop(probe))
     return chosen
+
+
+def oracle_calls(evidence: Evidence, best: Candidate) -> list[Probe]:
+    """Only the model's own calls, and those that split the survivors, are worth its time."""
+    return [
+        probe
+        for probe in telling_calls(evidence, best)
+        if probe in evidence.pool.calls or len(evidence.survivors.groups(probe)) > 1
+    ]
 
 
 def _shown_by(probe: Probe, evidence: Evidence, best: Candidate) -> dict[Hashable, float]:

@@ -73,7 +73,7 @@ class Experiment(AbstractContextManager["Experiment"]):
 
     def validity(self, probe: Probe) -> float:
         """A rough chance that the function is meant for that call."""
-        return self._opened_inputs().validity(probe)
+        return self._inputs.validity(probe) if self._inputs else 1
 
     def guards(self) -> Guards:
         return Guards(self.function, self.table, list(self.bodies), dict(self.unsteady), self.own)

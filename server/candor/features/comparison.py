@@ -25,7 +25,13 @@ class Comparison:
 
     def evidence(self) -> Evidence:
         experiment = self._in_step()
-        return Evidence(self.pool, experiment.guards(), experiment.inputs, experiment.unlikely)
+        return Evidence(
+            self.pool,
+            experiment.guards(),
+            experiment.inputs,
+            experiment.unlikely,
+            experiment.validity,
+        )
 
     def shrink(self, probe: Probe) -> bool:
         """Whether a simpler input that splits the survivors alike has joined the others."""

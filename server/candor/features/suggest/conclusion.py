@@ -9,7 +9,7 @@ from candor.decision.evidence import Evidence
 from candor.decision.postconditions import best_postconditions, near_misses
 from candor.decision.questions import prose_question
 from candor.decision.risk import RiskControl
-from candor.decision.rows import behaviour, overview, telling_calls
+from candor.decision.rows import behaviour, oracle_calls, overview
 from candor.decision.verdict import Policy, decide, not_deterministic, unverified
 from candor.features.comparison import Comparison
 
@@ -29,7 +29,7 @@ def conclude(
         evidence = comparison.evidence()
         if not consultations and evidence.best and evidence.survivors.total:
             consultations += 1
-            if consult(evidence, telling_calls(evidence, evidence.best)):
+            if consult(evidence, oracle_calls(evidence, evidence.best)):
                 continue
         report = decide(evidence, policy)
         best = report.best if report.verdict in ("suggest", "ask") else None
