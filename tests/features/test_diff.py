@@ -83,6 +83,11 @@ CASES = {
         "while n > 9:\n    n // 10\nreturn n",
         "changed `digits(",
     ),
+    "typo(n: int)": (
+        "return max(n, 0)",
+        "return n if n >= 0 else zero",
+        "changed `typo(-1)` was 0",
+    ),
     "scaled(factor: int)": (
         "def scale(n: int):\n    return n * factor\nreturn scale",
         "def scale(n: int):\n    return n + factor\nreturn scale",

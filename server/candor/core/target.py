@@ -126,6 +126,8 @@ class Candidate:
     body: str
     imports: tuple[str, ...] = ()
     helpers: tuple[str, ...] = ()
+    # Then an undefined name fails only the calls that reach it.
+    runs_as_is: bool = field(default=False, repr=False)
 
 
 @dataclass(frozen=True)

@@ -1,22 +1,21 @@
 """Look for a call on which two versions of a function differ."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from candor.core.difference import Witness
 from candor.core.errors import CannotRunError
 from candor.core.table import Outcome, Unloadable
 from candor.core.target import Probe
 from candor.core.text import shared_length, words_in
-from candor.core.value import is_opaque
 from candor.experiment.search import Trial
-from candor.features.diff.branches import Branch, changed_branches
-from candor.features.diff.gaps import RESULT, Gap, Lens, told
+from candor.features.diff.branches import changed_branches
+from candor.features.diff.cases import Cases
+from candor.features.diff.gaps import Gap, Lens, told
 from candor.features.diff.repeats import Repeats
 from candor.features.diff.sides import Side
-from candor.features.diff.validity import Case, Validity, is_meant
+from candor.features.diff.validity import Case, Validity
 from candor.languages.inputs.values import LIKELY
 
 _ROUNDS, _ROUNDS_IF_UNREACHED = 2, 4
@@ -37,15 +36,6 @@ class Context:
     has_new_wrapper: bool = False
 
 
-@dataclass
-class Tally:
-    """What was compared."""
-
-    inputs: int = 0
-    reached: list[Branch] = field(default_factory=list)
-    unreached: list[Branch] = field(default_factory=list)
-
-
 class Comparison:
     """Raises `CannotRunError` if a side cannot run."""
 
@@ -60,18 +50,18 @@ class Comparison:
         self._search = old.experiment.open_search()
         # The search keeps outcomes by body, and the two may be alike.
         self._bodies = old.body, replace(new.body, helpers=("",))
-        self._branches = changed_branches(
-            (old.function, old.body.body), (new.function, new.body.body), context.names
-        )
         olds, news = (side.experiment.parameters for side in (old, new))
         renamed = {
             b: a for a, b in zip(olds, news, strict=False) if a not in news and b not in olds
         }
         shared = words_in(old.function.source.text) & words_in(new.function.source.text)
-        self._lens = Lens(renamed, shared)
-        self._repeats = Repeats(old, new, self._lens)
-        self._stated: set[Trial] = set()
-        self._cases: dict[Trial, Case | None] = {}
+        self._repeats = Repeats(old, new, Lens(renamed, shared))
+        branches = changed_branches(
+            (old.function, old.body.body), (new.function, new.body.body), context.names
+        )
+        self.cases = Cases(
+            self._search, self._bodies, branches, self._repeats, context.has_new_wrapper
+        )
         self._dismissed: set[Trial] = set()
         self._inherited: dict[Trial, bool] = {}
         self._confirmations = 0
@@ -104,22 +94,17 @@ class Comparison:
         yield
         codes = [*context.codes, *(body.body for body in bodies)]
         for done in range(_ROUNDS_IF_UNREACHED):
-            if done < _ROUNDS or self.tally().unreached:
-                search.deepen(bodies, self._worth(), codes)
+            if done < _ROUNDS or self.cases.tally().unreached:
+                search.deepen(bodies, self.cases.worth(), codes)
                 yield
         search.run(bodies, search.doubtful())
         yield
-        is_lacking = (tally := self.tally()).unreached or not tally.inputs
+        is_lacking = (tally := self.cases.tally()).unreached or not tally.inputs
         if is_lacking or context.has_new_tests:
             self._borrow(explores=bool(is_lacking))
             yield
-            search.deepen(bodies, self._worth(), codes)
+            search.deepen(bodies, self.cases.worth(), codes)
             yield
-
-    def _worth(self) -> Callable[[Trial], float]:
-        """High for a call that runs changed lines which few others do."""
-        runs = Counter(branch for case in self._all_cases() for branch in self._ran(case.trial))
-        return lambda trial: 1 + sum(200 / max(runs[branch], 1) for branch in self._ran(trial))
 
     def _stories(self, side: Side) -> list[Trial]:
         """Each example whole, after those before it: a later step may show what a call did."""
@@ -131,8 +116,7 @@ class Comparison:
             )
             stories.append(side.foreign(Probe("\n".join([*before, source]))))
             history += [source] * (step.form != "raises")
-        self._stated.update(trials := self._read(stories))
-        self._cases.clear()
+        self.cases.vouch(trials := self._read(stories))
         return trials
 
     def _borrow(self, explores: bool) -> None:
@@ -142,8 +126,7 @@ class Comparison:
             seeds = [trial.probe for trial in new.experiment.open_search(explores).seeds]
             probes = [probe for probe in (*seeds, *new.experiment.inputs) if not probe.is_test]
             stated = (probe for probe in probes if new.experiment.validity(probe) == 1)
-            self._stated.update(self._read(map(new.foreign, stated)))
-            self._cases.clear()
+            self.cases.vouch(self._read(map(new.foreign, stated)))
             self._search.run(self._bodies, trials := self._read(map(new.foreign, probes)))
             self._search.sow(trials)
 
@@ -153,23 +136,6 @@ class Comparison:
             with suppress(SyntaxError):
                 trials.append(self._search.read(probe.source))
         return trials
-
-    def _ran(self, trial: Trial) -> list[Branch]:
-        lines = [trial.outcomes[b].lines if b in trial.outcomes else () for b in self._bodies]
-        return [b for b in self._branches if not b.lines.isdisjoint(lines[b.is_new])]
-
-    def _case(self, trial: Trial) -> Case | None:
-        if trial not in self._cases and all(body in trial.outcomes for body in self._bodies):
-            old, new = (trial.outcomes[body] for body in self._bodies)
-            validity = 1 if trial in self._stated else self._old.experiment.validity(trial.probe)
-            is_taken = new.reached or new.kind == "returned" or self._context.has_new_wrapper
-            self._cases[trial] = (
-                Case(trial, old, new, validity) if old.reached and is_taken else None
-            )
-        return self._cases.get(trial)
-
-    def _all_cases(self) -> list[Case]:
-        return list(filter(None, map(self._case, self._search.trials.values())))
 
     def _suspects(self, cases: Sequence[Case], validity: Validity) -> list[Case]:
         """The most telling first."""
@@ -196,7 +162,7 @@ class Comparison:
                 self._inherited[case.trial] = not self._repeats.steady(outcome, case.new)
 
     def _found(self) -> Witness | None:
-        cases = self._all_cases()
+        cases = self.cases.all()
         validity = Validity(cases, self._old.function.spec.is_typed)
         while self._confirmations < _MOST_CONFIRMATIONS:
             if not (suspects := self._suspects(cases, validity)):
@@ -221,7 +187,7 @@ class Comparison:
             search.run(self._bodies, options := sorted(options, key=_size)[:_MOST_SIMPLER])
             alike = [
                 other
-                for other in filter(None, map(self._case, options))
+                for other in filter(None, map(self.cases.of, options))
                 if (other.old.kind, other.new.kind) == (case.old.kind, case.new.kind)
             ]
             if not (simpler := self._suspects(alike, validity)):
@@ -256,38 +222,6 @@ class Comparison:
             return None
         words = told(*found, self._new.function.answers.show)
         return Witness(probe.source, self._new.own(probe), *found[:2], *words)
-
-    def tally(self) -> Tally:
-        """Of the calls on which agreement means something."""
-        cases = [case for case in self._all_cases() if self._is_telling(case)]
-        ran = {branch for case in cases for branch in self._ran(case.trial)}
-        return Tally(
-            sum(case.validity >= LIKELY for case in cases),
-            [branch for branch in self._branches if branch in ran],
-            [branch for branch in self._branches if branch not in ran],
-        )
-
-    def _is_telling(self, case: Case) -> bool:
-        old, new = case.old, case.new
-        if not (is_meant(old) and is_meant(new)) or self._lens.is_blind(old, new):
-            return False
-        is_hidden = is_opaque(old.value) or self._repeats.drowns(old, (RESULT,))
-        return not is_hidden and (case.validity >= LIKELY or not self._lens.gaps(old, new))
-
-    def obstacle(self) -> str:
-        """Why no call was telling."""
-        outcomes = [
-            outcome for trial in self._search.trials.values() for outcome in trial.outcomes.values()
-        ]
-        if any(case.old.result and case.new.result for case in self._all_cases()):
-            return "its results cannot be compared"
-        if any(case.old.result for case in self._all_cases()) or not any(
-            o.result for o in outcomes
-        ):
-            failures = Counter(o.message for o in outcomes if o.message and not o.deliberate)
-            why = "".join(f" ({message})" for message, _ in failures.most_common(1))
-            return f"no call that Candor could build returns{why}"
-        return "no call was found that both versions accept"
 
 
 def _size(trial: Trial) -> tuple[int, float]:

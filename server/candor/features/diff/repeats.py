@@ -41,7 +41,7 @@ class Repeats:
             noise = {gap.pattern for gap in self.lens.gaps(one, other)}
             self._noise.setdefault(one.branches, set()).update(noise)
         news = [self.new.outcomes(throws)]
-        if not (gaps := self.steady(olds[0][0], news[0][0])):
+        if olds[0][0].strikes or not (gaps := self.steady(olds[0][0], news[0][0])):
             return None
         news.append(self.new.outcomes(throws, again=True))
         # State makes repeats differ too, but in the same way each time.

@@ -115,7 +115,7 @@ class _Review:
         below = closure([place], lambda other: survey.grounds[other].functions)
         edited = [p for b in below[1:] if (p := self._pairs.get(b)) and not p.has_same_code]
         changed = {name: codes for b in below for name, codes in survey.grounds[b].changed.items()}
-        leads = own.functions & self._doubtful if is_exposed else ()
+        leads = own.functions & self._doubtful if is_exposed and pair.has_same_code else ()
         # The old body would meet the new values of its constants, and so hide their change.
         has_own_data = any(before for before, _ in own.changed.values())
         return Context(

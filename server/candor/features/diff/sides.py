@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 
 from candor.core.errors import CannotRunError
 from candor.core.progress import ProgressMonitor
@@ -29,7 +30,7 @@ class Side:
         body = self.function.bodies.as_written()
         if body is None:
             raise CannotRunError(f"the {title} version has a syntax error")
-        self.body = body
+        self.body = body = replace(body, runs_as_is=True)
         self.experiment = cleanup.enter_context(
             Experiment(self.function, settings, monitor, own=body)
         )

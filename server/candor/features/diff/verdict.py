@@ -25,7 +25,7 @@ def compare(
     blank = _blank(pair)
     if pair.has_same_code and not context.names:
         reason = "same code: only comments, documentation or layout differ"
-        return replace(blank, verdict="same", reason=reason, proved=True)
+        return replace(blank, verdict="same", reason=reason, proved=not context.codes)
     try:
         with ExitStack() as cleanup:
             name, quiet = pair.old.target.name, monitor.muted()
@@ -77,7 +77,7 @@ def _calls(
 def _concluded(
     blank: Difference, comparison: Comparison, witness: Witness | None, is_proved: bool
 ) -> Difference:
-    tally = comparison.tally()
+    tally = comparison.cases.tally()
     reached, total = len(tally.reached), len(tally.reached) + len(tally.unreached)
     blank = replace(blank, inputs=tally.inputs, coverage=reached / total if total else None)
     if witness:
@@ -88,7 +88,9 @@ def _concluded(
     if not tally.inputs and comparison.is_noisy:
         return _unverified(blank, "unrepeatable", "its results vary from run to run")
     if not tally.inputs:
-        return _unverified(blank, "not-run", f"not compared: {shorten(comparison.obstacle(), 300)}")
+        return _unverified(
+            blank, "not-run", f"not compared: {shorten(comparison.cases.obstacle(), 300)}"
+        )
     # The new version's lines are the ones that the user can look at.
     missed = "".join(_quoted(branch.text) for branch in tally.unreached[-1:])
     if missed and not reached and not is_proved:

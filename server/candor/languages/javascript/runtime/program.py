@@ -46,7 +46,7 @@ class Program:
         return {
             "modules": modules.entries,
             "unavailable": _ABSENT | modules.unavailable,
-            "free": sorted(free - known),
+            "free": [] if candidate.runs_as_is else sorted(free - known),
             "marks": watched.marks,
             "throws": "throw" in words_in(candidate.body),
             "pre": [contract.expression for contract in self.contracts if contract.kind == "pre"],

@@ -139,7 +139,7 @@ class Program:
         prelude = "\n".join([*candidate.imports, *candidate.helpers])
         # Imported ahead, so that the first input is not charged for it.
         warm = [ast.unparse(node) for node in import_statements(f"{prelude}\n{unit}")]
-        return {"unit": unit, "prelude": prelude, "warm": warm}
+        return {"unit": unit, "prelude": prelude, "warm": warm, "as_is": candidate.runs_as_is}
 
     def _unwritten(self) -> dict[int, str]:
         """Calling a stub or a broken function must not pass for the candidate's behaviour."""

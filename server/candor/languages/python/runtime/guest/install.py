@@ -61,7 +61,8 @@ def install(
     pin_class_cell(outer, request)
     codes = list(nested_codes(compiled(tree)))
     own = next(code for code in codes if _defines(code, target))
-    _require_names(project, [*nested_codes(prelude), *nested_codes(own)])
+    with contextlib.suppress(*[UndefinedName] * candidate["as_is"]):
+        _require_names(project, [*nested_codes(prelude), *nested_codes(own)])
     project.own_codes.update(nested_codes(own))
     project.function.__code__ = next(code for code in codes if _defines(code, outer))
     if target is outer:
