@@ -15,7 +15,8 @@ _TYPE_ERRORS = {"TypeError", "AttributeError"}
 _EXHAUSTION = {"RecursionError", "MemoryError", "OverflowError"}
 _NOT_A_NUMBER = Node("text", "NaN", ())
 
-type Types = frozenset[tuple[int, object]]
+# Each with its argument's position, and whether it is that argument or lies inside it.
+type Types = frozenset[tuple[int, bool, object]]
 
 
 class Case(NamedTuple):
@@ -56,7 +57,8 @@ class Validity:
         if case.validity < LIKELY and not self._is_singled_out(case):
             return False
         if not is_meant(old):
-            return is_meant(new) and self._fits(case, self._old_results)
+            is_guess = _is_type_error(old) and not self._is_typed
+            return is_meant(new) and not is_guess and self._fits(case, self._old_results)
         if self._is_typed:
             return True
         if _is_type_error(new):
@@ -100,7 +102,7 @@ def _results(cases: Iterable[Case], side: Callable[[Case], Outcome]) -> dict[Typ
 
 def _types_of(call: Any) -> Types:
     return frozenset(
-        (at, float if is_number(part) else getattr(part, "label", type(part)))
+        (at, part is argument, float if is_number(part) else getattr(part, "label", type(part)))
         for at, argument in enumerate(parts_of(call))
         for part in within(argument)
     )
