@@ -14,7 +14,7 @@ from corpus import ANSWERED, BEST, DEVELOPMENT, DRAWN, RECORDED, SMOL, Part, gat
 Parts = dict[Part, list[Record]]
 
 # What given candidates lack.
-_OF_THE_MODEL = ("lexical", "survival", "confirmed", "regret", "surprise")
+_OF_THE_MODEL = ("lexical", "survival", "regret", "surprise")
 _FILES = {BEST: "smollm3-3b.json", SMOL: "smollm2-1.7b.json"}
 
 

@@ -19,7 +19,6 @@ DIRECTIONS = {
     "disagreement": -1,
     "failures": -1,
     "survival": 1,
-    "confirmed": 1,
     "regret": -1,
     "surprise": -1,
     "answered": -1,
@@ -65,7 +64,6 @@ def features_of(evidence: Evidence, candidate: Candidate, is_remote: bool) -> Fe
         # It falls steeply for a weak model, few of whose candidates pass.
         "survival": None if pool.is_given else math.log(max(checks.passing, 1) / total),
         "regret": max(regrets.values()) / SURE if regrets else None,
-        "confirmed": math.log1p(len(evidence.oracle.met(candidate))) if regrets else None,
         # An endpoint only picks among results, which says nothing of one alone.
         "surprise": math.log1p(max(surprises.values())) if surprises and not is_remote else None,
         "answered": float(pool.is_answered),
