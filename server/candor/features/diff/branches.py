@@ -29,8 +29,8 @@ def changed_branches(
     sides = [dict(_code_lines(*side)) for side in (old, new)]
     kept: list[set[int]] = [set(), set()]
     numbers = [list(side) for side in sides]
-    texts = ([line.rstrip() for line in side.values()] for side in sides)
-    for *starts, size in SequenceMatcher(None, *texts, autojunk=False).get_matching_blocks():
+    before, after = ([line.rstrip() for line in side.values()] for side in sides)
+    for *starts, size in SequenceMatcher(None, before, after, autojunk=False).get_matching_blocks():
         for at, start in enumerate(starts):
             kept[at].update(numbers[at][start : start + size])
     branches = []
