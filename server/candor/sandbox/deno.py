@@ -4,7 +4,7 @@ import json
 import socket
 import tempfile
 from collections.abc import Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from candor.core.errors import CannotRunError, SandboxError
@@ -14,14 +14,14 @@ from candor.sandbox.process import ConfinedProcess
 
 _PROBE = Path(__file__).with_name("probe.mjs")
 _FLAGS = (
-    *("--quiet", "--no-prompt", "--no-config", "--no-lock", "--no-npm", "--no-remote"),
-    "--no-code-cache",
+    *("--quiet", "--no-prompt", "--no-lock", "--no-remote", "--no-code-cache"),
     # Pyodide imports this for sockets, which it will never have.
     '--import-map=data:application/json,{"imports":{"ws":"data:text/javascript,"}}',
     # One gigabyte each. Without its trap handler, WebAssembly reserves only what it may use.
     "--v8-flags=--max-old-space-size=1024,--wasm-max-mem-pages=16384,--wasm-enforce-bounds-checks",
 )
 ENVIRONMENT = {"NO_COLOR": "1", "DENO_NO_UPDATE_CHECK": "1", "DENO_NO_PACKAGE_JSON": "1"}
+FILES = "files"
 _proven: set[Confinement] = set()
 
 
@@ -38,14 +38,53 @@ def start_deno(
     monitor: ProgressMonitor,
     runtime: Path | None = None,
     variables: Mapping[str, str] | None = None,
+    packages: Sequence[Path] = (),
+    config: Path | None = None,
 ) -> ConfinedProcess:
-    """The script may read `runtime`, and must give up that right before it runs anything else."""
-    grant = [f"--allow-read={runtime}"] if runtime else []
-    command = [str(deno_path()), "run", *_FLAGS, *grant, str(script), *arguments]
-    readable = [deno_path(), script.parent, *filter(None, [runtime])]
-    return ConfinedProcess(
-        confinement, command, readable, {**ENVIRONMENT, **(variables or {})}, monitor
+    """The script may read `runtime`, and must give up that right before it runs anything else.
+
+    It may also read the folder `FILES` in its scratch folder, and installed `packages`. Deno's own
+    permissions follow links out of those, so they need the system's confinement.
+    """
+    assert confinement != "none" or not packages
+    granted = {FILES, *(str(path.parent) for path in packages), *map(str, filter(None, [runtime]))}
+    flags = [
+        "--allow-read=" + ",".join(path.replace(",", ",,") for path in sorted(granted)),
+        f"--config={config}" if config else "--no-config",
+        # Few packages load unless they can ask for a variable. They are told that it is not set.
+        *(("--node-modules-dir=manual", "--ignore-env") if packages else ("--no-npm",)),
+    ]
+    command = [str(deno_path()), "run", *_FLAGS, *flags, str(script), *arguments]
+    readable = [deno_path(), script.parent, *packages, *filter(None, [runtime])]
+    environment = {**ENVIRONMENT, **(variables or {})}
+    return ConfinedProcess(confinement, command, readable, environment, monitor)
+
+
+def module_graph(
+    confinement: Confinement, entry: Path, config: Path, readable: Sequence[Path]
+) -> dict[tuple[Path, str], list[Path]]:
+    """For each importer and specifier, the file that runs, and then the one that has its types.
+
+    No module is run. Empty if Deno refuses the settings that it finds beside `config`.
+    """
+    flags = ("--json", "--sloppy-imports", "--no-remote", "--no-lock", "--node-modules-dir=manual")
+    command = [str(deno_path()), "info", *flags, f"--config={config}", str(entry)]
+    variables = {name: value for name, value in ENVIRONMENT.items() if "PACKAGE" not in name}
+    process = ConfinedProcess(
+        confinement, command, [deno_path(), *readable], variables, ProgressMonitor()
     )
+    lines = []
+    with closing(process), suppress(SandboxError):
+        while True:
+            lines.append(process.receive(seconds=30))
+    graph = {}
+    with suppress(ValueError):
+        for module in json.loads(b"".join(lines))["modules"]:
+            for one in module.get("dependencies", ()):
+                urls = (one.get(use, {}).get("specifier", "") for use in ("code", "type"))
+                ends = [Path.from_uri(url) for url in urls if url.startswith("file:")]
+                graph[Path.from_uri(module["specifier"]), one["specifier"]] = ends
+    return graph
 
 
 def require_deno(confinement: Confinement, monitor: ProgressMonitor) -> None:

@@ -12,7 +12,7 @@ from candor.core.errors import InputError
 from candor.core.target import Target
 from candor.core.text import with_lf
 from candor.languages.choose import BY_SUFFIX, language_of
-from candor.languages.javascript.syntax.references import JavaScriptReferences
+from candor.languages.javascript.workspace.references import JavaScriptReferences
 from candor.languages.python.syntax.references import PythonReferences
 from candor.languages.references import Dotted, References, dotted_names
 from candor.project.files import SourceFile

@@ -15,11 +15,13 @@ from candor.core.text import (
 from candor.languages.javascript.editing.splice import Splicer
 from candor.languages.javascript.spec import comments
 from candor.languages.javascript.syntax.header import read_header
-from candor.languages.javascript.syntax.modules import Modules
 from candor.languages.javascript.syntax.outline import outline_of
 from candor.languages.javascript.syntax.parsing import (
     Dialect,
 )
+from candor.languages.javascript.workspace.layout import Workspace
+from candor.languages.javascript.workspace.modules import Modules
+from candor.languages.javascript.workspace.resolver import Resolver
 
 
 class ParsedFunction:
@@ -31,6 +33,8 @@ class ParsedFunction:
         self.words = "\n".join(line for _, line in self.intent)
         self.header = read_header(self.outline.tree, self.definition.node, target.name, self.words)
         self.splicer = Splicer(self.outline, self.definition)
+        self.workspace = Workspace(source)
+        self.resolver = Resolver(self.workspace)
 
     @property
     def head(self) -> str:
@@ -39,7 +43,7 @@ class ParsedFunction:
 
     def loaded_texts(self) -> Mapping[Path, str]:
         try:
-            return Modules(self.source, self.outline).texts
+            return Modules(self.resolver, self.source.text, self.dialect).texts
         except CannotRunError:
             return {}
 

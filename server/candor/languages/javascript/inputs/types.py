@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from tree_sitter import Node
@@ -12,8 +13,11 @@ from candor.languages.javascript.inputs.values import read_value
 from candor.languages.javascript.syntax.header import Header, Parameter, read_parameters
 from candor.languages.javascript.syntax.outline import Outline
 from candor.languages.javascript.syntax.parsing import Tree, code_in, parse_expression
+from candor.languages.javascript.workspace.declarations import Declared, Scope, declaration_of
+from candor.languages.javascript.workspace.resolver import Resolver
 
 _DEEPEST, _DEEPEST_RECURSION, _LONGEST_CONSTANT = 100, 2, 2000
+_MOST_DECLARED = 1000
 _TYPES = ("class_declaration", "interface_declaration", "type_alias_declaration")
 _PLAIN: dict[str, Kind] = {"number": "number", "string": "str", "boolean": "bool"}
 _SAMPLES = {
@@ -22,22 +26,16 @@ _SAMPLES = {
 }
 
 
-def entry_of(outline: Outline, header: Header) -> Entry:
+def entry_of(types: Types, header: Header) -> Entry:
     def spell(receiver: str, inside: str) -> str:
         if header.name == "constructor":
             return f"new {header.owner}({inside})"
         on = f"{receiver or header.owner}." * bool(header.owner)
         return on + header.name + f"({inside})" * (not header.is_getter)
 
-    types = _Types(outline)
     has_receiver = header.owner and not header.is_static and header.name != "constructor"
     receiver = types.named(header.owner, [], 0) if has_receiver else None
     return Entry(header.spelled, types.fields(header.parameters, 0), spell, receiver)
-
-
-def type_text(outline: Outline) -> str:
-    nodes = (node.child_by_field_name("declaration") or node for node in outline.statements)
-    return "\n".join(outline.tree.of(node) for node in nodes if node.type in _TYPES)
 
 
 def named_literals(outline: Outline) -> dict[str, Any]:
@@ -58,11 +56,39 @@ def _expression(text: str) -> Any:
     return read_value(*parsed) if parsed else Code(text)
 
 
-class _Types:
-    def __init__(self, outline: Outline) -> None:
-        self._outline = outline
-        self._declared: dict[str, Hint] = {}
-        self._open: list[str] = []
+class Types:
+    """Those of a module, and of the project's modules from which it imports them."""
+
+    def __init__(self, outline: Outline, resolver: Resolver) -> None:
+        self._resolver = resolver
+        self._home = self._scope = Scope(resolver.workspace.source.path, outline)
+        self._declared: dict[tuple[Path | None, str, tuple[Hint, ...]], Hint] = {}
+        self._open: list[tuple[Path | None, str]] = []
+        # The type parameters of the declaration that is being read.
+        self._bound: dict[str, Hint] = {}
+        self._imported: dict[str, None] = {}
+        # The classes and enums of other modules that the hints so far name.
+        self.offered: dict[str, Path] = {}
+
+    @property
+    def text(self) -> str:
+        """The module's own declarations, and the imported ones that were read so far."""
+        outline = self._home.outline
+        nodes = (node.child_by_field_name("declaration") or node for node in outline.statements)
+        own = (outline.tree.of(node) for node in nodes if node.type in _TYPES)
+        return "\n".join([*own, *self._imported])
+
+    def bind(self, generic: Node | None, given: Sequence[Hint] = (), depth: int = 0) -> None:
+        """A type parameter that is not `given` stands for its bound, or else its default."""
+        tree = self._scope.outline.tree
+        listed = generic and generic.child_by_field_name("type_parameters")
+        for at, node in enumerate(code_in(listed) if listed else ()):
+            name = tree.field(node, "name")
+            self._bound[name] = given[at] if at < len(given) else ANY
+            limit = node.child_by_field_name("constraint") or node.child_by_field_name("value")
+            if limit and at >= len(given):
+                hint = self._hint(tree, code_in(limit)[0], depth)
+                self._bound[name] = ANY if hint.kind == "unknown" else hint
 
     def fields(self, parameters: Sequence[Parameter], depth: int) -> tuple[Field, ...]:
         fields = []
@@ -91,6 +117,8 @@ class _Types:
                 return self.named(tree.of(parts[0]), inner(code_in(parts[1])), depth)
             case "union_type":
                 return _union(inner(parts))
+            case "intersection_type":
+                return _intersection(inner(parts))
             case "parenthesized_type" | "readonly_type" | "type_annotation" | "optional_type":
                 return inner(parts[:1])[0]
             case "required_parameter":
@@ -118,8 +146,11 @@ class _Types:
         return Hint("record", fields=tuple(fields))
 
     def named(self, name: str, inner: list[Hint], depth: int) -> Hint:
-        if name in self._outline.binders:
-            return self._own(name, depth)
+        if name in self._bound:
+            return self._bound[name]
+        if name.partition(".")[0] in self._scope.outline.binders:
+            declared = declaration_of(self._resolver, self._scope, name)
+            return self._own(declared, inner, depth) if declared else _unknown(name)
         if name in ("any", "unknown", "object") or re.fullmatch("[A-Z]", name):
             return ANY
         if name.lower() in _PLAIN:
@@ -137,23 +168,36 @@ class _Types:
             return Hint(
                 "record", fields=tuple(f._replace(is_optional=True) for f in inner[0].fields)
             )
+        if name in ("Pick", "Omit") and len(inner) == 2 and inner[0].kind == "record":
+            kept = (f for f in inner[0].fields if (f.name in inner[1].options) == (name == "Pick"))
+            return Hint("record", fields=tuple(kept))
         if name in ("Readonly", "Partial", "Required") and inner:
             return inner[0]
-        return Hint("unknown", opening=f"a value of {name}")
+        return _unknown(name)
 
-    def _own(self, name: str, depth: int) -> Hint:
-        if name in self._declared or self._open.count(name) >= _DEEPEST_RECURSION:
-            return self._declared.get(name, TOO_DEEP)
-        statement = self._outline.binders[name][0]
-        self._open.append(name)
-        hint = self._declaration(
-            name, statement.child_by_field_name("declaration") or statement, depth + 1
-        )
-        self._declared[self._open.pop()] = hint
+    def _own(self, declared: Declared, given: list[Hint], depth: int) -> Hint:
+        scope, name = declared.scope, declared.name
+        # A constant may share its name with a type.
+        node = next((n for n in declared.nodes if n.type in _TYPES), declared.nodes[0])
+        key = scope.path, name, tuple(given * bool(node.child_by_field_name("type_parameters")))
+        if key in self._declared or self._open.count(key[:2]) >= _DEEPEST_RECURSION:
+            return self._declared.get(key, TOO_DEEP)
+        if len(self._declared) > _MOST_DECLARED:
+            return TOO_DEEP
+        if scope.path and scope.path != self._home.path:
+            self._imported[scope.outline.tree.of(node)] = None
+            if node.type in ("class_declaration", "enum_declaration"):
+                self.offered[name] = scope.path
+        around, self._scope, self._bound = (self._scope, self._bound), scope, {}
+        self._open.append(key[:2])
+        self.bind(node, given, depth + 1)
+        hint = self._declared[key] = self._declaration(name, node, depth + 1)
+        self._open.pop()
+        self._scope, self._bound = around
         return hint
 
     def _declaration(self, name: str, node: Node, depth: int) -> Hint:
-        tree = self._outline.tree
+        tree = self._scope.outline.tree
         body = node.child_by_field_name("body") or node.child_by_field_name("value")
         if body and node.type == "enum_declaration":
             members = (tree.field(member, "name") or tree.of(member) for member in code_in(body))
@@ -168,7 +212,18 @@ class _Types:
             own = self._hint(tree, body, depth)
             inherited = tuple(field for part in (*bases, own) for field in part.fields)
             return Hint("record", fields=inherited) if bases else own
-        return Hint("unknown", opening=f"a value of {name}")
+        return _unknown(name)
+
+
+def _unknown(name: str) -> Hint:
+    return Hint("unknown", opening=f"a value of {name}")
+
+
+def _intersection(hints: list[Hint]) -> Hint:
+    """A plain type is often joined with a brand, which no value has."""
+    if all(hint.kind == "record" for hint in hints):
+        return Hint("record", fields=tuple({f.name: f for h in hints for f in h.fields}.values()))
+    return next((hint for hint in hints if hint.kind not in ("record", "any")), hints[0])
 
 
 def _union(hints: list[Hint]) -> Hint:

@@ -1,50 +1,62 @@
 """What the guest is sent: the module as it would be saved, with the hooks that let it watch."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
-from candor.core.target import Candidate, Contract, Source, Target
+from candor.core.target import Candidate, Contract
 from candor.core.text import Edit, apply_edits
-from candor.languages.javascript.editing.splice import Splicer
+from candor.languages.javascript.parsed import ParsedFunction
 from candor.languages.javascript.runtime.coverage import Watched
-from candor.languages.javascript.syntax.header import Header
-from candor.languages.javascript.syntax.modules import Modules
 from candor.languages.javascript.syntax.outline import Outline
 from candor.languages.javascript.syntax.parsing import words_in
+from candor.languages.javascript.workspace.modules import Modules
 
 _ABSENT = {
     name: f"it needs {name}, which the sandbox does not have"
-    for name in ("document", "window", "HTMLElement", "React", "__dirname", "__filename")
+    for name in ("document", "window", "HTMLElement", "React")
 }
-_ALWAYS_THERE = {"arguments", "undefined", "require", "module", "exports"}
+_ALWAYS_THERE = {
+    "arguments",
+    "undefined",
+    "require",
+    "module",
+    "exports",
+    "__dirname",
+    "__filename",
+}
 # Evaluating in the module's own scope reaches what it does not export.
 _OPENING = "__candor.keep((code) => eval(code));"
 
 
 @dataclass(frozen=True)
 class Program:
-    source: Source
-    outline: Outline
-    target: Target
-    header: Header
-    splicer: Splicer
+    parsed: ParsedFunction
     contracts: list[Contract]
+    # The classes and enums of other files that its inputs may name.
+    offered: Mapping[str, Path]
+    # See `Modules`.
+    refused: dict[str, str] | None
 
-    def request(self, candidate: Candidate, traced: bool) -> dict[str, Any]:
-        watched = Watched(candidate.body, self.outline.dialect, traced)
-        spliced = Outline(
-            apply_edits(self.source.text, self._edits(replace(candidate, body=watched.body))),
-            self.outline.dialect,
-        )
-        modules, tree = Modules(self.source, spliced), spliced.tree
-        modules.entries[-1]["text"] = _OPENING + modules.entries[-1]["text"]
+    def request(self, candidate: Candidate, traced: bool) -> tuple[Modules, dict[str, Any]]:
+        parsed = self.parsed
+        watched = Watched(candidate.body, parsed.dialect, traced)
+        text = apply_edits(parsed.source.text, self._edits(replace(candidate, body=watched.body)))
+        spliced = Outline(text, parsed.dialect)
+        modules = Modules(parsed.resolver, text, parsed.dialect, self.offered, self.refused)
+        modules.entries[0].text, tree = _OPENING + modules.entries[0].text, spliced.tree
+        # `require` cannot wait for a module to load. Imports find their own order.
+        required = {number for module in modules.entries for number in module.required.values()}
+        first = [number for number in modules.order if number and number in required]
         # If another part of the file does not parse, loading it will say so.
-        own = spliced.definitions.get(self.target.key)
+        own = spliced.definitions.get(parsed.target.key)
         free = tree.used(own.body) - tree.declared(own.node) if own else set()
         known = (spliced.binders.keys() - modules.unavailable.keys()) | _ALWAYS_THERE
-        return {
-            "modules": modules.entries,
+        return modules, {
+            "order": [*first, 0, *modules.offering.values()],
+            "packages": modules.packages,
             "unavailable": _ABSENT | modules.unavailable,
             "free": sorted(free - known),
             "marks": watched.marks,
@@ -54,7 +66,7 @@ class Program:
         }
 
     def _edits(self, candidate: Candidate) -> list[Edit]:
-        header = self.header
+        header, splicer = self.parsed.header, self.parsed.splicer
         has_state = header.owner and not header.is_static and header.name != "constructor"
         given = f"({{ {', '.join(header.names)} }}, {'this' if has_state else 'null'})"
         hook = f"__candor.enter{given};"
@@ -65,7 +77,7 @@ class Program:
         # Calling a stub must not pass for the candidate's behaviour.
         unwritten = [
             Edit(other.body, f"__candor.unwritten({json.dumps(other.name)});")
-            for other in (definition.target for definition in self.outline.definitions.values())
-            if other.state == "stub" and other != self.target
+            for other in (one.target for one in self.parsed.outline.definitions.values())
+            if other.state == "stub" and other != self.parsed.target
         ]
-        return unwritten + self.splicer.top_edits(watched) + self.splicer.body_edits(watched)
+        return unwritten + splicer.top_edits(watched) + splicer.body_edits(watched)

@@ -1,27 +1,31 @@
 """Run candidates in Deno, each in a process of its own."""
 
 import json
+import re
 from collections.abc import Sequence
 from contextlib import ExitStack
-from functools import cache, partial
-from pathlib import Path
-from typing import Any
+from functools import cache, cached_property, partial
+from itertools import takewhile
+from typing import Any, NamedTuple
 
 from candor.core.errors import CannotRunError, SandboxError
 from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
 from candor.core.table import Outcome, Unloadable
-from candor.core.target import Candidate, Contract, Example, Probe
+from candor.core.target import Candidate, Example, Probe
 from candor.core.text import shorten
 from candor.languages.elsewhere import surroundings
 from candor.languages.inputs.domain import Notation
 from candor.languages.inputs.hints import Declaration
+from candor.languages.javascript.editing.bodies import JavaScriptBodies
 from candor.languages.javascript.inputs import values
-from candor.languages.javascript.inputs.types import entry_of, named_literals, type_text
+from candor.languages.javascript.inputs.types import Types, entry_of, named_literals
 from candor.languages.javascript.parsed import ParsedFunction
 from candor.languages.javascript.runtime.program import Program
+from candor.languages.javascript.runtime.staging import GUEST, Stage
 from candor.languages.javascript.spec.comments import plain_words
 from candor.languages.javascript.spec.examples import calls_in
+from candor.languages.javascript.spec.specification import JavaScriptSpecification
 from candor.languages.javascript.syntax.parsing import (
     VARIABLES,
     Tree,
@@ -34,10 +38,16 @@ from candor.sandbox.deno import require_deno, start_deno
 from candor.sandbox.process import ConfinedProcess, SilentError
 from candor.sandbox.selftest import choose_confinement
 
-_GUEST = Path(__file__).with_name("guest") / "main.mjs"
+_OLD_DECORATORS = re.compile(r'(?m)^[^/\n]*"experimentalDecorators"\s*:\s*true')
 _LOADING_SECONDS, _EXAMPLE_SECONDS, _INPUT_SECONDS = 20, 4, 1
 _MOST_WARM = 10
+_PRIVATE = "a private method cannot be called from outside its class"
 _CLOCK_SHIFT_MILLISECONDS = (400 * 24 + 13) * 3_600_000
+
+
+class _Guest(NamedTuple):
+    process: ConfinedProcess
+    stage: Stage
 
 
 class JavaScriptSession:
@@ -46,31 +56,55 @@ class JavaScriptSession:
     def __init__(
         self,
         parsed: ParsedFunction,
-        contracts: list[Contract],
+        spec: JavaScriptSpecification,
         settings: Settings,
         monitor: ProgressMonitor,
     ) -> None:
-        if parsed.header.name.startswith("#"):
-            raise CannotRunError("a private method cannot be called from outside its class")
-        self._program = Program(
-            parsed.source, parsed.outline, parsed.target, parsed.header, parsed.splicer, contracts
-        )
         self._parsed, self._header, self._monitor = parsed, parsed.header, monitor
-        self._request, self._sent = cache(self._program.request), cache(self._as_sent)
         self._confinement = choose_confinement(settings, monitor, for_python=False)
+        self._tests, self._suite_confinement = spec.tests, self._confinement
+        if self._tests:
+            self._tests.prepare(self._confinement, monitor)
+        self._is_tested = any(example.form == "test" for example in spec.examples)
+        if parsed.header.name.startswith("#") and not self._is_tested:
+            raise CannotRunError(_PRIVATE)
         try:
             require_deno(self._confinement, monitor)
         except CannotRunError:
             # Its own permissions are a sandbox, even where the system's will not let it start.
             self._confinement = "none"
             require_deno("none", monitor)
-        self._spare = self._start(False)
+        self._packages = parsed.workspace.installed if self._confinement != "none" else []
+        self._types = Types(parsed.outline, parsed.resolver)
+        for generic in (parsed.definition.owner, parsed.definition.node):
+            self._types.bind(generic)
+        self._entry = entry_of(self._types, parsed.header)
+        refused: dict[str, str] | None = {} if self._packages else None
+        self._program = Program(parsed, spec.contracts, self._types.offered, refused)
+        self._request, self._sent = cache(self._program.request), cache(self._as_sent)
+        # Tests alone may settle it.
+        self._spare = None if self._is_tested else self._start(False)
         # A process serves one candidate only, and loads its module afresh for each run.
-        self._warm: dict[Candidate, ConfinedProcess] = {}
+        self._warm: dict[Candidate, _Guest] = {}
 
-    def _start(self, again: bool) -> ConfinedProcess:
-        variables = surroundings(again)
-        return start_deno(self._confinement, _GUEST, [], self._monitor, variables=variables)
+    def _start(self, again: bool) -> _Guest:
+        process = start_deno(
+            self._confinement,
+            GUEST / "main.mjs",
+            [],
+            self._monitor,
+            variables=surroundings(again),
+            packages=self._packages,
+            config=GUEST / "decorators.json" if self._has_old_decorators else None,
+        )
+        return _Guest(process, Stage(self._parsed.workspace, process.scratch))
+
+    @cached_property
+    def _has_old_decorators(self) -> bool:
+        workspace = self._parsed.workspace
+        folders = filter(None, [workspace.package, workspace.package and workspace.root])
+        files = (path for folder in folders for path in folder.glob("tsconfig*.json"))
+        return any(_OLD_DECORATORS.search(workspace.text(path) or "") for path in files)
 
     def run(
         self,
@@ -81,34 +115,61 @@ class JavaScriptSession:
         again: bool = False,
         traced: bool = False,
     ) -> list[Outcome] | Unloadable:
-        return until_struck_out(partial(self._attempt, candidate, again, traced), probes, strikes)
+        own = [probe for probe in probes if not probe.is_test]
+        tests = [probe for probe in probes if probe.is_test]
+        attempt = partial(self._attempt, candidate, again, traced)
+        is_written = self._parsed.target.state == "written" and (
+            candidate == JavaScriptBodies(self._parsed).as_written()
+        )
+        ran = [] if tests and is_written and not own else until_struck_out(attempt, own, strikes)
+        if isinstance(ran, Unloadable):
+            if not (ran.blocked and self._is_tested):
+                return ran
+            # The project's own runner may load what Deno cannot.
+            ran = [Outcome("blocked", message=ran.reason, reached=False)] * len(own)
+        outcomes = dict(zip(own, ran, strict=False))
+        if tests and self._tests and len(ran) == len(own):
+            body = None if is_written else candidate
+            found = self._tests.outcomes(body, tests, self._suite_confinement, self._monitor)
+            outcomes |= zip(tests, found, strict=True)
+        return [outcomes[probe] for probe in takewhile(outcomes.__contains__, probes)]
 
     def _attempt(
         self, candidate: Candidate, again: bool, traced: bool, probes: Sequence[Probe]
     ) -> list[Outcome] | Unloadable:
-        request = self._request(candidate, traced) | {
-            "probes": list(map(self._sent, probes)),
-            "clockShift": _CLOCK_SHIFT_MILLISECONDS * again,
-        }
+        if self._header.name.startswith("#"):
+            return Unloadable(_PRIVATE, blocked=True)
+        modules, request = self._request(candidate, traced)
         if again:
-            process = self._start(True)
+            guest = self._start(True)
         elif candidate in self._warm:
-            process = self._warm.pop(candidate)
+            guest = self._warm.pop(candidate)
         else:
-            process, self._spare = self._spare, self._start(False)
+            guest, self._spare = self._spare or self._start(False), self._start(False)
+        process = guest.process
         with ExitStack() as ending:
             ending.callback(process.close)
+            request = request | guest.stage.request(modules, bool(self._packages))
+            request["probes"] = list(map(self._sent, probes))
+            request["clockShift"] = _CLOCK_SHIFT_MILLISECONDS * again
             process.send(json.dumps(request).encode())
-            if fault := _fault_at_start(process):
+            fault, broken = _fault_at_start(process)
+            if new := {url: broken[url] for url in broken.keys() & modules.packages}:
+                # Only a function that uses such a package is lost with it.
+                assert self._program.refused is not None
+                self._program.refused.update(new)
+                self._request.cache_clear()
+                return self._attempt(candidate, again, traced, probes)
+            if fault:
                 return fault
             outcomes: list[Outcome] = []
             while len(outcomes) < len(probes) and not (outcomes and outcomes[-1].strikes):
                 outcomes.append(_next_outcome(process, probes[len(outcomes)]))
             if not (again or any(outcome.strikes for outcome in outcomes[-1:])):
                 ending.pop_all()
-                self._warm[candidate] = process
+                self._warm[candidate] = guest
         if len(self._warm) > _MOST_WARM:
-            self._warm.pop(next(iter(self._warm))).close()
+            self._warm.pop(next(iter(self._warm))).process.close()
         return outcomes
 
     def _as_sent(self, probe: Probe) -> dict[str, Any]:
@@ -140,17 +201,17 @@ class JavaScriptSession:
         parsed = self._parsed
         return Declaration(
             name=parsed.header.name,
-            entries=[entry_of(parsed.outline, parsed.header)],
+            entries=[self._entry],
             prose=plain_words(parsed.intent),
             returns=parsed.header.returns,
             preconditions=[c.expression for c in self._program.contracts if c.kind == "pre"],
-            types=type_text(parsed.outline),
+            types=self._types.text,
             constants=named_literals(parsed.outline),
         )
 
     def calls_in(self, examples: Sequence[Example]) -> list[tuple[Example, str]]:
         found, history, variables = [], list[str](), set[str]()
-        for example in (example for example in examples if example.form != "broken"):
+        for example in (e for e in examples if e.form not in ("broken", "test")):
             source = example.probe.source
             for call in list(calls_in(source, self._header.spelled))[:1]:
                 steps = history * bool(variables & words_in(call))
@@ -158,27 +219,28 @@ class JavaScriptSession:
             if example.probe.in_session and example.form != "raises":
                 history.append(f"{source};")
                 variables |= (tree := Tree(source)).declared(tree.root)
-        return found
+        tested = self._tests.calls if self._tests else []
+        return found + [(Example(Probe(call), call, "runs"), call) for call in tested]
 
     def close(self) -> None:
-        for process in (self._spare, *self._warm.values()):
-            process.close()
+        for guest in filter(None, [self._spare, *self._warm.values()]):
+            guest.process.close()
 
 
-def _fault_at_start(process: ConfinedProcess) -> Unloadable | None:
+def _fault_at_start(process: ConfinedProcess) -> tuple[Unloadable | None, dict[str, str]]:
+    """Also why each package fails to load that does."""
     try:
         process.receive(_LOADING_SECONDS)
     except SandboxError as error:
         raise SandboxError(f"Deno failed: {error}. Try `candor doctor`.") from error
     try:
         report = json.loads(process.receive(_LOADING_SECONDS))
-        return (
-            Unloadable(shorten(str(report["fault"]), 300), bool(report["blocked"]))
-            if report
-            else None
-        )
-    except (SandboxError, ValueError, LookupError, TypeError) as error:
-        return Unloadable(f"the file did not load: {shorten(str(error))}", blocked=True)
+        if not report:
+            return None, {}
+        broken = {url: shorten(str(why)) for url, why in dict(report.get("broken", {})).items()}
+        return Unloadable(shorten(str(report["fault"]), 300), bool(report["blocked"])), broken
+    except (SandboxError, ValueError, LookupError, TypeError, AttributeError) as error:
+        return Unloadable(f"the file did not load: {shorten(str(error))}", blocked=True), {}
 
 
 def _next_outcome(process: ConfinedProcess, probe: Probe) -> Outcome:

@@ -3,6 +3,7 @@ import { moveClock } from "./clock.mjs";
 import { hooks, takeCoverage } from "./coverage.mjs";
 import { takeAttempts } from "./effects.mjs";
 import { Drained, isAsyncIterator, isIterator } from "./iterators.mjs";
+import { brokenPackages, load, loaderHooks, offered, takeMissed, Unavailable } from "./loading.mjs";
 import { encode, spoiled } from "./values.mjs";
 
 const MOST_PRINTED = 10000;
@@ -27,12 +28,12 @@ function readRequest() {
   Deno.exit(0);
 }
 
-class Unavailable extends Error {}
-
 let request = readRequest();
 if (request.clockShift) moveClock(request.clockShift);
-const commonModules = [];
 let evaluate, probe, call, printed, loadFailure;
+
+/** An expression's value in the module's scope, with the offered names. */
+const valueOf = (code) => evaluate(`(({ ${Object.keys(offered)} }) => (${code}\n))`)(offered);
 
 const mentions = (expression, name) => expression.split(/[^\p{ID_Continue}$]+/u).includes(name);
 
@@ -88,6 +89,7 @@ function begin(names, receiver, drawnAhead) {
 
 globalThis.__candor = {
   ...hooks,
+  ...loaderHooks,
   keep(inModule) {
     evaluate = inModule;
   },
@@ -108,18 +110,6 @@ globalThis.__candor = {
       if (!call) begin(names, receiver, drawn);
     })();
   },
-  commonJs(number) {
-    const module = (commonModules[number] = { exports: {} });
-    const require = (name) => {
-      const found = commonModules[request.modules[number].required[name]]?.exports ?? process.getBuiltinModule(name);
-      const refuse = () => {
-        throw new Unavailable(`it needs ${name}, which is out of the sandbox's reach`);
-      };
-      const absent = new Proxy(function () {}, { get: () => absent, apply: refuse, construct: refuse });
-      return found ?? absent;
-    };
-    return { module, exports: module.exports, require };
-  },
 };
 for (const name of ["log", "info", "warn", "error", "debug"]) {
   console[name] = (...parts) => {
@@ -138,6 +128,7 @@ function blame(error) {
   if (cause instanceof Deno.errors.NotCapable) {
     return needing(cause.message.match(/Requires (.*?access)/)?.[1] ?? "a permission");
   }
+  if (cause instanceof Deno.errors.PermissionDenied || cause?.code === "EACCES") return needing("read access");
   if (!(error instanceof ReferenceError)) return undefined;
   return request.unavailable[error.message.split(" ")[0]] ?? loadFailure;
 }
@@ -149,7 +140,7 @@ function classesOf(error) {
 }
 
 async function observe() {
-  let result = await evaluate(`(async () => { ${probe.body} })()`);
+  let result = await valueOf(`(async () => { ${probe.body} })()`);
   if (isIterator(result)) result = Drained.from(result).orThrow();
   else if (isAsyncIterator(result)) result = (await Drained.fromAsync(result[Symbol.asyncIterator]())).orThrow();
   const outcome = { kind: "returned", value: encode(result, true), reached: Boolean(call), printed };
@@ -171,7 +162,7 @@ async function observe() {
   }
   outcome.breach = call?.breach;
   try {
-    if (probe.expected) outcome.expected = [encode(evaluate(`(${probe.expected}\n)`), true)];
+    if (probe.expected) outcome.expected = [encode(valueOf(probe.expected), true)];
   } catch {
     // The host reports a result that cannot be evaluated.
   }
@@ -195,7 +186,10 @@ function failure(error) {
 async function withEffects(outcome) {
   await new Promise((resolve) => setImmediate(resolve));
   const attempts = takeAttempts();
-  if (!attempts.length) return outcome;
+  const missed = takeMissed();
+  if (!attempts.length) {
+    return missed ? { kind: "blocked", message: needing(`to read ${missed}`), reached: Boolean(call) } : outcome;
+  }
   return {
     kind: "blocked",
     message: needing(`to ${attempts[0].effect[1]}`),
@@ -207,16 +201,16 @@ async function withEffects(outcome) {
 async function serve() {
   probe = loadFailure = undefined;
   report({});
-  const urls = [];
-  for (const { text, media } of request.modules) {
-    const linked = text.replaceAll(/"candor-module-(\d+)"/g, (_, number) => stringify(urls[number]));
-    urls.push(URL.createObjectURL(new Blob([linked], { type: media })));
-    evaluate = undefined;
-    try {
-      await import(urls.at(-1));
-    } catch (error) {
-      loadFailure = `a module failed to load (${blame(error) ?? String(error).replace(/\s+at blob:.*/s, "")})`;
+  evaluate = undefined;
+  const failed = await load(request);
+  if (failed) {
+    const broken = await brokenPackages();
+    if (Object.keys(broken).length) {
+      report({ fault: "a package failed to load", blocked: true, broken });
+      Deno.exit(0);
     }
+    const said = String(failed.error).replace(/\s+at file:.*/s, "").replaceAll(/file:\S*\/\.candor-[\w.-]+/g, "of the project");
+    loadFailure = `a module failed to load (${blame(failed.error) ?? said})`;
   }
   const missing = request.free.find((name) => !(name in globalThis));
   if (!evaluate || missing) {

@@ -6,19 +6,27 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from candor.languages.javascript.syntax.modules import DIALECTS, places
+from candor.core.target import Source
 from candor.languages.javascript.syntax.outline import outline_of
 from candor.languages.javascript.syntax.parsing import VARIABLES, walk, words_in
+from candor.languages.javascript.workspace.layout import (
+    Workspace,
+    is_installed,
+    package_of,
+    read_source,
+)
+from candor.languages.javascript.workspace.resolver import DIALECTS, Resolver, places
 from candor.languages.references import Dotted
 
 _NAMED_IMPORT = re.compile(r"import \{ (\S+) as \S+ \} from ")
-_SPECIFIER = re.compile(r"""(?:\bfrom\s*|\b(?:require|import)\(\s*)(["'])(\.[^"'\n]*)\1""")
+_SPECIFIER = re.compile(r"""(?:\bfrom\s*|\b(?:require|import)\(\s*)(["'])([^"'\n]+)\1""")
 
 
 class JavaScriptReferences:
     def __init__(self, deleted: Collection[Path]) -> None:
         """An import of a `deleted` file still leads to it."""
         self._deleted = deleted
+        self._resolvers: dict[Path | None, Resolver] = {}
 
     def bindings(self, path: Path, text: str) -> dict[str, list[str]]:
         """What a file exports from others is under `*`."""
@@ -61,9 +69,16 @@ class JavaScriptReferences:
 
     def origins(self, path: Path, code: str, name: Dotted) -> Iterator[tuple[Path, Dotted]]:
         for _, specifier in _SPECIFIER.findall(code):
-            real = (Path(os.path.realpath(place)) for place in places(path, specifier))
-            if origin := next((p for p in real if p in self._deleted or os.path.isfile(p)), None):
+            if origin := self._origin(path, specifier):
                 if named := _NAMED_IMPORT.match(code):
                     yield origin, (named[1],)
                 else:
                     yield origin, name[:1] if re.match(r"export\s*[*{]", code) else ()
+
+    def _origin(self, path: Path, specifier: str) -> Path | None:
+        if specifier.startswith("."):
+            real = (Path(os.path.realpath(place)) for place in places(path, specifier))
+            return next((p for p in real if p in self._deleted or os.path.isfile(p)), None)
+        fresh = Resolver(Workspace(Source(read_source(path) or "", path)))
+        found = self._resolvers.setdefault(package_of(path), fresh).resolve(path, specifier)
+        return found if found and found.suffix in DIALECTS and not is_installed(found) else None
