@@ -43,7 +43,8 @@ def blame(files: Mapping[str, FileResult], changed: Collection[str]) -> dict[Pla
         # One fault would be run by them all, however many passing tests run it too.
         rivals = set.intersection(*map(failures.pop, explained))
         least = _CLOSE * scores[ranked[0]]
-        found |= dict.fromkeys(explained, [n for n in ranked if n in rivals and scores[n] >= least])
+        blamed = [name for name in ranked if name in rivals and scores[name] >= least]
+        found |= dict.fromkeys(explained, blamed)
     return found
 
 
