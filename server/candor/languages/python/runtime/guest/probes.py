@@ -50,7 +50,7 @@ def _compile(source: Any, mode: str) -> CodeType:
     return code
 
 
-def _is_deliberate(error: BaseException, file: str | None) -> bool:
+def is_deliberate(error: BaseException, file: str | None) -> bool:
     trace = error.__traceback__
     while trace and trace.tb_next:
         trace = trace.tb_next
@@ -201,7 +201,7 @@ class Observer:
                 "kind": "blocked" if blame else "raised",
                 "exception": [kind.__name__ for kind in type(error).__mro__],
                 "message": blame or describe(error),
-                "deliberate": _is_deliberate(error, self._project.module.__file__),
+                "deliberate": is_deliberate(error, self._project.module.__file__),
                 "unrelated": isinstance(error, ImportError)
                 and not self._project.raised_inside(error),
                 "reached": not self._armed,

@@ -1,68 +1,69 @@
-"""A pytest plug-in that runs the chosen tests, and tells whose fault a failure is."""
+"""A pytest plug-in that runs the chosen tests within their time, and reports each."""
 
 from __future__ import annotations
 
 import ast
+import builtins
 import contextlib
+import inspect
 import io
 import os
 import re
 import signal
 import sys
 import tempfile
+import textwrap
 import time
-import traceback
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from types import CodeType
 from typing import Any
 
 from .forks import Report
 from .project import describe
-from .refusals import Refusals
-from .values import quiet_repr
 
-_MOST_CALLS = 12
 _MOST_SLOW_TESTS = 2
+# A test may wait this many times as long as it may compute.
+_WAITING = 3
 _NOISE = re.compile(r"Use -v|\+ +(?:where|and) ")
+WHOLE_SUITE = "."
 
 
 class TooSlow(BaseException):
     pass
 
 
+def id_of(node: Any) -> str:
+    """Without its parameters."""
+    file, mark, name = str(node.nodeid).partition("::")
+    return file + mark + name.partition("[")[0] or WHOLE_SUITE
+
+
+def is_within(test: str, part: str) -> bool:
+    return part in (test, WHOLE_SUITE) or test.startswith((f"{part}::", f"{part}/"))
+
+
 class Suite:
-    """Reports `{"begun": test}`, `{"test": test, ...outcome}` and at last `{"trouble": why}`."""
+    """Reports `{"begun": test}`, `{"test": test, ...outcome}` and at last `{"trouble": why}`.
+
+    A file that cannot be collected is reported as a test, and so is a suite that cannot start.
+    """
 
     def __init__(
-        self,
-        request: dict[str, Any],
-        is_own: Callable[[CodeType], bool],
-        explain: Callable[[BaseException], str],
-        refusals: Refusals | None,
-        report: Report,
+        self, request: dict[str, Any], explain: Callable[[BaseException], str], report: Report
     ) -> None:
-        self._request, self._is_own, self._explain = request, is_own, explain
-        self._refusals, self._report = refusals, report
-        # The seconds of processor time that each may take.
+        self._request, self._explain, self._report = request, explain, report
+        # Tests, or whole files and folders, with the seconds of processor time for each test.
         self._tests: dict[str, float] = request["tests"]
+        self._parts = [test for test in self._tests if "::" not in test]
+        self._done = set(request.get("done", ()))
         self._root = Path.cwd()
-        files = {self._root / test.partition("::")[0] for test in self._tests}
-        self._paths = files.union(*(file.parents for file in files))
-        self._failed: set[str] = set()
-        self._calls: list[dict[str, str]] = []
-        self._is_reached, self._slow_tests, self._started = False, 0, 0.0
-        # While it is not empty, calls of the function arrive at `entered`.
-        self.armed = [True]
+        self._chosen = {self._root / test.partition("::")[0] for test in self._tests}
+        self._above = {folder for path in self._chosen for folder in path.parents}
+        self._deadline = time.monotonic() + request.get("total_seconds", float("inf"))
+        self._outcome: dict[str, Any] = {}
+        self._slow_tests, self._trouble = 0, ""
         # With each set of parameters counted.
         self.passed = 0
-
-    def entered(self, arguments: dict[str, object]) -> None:
-        self._is_reached = True
-        self.armed.clear()
-        if len(self._calls) < _MOST_CALLS:
-            self._calls.append({name: quiet_repr(value) for name, value in arguments.items()})
-            self.armed.append(True)
 
     def run(self) -> None:
         try:
@@ -70,135 +71,161 @@ class Suite:
         except ImportError:
             self._report({"trouble": "pytest is not installed for this interpreter"})
             return
-        for name in ("pytest_runtest_protocol", "pytest_runtest_makereport"):
-            pytest.hookimpl(hookwrapper=True)(getattr(Suite, name))
+        wrappers = "load_initial_conftests make_collect_report runtest_protocol runtest_makereport"
+        for name in [*wrappers.split(), "fixture_setup"]:
+            if hook := getattr(type(self), f"pytest_{name}", None):
+                pytest.hookimpl(hookwrapper=True)(hook)
         pytest.hookimpl(trylast=True)(Suite.pytest_collection_modifyitems)
         options = [f"--basetemp={os.environ['TMPDIR']}/.pytest", f"--rootdir={self._root}"]
-        options += ["--tb=line", "--maxfail=0", "--continue-on-collection-errors"]
+        options += ["--tb=no", "--maxfail=0", "--continue-on-collection-errors", "-p", "no:randomly"]
         options += ["-W", "ignore::pytest.PytestAssertRewriteWarning"]
         # pytest would change the mode of a folder that it makes, which the sandbox refuses.
         options += ["-o", f"cache_dir={tempfile.mkdtemp(prefix='.pytest')}"]
         sys.argv = ["pytest"]
         with contextlib.redirect_stderr(io.StringIO()) as said, contextlib.redirect_stdout(said):
-            status = pytest.main([*options, *self._request["options"]], plugins=[self])
+            try:
+                status = pytest.main([*options, *self._request["options"]], plugins=[self])
+            except BaseException as error:
+                status, self._trouble = None, self._explain(error) or describe(error)
         errors = re.findall(
             r"^(?:E +|(?:INTERNAL)?ERROR[:>] |.*: error: )(.+)", said.getvalue(), re.MULTILINE
         )
-        trouble = "pytest stopped before it" if status == pytest.ExitCode.INTERRUPTED else ""
+        trouble = "pytest was stopped" if status == pytest.ExitCode.INTERRUPTED else ""
         if status in (pytest.ExitCode.INTERNAL_ERROR, pytest.ExitCode.USAGE_ERROR):
             trouble = errors[-1] if errors else "pytest did not start"
-        self._report({"trouble": trouble})
+        self._report({"trouble": self._trouble or trouble})
 
-    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
-        """None leaves it to the project's own settings."""
-        is_needed = collection_path in self._paths or collection_path.name == "__init__.py"
-        return None if is_needed else True
-
-    def pytest_collectreport(self, report: Any) -> None:
-        if report.failed:
-            cause = str(report.longrepr).strip().splitlines()[-1].removeprefix("E").strip()
-            for test in self._tests:
-                if test.startswith(report.nodeid.removeprefix(".")):
-                    self._report({"test": test, **_not_run(cause)})
-
-    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
-        """Unobserved, a test also gets those before it in its file, on which it may rely."""
-        chosen = [at for at, item in enumerate(items) if self._test_of(item) in self._tests]
-        if not self._request["is_observed"]:
-            last = {items[at].path: at for at in chosen}
-            chosen = [at for at, item in enumerate(items) if at <= last.get(item.path, -1)]
-        items[:] = [items[at] for at in chosen]
-
-    def _test_of(self, item: Any) -> str:
-        """An inherited test goes by the class that defines it."""
-        own = str(item.nodeid).partition("[")[0]
-        defined = getattr(getattr(item, "function", None), "__qualname__", "").replace(".", "::")
-        return own if own in self._tests else f"{own.partition('::')[0]}::{defined}"
-
-    def pytest_runtest_protocol(self, item: Any) -> Iterator[None]:
-        seconds = self._tests.get(test := self._test_of(item), self._request["seconds"])
-
-        def too_slow(*_: object) -> None:
-            raise TooSlow(f"it ran for more than {seconds:.0f} seconds")
+    @contextlib.contextmanager
+    def _timed(self, test: str, seconds: float) -> Iterator[None]:
+        def too_slow(number: int, _: object) -> None:
+            spent = seconds * (_WAITING if number == signal.SIGALRM else 1)
+            raise TooSlow(f"it ran for more than {spent:.0f} seconds")
 
         self._report({"begun": test})
-        self._calls, self._is_reached, self.armed[:] = [], False, [True]
-        if self._refusals:
-            self._refusals.clear()
-        self._started = time.process_time()
-        signal.signal(signal.SIGVTALRM, too_slow)
-        signal.setitimer(signal.ITIMER_VIRTUAL, seconds, 0.5)
-        yield
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        for number in (signal.SIGVTALRM, signal.SIGALRM):
+            signal.signal(number, too_slow)
+        _set_timers(seconds)
+        try:
+            yield
+        finally:
+            _set_timers(0)
 
-    def pytest_runtest_makereport(self, item: Any, call: Any) -> Any:
+    def pytest_load_initial_conftests(self) -> Iterator[None]:
+        with self._timed(WHOLE_SUITE, self._request["loading_seconds"]):
+            result: Any = yield
+        if result.excinfo:
+            self._finish(WHOLE_SUITE, self._failure(_cause_of(result.excinfo[1])))
+
+    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+        """None leaves it to the project's own settings. A link stands for what is not copied."""
+        path = collection_path
+        is_chosen = path in self._above or not self._chosen.isdisjoint([path, *path.parents])
+        is_done = os.path.relpath(path, self._root) in self._done
+        is_needed = (is_chosen or path.name == "__init__.py") and not is_done
+        return None if is_needed and not path.is_symlink() else True
+
+    def pytest_make_collect_report(self, collector: Any) -> Iterator[None]:
+        with self._timed(id_of(collector), self._request["loading_seconds"]):
+            result: Any = yield
+        if result.excinfo:
+            self._finish(id_of(collector), self._failure(result.excinfo[1]))
+        elif (report := result.get_result()).failed:
+            self._finish(id_of(collector), self._failure(_cause_of(report.call.excinfo.value)))
+
+    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
+        """A test that failed is run again after those above it, on which it may rely."""
+        chosen = [at for at, item in enumerate(items) if self._seconds_for(item)]
+        if self._request.get("with_earlier"):
+            last = {items[at].path: at for at in chosen}
+            chosen = [at for at, item in enumerate(items) if at <= last.get(item.path, -1)]
+        items[:] = [items[at] for at in chosen if self._test_of(items[at]) not in self._done]
+
+    def _test_of(self, item: Any) -> str:
+        """An inherited test also goes by the class that defines it."""
+        own = id_of(item)
+        defined = getattr(getattr(item, "function", None), "__qualname__", "").replace(".", "::")
+        alias = f"{own.partition('::')[0]}::{defined}"
+        return alias if own not in self._tests and alias in self._tests else own
+
+    def _seconds_for(self, item: Any) -> float:
+        """0 if it is not chosen."""
+        test = self._test_of(item)
+        return self._tests.get(next((p for p in self._parts if is_within(test, p)), test), 0)
+
+    def pytest_runtest_protocol(self, item: Any) -> Iterator[None]:
+        self._outcome, started = {}, time.process_time()
+        self._begin()
+        with self._timed(self._test_of(item), self._seconds_for(item) or self._request["seconds"]):
+            yield
+        self._outcome = {"kind": "skipped", **self._outcome}
+        self._outcome.update(item=item.nodeid, seconds=time.process_time() - started)
+        self._finish(self._test_of(item), self._outcome, item)
+        if self._slow_tests >= _MOST_SLOW_TESTS:
+            self._trouble = f"{id_of(item)} and another test ran out of time"
+        elif time.monotonic() > self._deadline:
+            self._trouble = "it takes too long"
+        item.session.shouldstop = self._trouble or item.session.shouldstop
+
+    def pytest_runtest_makereport(self, item: Any, call: Any) -> Iterator[None]:
+        error = call.excinfo and call.excinfo.value
         # Before pytest reads source files to show the failure.
-        hindrance = self._refusals.hindrance if self._refusals else ""
-        if call.excinfo or call.when != "setup":
-            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        result = (yield).get_result()
-        test, error = self._test_of(item), call.excinfo and call.excinfo.value
+        failure = self._failure(error, item) if error else {}
+        if error:
+            _set_timers(0)
+        made: Any = yield
+        result = made.get_result()
         self.passed += result.passed and call.when == "call"
-        if test not in self._tests or test in self._failed:
-            return
-        effects = self._refusals.effects if self._refusals else []
-        seen = {"test": test, "reached": self._is_reached, "effects": effects}
-        if result.failed:
-            failure = self._failure(error, item) if error else _not_run(str(result.longrepr))
-            if self._is_reached:
-                self._failed.add(test)
-            self._report({**seen, "hindrance": hindrance, **failure})
-        elif result.passed and call.when == "call":
-            seconds = time.process_time() - self._started
-            self._report({**seen, "kind": "returned", "calls": self._calls, "seconds": seconds})
-        if isinstance(error, TooSlow) and self._is_reached:
-            self._slow_tests += 1
-            item.session.shouldstop = self._slow_tests >= _MOST_SLOW_TESTS
+        self._slow_tests += isinstance(error, TooSlow)
+        if result.failed and self._outcome.get("kind", "returned") == "returned":
+            self._outcome = failure or {"kind": "raised", "message": str(result.longrepr)[:300]}
+        elif result.passed and call.when == "call" and not self._outcome:
+            self._outcome = {"kind": "returned"}
 
-    def _failure(self, error: BaseException, item: Any) -> dict[str, Any]:
+    def _begin(self) -> None:
+        """A test is about to be set up."""
+
+    def _finish(self, test: str, outcome: dict[str, Any], item: Any = None) -> None:
+        self._report({"test": test, **outcome})
+
+    def _failure(self, error: BaseException, item: Any = None) -> dict[str, Any]:
         if type(error).__name__ == "FixtureLookupError":
-            return _not_run(f"there is no fixture {error.args[0]!r}")
-        blame = self._explain(error)
+            return {"kind": "blocked", "message": f"there is no fixture {error.args[0]!r}"}
+        blame = self._explain(error) or describe(error) * isinstance(error, ModuleNotFoundError)
         # Below its first line, pytest says where two long values differ.
         lines = (line.strip() for line in (blame or describe(error, 1000)).split("\n"))
-        is_slow = isinstance(error, TooSlow)
         return {
             "kind": "blocked" if blame else "raised",
             "exception": [kind.__name__ for kind in type(error).__mro__],
             "message": "; ".join([line for line in lines if line and not _NOISE.match(line)][:5]),
-            "unrelated": is_slow or not self._concerns_function(error, str(item.path)),
+            "unrelated": isinstance(error, TooSlow) or _fails_regardless(error, item),
         }
 
-    def _concerns_function(self, error: BaseException, test_file: str) -> bool:
-        """It came from inside the function, or from a statement that uses what that gave."""
-        frames = list(traceback.walk_tb(error.__traceback__))
-        if any(self._is_own(frame.f_code) for frame, _ in frames):
-            return True
-        line = next((at for frame, at in frames if frame.f_code.co_filename == test_file), 0)
-        with open(test_file, "rb") as file:
-            tree = ast.parse(file.read())
-        return _is_tainted(tree, line, self._request["names"])
+
+def _set_timers(seconds: float) -> None:
+    signal.setitimer(signal.ITIMER_VIRTUAL, seconds, 0.5 * bool(seconds))
+    signal.setitimer(signal.ITIMER_REAL, _WAITING * seconds, 0.5 * bool(seconds))
 
 
-def _not_run(why: str) -> dict[str, Any]:
-    return {"kind": "blocked", "message": why, "reached": False}
+def _cause_of(error: BaseException) -> BaseException:
+    """pytest wraps what goes wrong in an import."""
+    is_wrapper = type(error).__name__ in ("CollectError", "ConftestImportFailure")
+    return (error.__cause__ if is_wrapper else None) or error
 
 
-def _is_tainted(tree: ast.AST, line: int, names: list[str]) -> bool:
-    def words(node: ast.AST) -> set[str]:
-        return {getattr(n, "id", None) or getattr(n, "attr", "") for n in ast.walk(node)} - {""}
-
-    def variables(node: ast.AST) -> set[str]:
-        called = {id(n.func) for n in ast.walk(node) if isinstance(n, ast.Call)}
-        return {n.id for n in ast.walk(node) if isinstance(n, ast.Name) and id(n) not in called}
-
-    holders = (n for n in ast.walk(tree) if isinstance(n, (ast.FunctionDef, ast.AsyncFunctionDef)))
-    test = next((n for n in holders if n.lineno <= line <= (n.end_lineno or 0)), None)
-    tainted = set(names)
-    for statement in test.body if test else ():
-        is_touched = not tainted.isdisjoint(words(statement))
-        if line <= (statement.end_lineno or 0):
-            return is_touched
-        if is_touched:
-            tainted |= variables(statement)
+def _fails_regardless(error: BaseException, item: Any) -> bool:
+    """At an assertion about constants alone, in a test that has no way around it."""
+    trace = error.__traceback__
+    while trace and trace.tb_next:
+        trace = trace.tb_next
+    code = getattr(getattr(item, "function", None), "__code__", None)
+    if not (trace and trace.tb_frame.f_code is code and isinstance(error, AssertionError)):
+        return False
+    with contextlib.suppress(OSError, SyntaxError):
+        test: Any = ast.parse(textwrap.dedent(inspect.getsource(code))).body[0]
+        line = trace.tb_lineno - code.co_firstlineno + 1
+        failed = [s for s in test.body if s.lineno <= line <= s.end_lineno]
+        names = {n.id for s in failed for n in ast.walk(s) if isinstance(n, ast.Name)}
+        may_leave = any(isinstance(node, ast.Return) for node in ast.walk(test))
+        is_builtin = names.isdisjoint([*code.co_varnames, *trace.tb_frame.f_globals])
+        return is_builtin and names <= vars(builtins).keys() and not may_leave
     return False

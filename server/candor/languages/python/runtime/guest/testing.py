@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import ast
-import builtins
 import contextlib
 import gc
 import os
 import sys
 from functools import partial
-from importlib import machinery, metadata
-from types import CodeType
+from importlib import metadata
 from typing import Any
 
 from .forks import Host, Report
-from .project import ENTRY_HOOK, explain, function_at, mark_unwritten, prepend
-from .refusals import Refusals
+from .observed_suite import ObservedSuite
+from .project import explain
+from .replaying import Replays
 from .suite import Suite
 
 
@@ -43,43 +41,32 @@ def _warm_up(own_packages: list[str]) -> None:
         del sys.modules[name]
 
 
-def _observe_on_import(request: dict[str, Any]) -> None:
-    """The file stays as it would be saved; only its compiled code reports calls."""
-    loader = machinery.SourceFileLoader
-    plain = loader.source_to_code
+def _pass_over_metadata(root: str) -> None:
+    """The sandbox lets no file's mode or time be set, and code that copies files asks in passing.
 
-    def source_to_code(self: Any, data: Any, path: Any, *others: Any, **options: Any) -> Any:
-        if os.path.realpath(path) == request["file"]:
-            data = ast.parse(data, path)
-            mark_unwritten(data, request["unwritten"], "__candor_hinder__")
-            prepend(function_at(data, request["line"]), ENTRY_HOOK)
-        return plain(self, data, path, *others, **options)
+    The refusal is still heard, so a test that then fails counts against nobody.
+    """
 
-    loader.source_to_code = source_to_code  # type: ignore[method-assign]
+    def lenient(change: Any, path: Any, *others: Any, **options: Any) -> Any:
+        try:
+            return change(path, *others, **options)
+        except PermissionError:
+            if not (isinstance(path, int) or os.path.realpath(os.fsdecode(path)).startswith(root)):
+                raise
+            return []
+
+    for name in ("chmod", "utime", "listxattr"):
+        if hasattr(os, name):
+            setattr(os, name, partial(lenient, getattr(os, name)))
 
 
 def _run(request: dict[str, Any], report: Report) -> None:
-    first, last = request["lines"]
-
-    def is_own(code: CodeType) -> bool:
-        return bool(first <= code.co_firstlineno <= last and code.co_filename == request["file"])
-
     report({})
     os.chdir(request["root"])
     sys.path[:0] = request["import_paths"]
-    refusals = None
-    if request["is_observed"]:
-        refusals = Refusals(is_own, [request["real_root"]], request["variables"])
-    suite = Suite(request, is_own, partial(explain, failed_names={}), refusals, report)
-    if refusals:
-        vars(builtins).update(
-            __candor_armed__=suite.armed,
-            __candor_enter__=suite.entered,
-            __candor_locals__=locals,
-            __candor_hinder__=refusals.hinder,
-        )
-        _observe_on_import(request)
-    suite.run()
+    _pass_over_metadata(f"{request['root']}/")
+    kind = Replays if request["replays"] else ObservedSuite if request["is_observed"] else Suite
+    kind(request, partial(explain, failed_names={}), report).run()
 
 
 def main() -> None:

@@ -99,8 +99,7 @@ class Judge:
         self._channel, self._request = channel, request
         self._project = project = _load(channel, request)
         self._reports: list[dict[str, Any]] = []
-        is_own = project.own_codes.__contains__
-        self._suite = Suite(request, is_own, project.explain, None, self._reports.append)
+        self._suite = Suite(request, project.explain, self._reports.append)
         self._callers: set[str] = set()
         self._state: dict[str, str] = {}
         self._breakage = ""
@@ -111,7 +110,6 @@ class Judge:
         arguments.pop("__class__", None)
         frames = (frame.f_code.co_name for frame, _ in traceback.walk_stack(sys._getframe(2)))
         self._callers.add(next(name for name in frames if not name.startswith("<")))
-        self._suite.entered({})
         names, changed = vars(self._project.module), {}
         for name in self._request["state"]:
             if name in names and not (callable(names[name]) or isinstance(names[name], ModuleType)):
@@ -164,7 +162,7 @@ class Judge:
         self._project.mirror(os.getcwd())
         self._suite.run()
         reports = (report for report in self._reports if "test" in report)
-        failed = {r["test"]: r["message"] for r in reports if r["kind"] != "returned"}
+        failed = {r["test"]: r["message"] for r in reports if "message" in r}
         if trouble := self._reports[-1]["trouble"]:
             failed.setdefault("pytest", trouble)
         if failed and not self._callers:
