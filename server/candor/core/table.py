@@ -43,6 +43,7 @@ class Outcome:
     changed: tuple[Change, ...] = ()
     reached: bool = True
     # The value or error as the language's own prompt would show it, where that is hard to tell.
+    # For a project's test that failed: sentences on why it is put down to this function.
     echo: str = ""
     # `unprintable`: no value could print the expected output, so `expected` stands for it.
     doctest: Literal["", "passed", "failed", "unprintable"] = ""

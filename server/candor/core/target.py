@@ -24,6 +24,8 @@ class Source:
     # Folders whose changes the editor reports, and a number that changes with their tests.
     watched: tuple[Path, ...] = field(default=(), compare=False)
     revision: int = field(default=0, compare=False)
+    # Then no request waits long for the project's test suite.
+    in_editor: bool = field(default=False, compare=False)
 
 
 class Doctest(NamedTuple):
@@ -41,7 +43,7 @@ class Probe(NamedTuple):
     expected: str | None = None
     # Its place among the user's examples, which share their variables and run in order.
     step: int | None = None
-    # Then `source` names one of the project's tests.
+    # Then `source` names one of the project's tests, or with no `step`, is a call made inside one.
     is_test: bool = False
     # Expressions to try on the call's arguments and result.
     conditions: tuple[str, ...] = ()

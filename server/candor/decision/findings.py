@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from candor.core.behaviour import Group
 from candor.core.finding import Finding, not_run
 from candor.core.report import Option, Question
-from candor.core.target import Candidate, Probe
+from candor.core.target import Candidate, Example, Probe
 from candor.core.text import count, shorten
 from candor.core.value import same
 from candor.decision import reasons
@@ -16,11 +16,13 @@ from candor.decision.questions import alternatives
 from candor.decision.verdict import obstacle_to
 from candor.experiment import wording
 from candor.experiment.wording import describe
+from candor.languages.sessions import SUITE
 
 # Of the other candidates that pass the guards, this share must be of one mind.
 _CONSENSUS = 0.8
 _FEWEST_SAMPLED = 4
 _FEWEST_GIVEN = 2
+_MOST_UNUSABLE_TESTS = 2
 _SLIP = re.compile(
     r"(?:Attribute|Type|Name|UnboundLocal|ZeroDivision|Recursion|Reference|Range)Error\b"
 )
@@ -37,6 +39,9 @@ def by_guards(evidence: Evidence, own: Candidate) -> Finding | None:
     results = evidence.examples[own]
     for example, outcome in results.failed:
         reason = f"{wording.mismatch(example, outcome, function, 'it')}."
+        if example.form == "test":
+            others = len(results.failed) - 1
+            reason += f" It fails {count(others, 'more test')}." * bool(others) + outcome.echo
         return Finding(name, "refuted", reason, example.probe.source)
     if results.breach:
         reason = f"It breaks your contract {wording.breach(*results.breach, function, 'it')}."
@@ -140,6 +145,9 @@ def unrefuted(evidence: Evidence, own: Candidate, proved: Mapping[str, str]) -> 
     """`consistent` if anything judged its results. The reason says how little that may mean."""
     function, results = evidence.pool.function, evidence.examples[own]
     checks, name = evidence.checks(own), function.target.name
+    # A test that was put down to another function is this one's if a candidate passes it.
+    if results.failed and (finding := by_guards(evidence, own)):
+        return finding
     parts = [reasons.yours(checks, results.passed)]
     if evidence.inputs or not results.passed:
         parts.append(f"it ran on {count(checks.inputs, 'input')}")
@@ -158,7 +166,7 @@ def unrefuted(evidence: Evidence, own: Candidate, proved: Mapping[str, str]) -> 
         said += f" On {shorten(rival.call)}, its outcome is {rival.best_outcome}"
         said += f" and another's is {rival.outcome}."
     said += reasons.limits(function, evidence.table.rows[own])
-    for example, why in results.unusable:
+    for example, why in _worth_telling(results.unusable, function.source.in_editor):
         said += f" Could not use {shorten(example.text)}: {why}."
     for example, output in results.misspelled:
         said += f" For doctest to pass line {example.line}, spell its result {shorten(output)}."
@@ -167,3 +175,13 @@ def unrefuted(evidence: Evidence, own: Candidate, proved: Mapping[str, str]) -> 
         return Finding(name, "consistent", said[0].upper() + said[1:], call)
     reason = f"There is no evidence: it passed no example, test, contract or comparison; {said}"
     return Finding(name, "unverified", reason, call, cause="no-evidence")
+
+
+def _worth_telling(
+    unusable: list[tuple[Example, str]], in_editor: bool
+) -> list[tuple[Example, str]]:
+    """The command line speaks of the suite as a whole once, and not for each function."""
+    tests = [pair for pair in unusable if pair[0].form == "test" and pair[0].probe != SUITE]
+    whole = [pair for pair in unusable if pair[0].probe == SUITE and in_editor]
+    stated = [pair for pair in unusable if pair[0].form != "test"]
+    return [*stated, *tests[:_MOST_UNUSABLE_TESTS], *whole]

@@ -7,14 +7,15 @@ from typing import TYPE_CHECKING
 from candor.core.errors import CannotRunError
 from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
-from candor.core.table import STRIKES, Table, Unloadable
+from candor.core.table import STRIKES, Outcome, Table, Unloadable
 from candor.core.target import Candidate, Example, Probe
 from candor.core.text import count, shorten
 from candor.experiment import wording
 from candor.experiment.guards import Guards, check_examples
+from candor.experiment.replays import replays
 from candor.experiment.shrinking import shrunk
 from candor.languages.base import Function
-from candor.languages.sessions import ProjectSession, Prover
+from candor.languages.sessions import ProjectSession, Prover, SuiteSession
 
 if TYPE_CHECKING:
     from candor.experiment.inputs import Inputs
@@ -46,8 +47,13 @@ class Experiment(AbstractContextManager["Experiment"]):
         self._inputs: Inputs | None = None
         # The calls that the project's tests make.
         self._tested: list[Example] = []
+        # Calls that are made from inside those tests. None until some body has passed them.
+        self._replays: list[Probe] | None = None
+        # Tests that only a likely suggestion was given, until one failed them.
+        self._telling_tests: list[Probe] = []
         self._differences: dict[Candidate, str] = {}
         self._imported: set[Candidate] = set()
+        self._fully_tested: set[Candidate] = set()
         self._cleanup = ExitStack()
         self.obstacle = "" if trusted else "this workspace is not trusted"
         try:
@@ -64,7 +70,7 @@ class Experiment(AbstractContextManager["Experiment"]):
     @property
     def inputs(self) -> list[Probe]:
         """Only those that are likely valid."""
-        return list(self._inputs.likely) if self._inputs else []
+        return [*self._inputs.likely, *(self._replays or ())] if self._inputs else []
 
     @property
     def unlikely(self) -> dict[Probe, str]:
@@ -73,20 +79,26 @@ class Experiment(AbstractContextManager["Experiment"]):
 
     def validity(self, probe: Probe) -> float:
         """A rough chance that the function is meant for that call."""
-        return self._opened_inputs().validity(probe)
+        return 1 if probe.is_test else self._opened_inputs().validity(probe)
 
     def guards(self) -> Guards:
         return Guards(self.function, self.table, list(self.bodies), dict(self.unsteady), self.own)
 
     def run_examples(self) -> None:
         """Only the user's examples and tests, which is quick."""
-        probes = [example.probe for example in self.function.spec.examples]
         try:
             for body in self.bodies:
                 if not self.obstacle and body not in self.table.rows:
-                    self.table.fill(body, probes)
+                    self.table.fill(body, self._examples_for(body))
         except CannotRunError as error:
             self.obstacle = str(error)
+
+    def _examples_for(self, body: Candidate) -> list[Probe]:
+        spec, sandbox = self.function.spec, self._sandbox
+        if not isinstance(sandbox, SuiteSession):
+            return [example.probe for example in spec.examples]
+        stated = [example.probe for example in spec.stated_examples]
+        return [*stated, *sandbox.tests(body), *self._telling_tests]
 
     def run(self) -> None:
         """Fill in whatever the table still lacks."""
@@ -98,9 +110,11 @@ class Experiment(AbstractContextManager["Experiment"]):
             probes = [example.probe for example in self.function.spec.prose_examples] + self.inputs
             bodies = count(len(self.bodies), "candidate")
             self._monitor.report(f"running {bodies} on {count(len(probes), 'input')}")
+            # Each replay takes a run of pytest, which a body that is out does not deserve.
+            direct, deserving = [p for p in probes if not p.is_test], self._contenders()
             for body in self.bodies:
                 if not any(o.strikes and p.in_session for p, o in self.table.rows[body].items()):
-                    self.table.fill(body, probes)
+                    self.table.fill(body, probes if body in deserving else direct)
             if self.unlikely and len(passing := self.guards().passing) > 1:
                 for body in passing:
                     self.table.fill_aside(body, list(self.unlikely))
@@ -116,20 +130,32 @@ class Experiment(AbstractContextManager["Experiment"]):
             self._inputs = Inputs(spec, sandbox, self._monitor, self._settings.seed)
         if self._inputs.is_unsearched and isinstance(sandbox, ProjectSession):
             outcomes = (
-                o
-                for body in self.guards().passing[:1] or self.bodies[:1]
-                for o in self.table.rows.get(body, {}).values()
+                o for body in self.guards().passing[:1] or self.bodies[:1] for o in self._seen(body)
             )
             self._tested = [call for outcome in outcomes for call in sandbox.calls_seen(outcome)]
         self._inputs.learn([*spec.examples, *self._tested, *spec.prose_examples], list(self.calls))
         return self._inputs
+
+    def _seen(self, body: Candidate) -> Iterable[Outcome]:
+        if isinstance(self._sandbox, SuiteSession) and body not in self.table.unloadable:
+            return self._sandbox.outcomes_seen(body)
+        return self.table.rows.get(body, {}).values()
+
+    def _contenders(self) -> list[Candidate]:
+        """Those that pass, and the one in the file."""
+        own = [self.own] if self.own and self.own not in self.table.unloadable else []
+        return list(dict.fromkeys([*self.guards().passing, *own]))
 
     def _search_inputs(self) -> None:
         """Among the bodies that pass, or if none does, among a few of the others."""
         guards, rows, before = self.guards(), self.table.rows, self.inputs
         finished = (b for b in guards.results if not any(o.strikes for o in rows[b].values()))
         if bodies := guards.passing or list(finished)[:_MOST_FAILING]:
-            self._opened_inputs().update(self._given_inputs, bodies)
+            is_tested = any(p.is_test and o.reached for p, o in rows[bodies[0]].items())
+            self._opened_inputs().update(self._given_inputs, bodies, is_tested)
+            if self._replays is None and guards.passing and isinstance(self._sandbox, SuiteSession):
+                calls = self._sandbox.calls_in_tests(bodies[0])
+                self._replays = replays(calls, self._opened_inputs(), self.table.runner, bodies[0])
         for probe in set(before).difference(self.inputs):
             self.table.set_aside(probe)
 
@@ -162,13 +188,32 @@ class Experiment(AbstractContextManager["Experiment"]):
         return self._add_inputs(proof.inputs)
 
     def imports(self, body: Candidate) -> bool:
-        """Whether the module still imports with that body. If not, it fails the guards."""
+        """Whether the module still imports with that body, and no test was left to run.
+
+        If not, the table has changed, and the body may now fail the guards.
+        """
         if body not in self._imported and isinstance(self._sandbox, ProjectSession):
             self._imported.add(body)
             if fault := self._sandbox.import_fault(body):
                 why = f"breaks the import of its module: {shorten(fault, 300)}"
                 self.table.unloadable[body] = Unloadable(why)
-        return body not in self.table.unloadable
+        return body not in self.table.unloadable and not self._runs_remaining_tests(body)
+
+    def _runs_remaining_tests(self, body: Candidate) -> bool:
+        """Whether there were any. Those that it fails are given to all."""
+        if not isinstance(self._sandbox, SuiteSession) or body in self._fully_tested:
+            return False
+        self._fully_tested.add(body)
+        row = self.table.rows[body]
+        if not (remaining := [probe for probe in self._sandbox.tests(None) if probe not in row]):
+            return False
+        self._monitor.report(f"running {count(len(remaining), 'more test')}")
+        self.table.fill(body, remaining)
+        failed = [e.probe for e, _ in self.guards().results[body].failed][:_MOST_FAILING]
+        self._telling_tests += failed
+        for other in self.guards().passing if failed else ():
+            self.table.fill(other, failed)
+        return True
 
     def repeats(self, body: Candidate, probe: Probe) -> bool:
         """Whether its outcome there owes nothing to chance."""

@@ -88,10 +88,8 @@ def check_examples(
 ) -> ExampleResults:
     """A test that another candidate passes is `passable`, so failing it is this one's fault."""
     results, has_run, was_refused = ExampleResults(), False, False
-    for example in function.spec.examples:
-        outcome = row.get(example.probe)
-        if outcome is None:
-            continue
+    for example in _examples_in(function, row):
+        outcome = row[example.probe]
         # Each of the project's tests starts afresh.
         has_run = outcome.reached or (has_run and example.form != "test")
         met = meets(example, outcome)
@@ -129,6 +127,13 @@ def check_examples(
     unwanted = (pair for pair in effects_in(row) if not function.spec.calls_for(pair[1].kind))
     results.unwanted_effect = next(unwanted, None)
     return results
+
+
+def _examples_in(function: Function, row: Mapping[Probe, Outcome]) -> list[Example]:
+    """A test may be there for what it executes, though it never names the function."""
+    known = {e.probe: e for e in function.spec.examples if e.probe in row}
+    others = (p for p in row if p.is_test and p.in_session and p not in known)
+    return [*known.values(), *(Example(probe, probe.source, "test") for probe in others)]
 
 
 def effects_in(row: Mapping[Probe, Outcome]) -> list[tuple[Probe, Effect]]:

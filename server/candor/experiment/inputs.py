@@ -11,10 +11,11 @@ from candor.experiment import selection
 from candor.experiment.search import Search, Trial
 from candor.languages.base import Specification
 from candor.languages.inputs.domain import Domain
-from candor.languages.inputs.values import LIKELY
+from candor.languages.inputs.values import LIKELY, interleaved
 from candor.languages.sessions import ENOUGH_RESULTS, ProjectSession, SandboxSession
 
 _MOST_SCOUTS, _MOST_SCOUTED, _MOST_SEEDS, _MOST_SPARE, _MOST_SIMPLER = 3, 60, 40, 48, 24
+_MOST_VARIED = 6
 
 
 class Inputs:
@@ -42,14 +43,17 @@ class Inputs:
             self._examples, self._calls = list(examples), list(calls)
             self._learn(())
 
-    def update(self, given: Sequence[Probe], bodies: Sequence[Candidate]) -> None:
-        """Search with those bodies. What is `given` is known to matter, and is all kept."""
+    def update(self, given: Sequence[Probe], bodies: Sequence[Candidate], is_tested: bool) -> None:
+        """Search with those bodies. What is `given` is known to matter, and is all kept.
+
+        Raises `CannotRunError` if no call can be built, and no example or test makes one.
+        """
         if self._searched.issuperset(bodies):
             return
         is_new, calls = not self._searched, self._calls
         self._vouched |= {probe.source for probe in given}
         self._searched.update(bodies)
-        search = self._explored(bodies)
+        search = self._explored(bodies, is_tested)
         # What sets up a scouted call, such as a sample file's text, is no argument to be doubted.
         prepared = [Probe(source) for source in self._scouted or () if source.startswith("_ = ")]
         self._vouched |= {probe.source for probe in prepared}
@@ -80,7 +84,7 @@ class Inputs:
         search.sow(filter(None, [*seeds, *map(self._trial, self.likely)]))
         return search
 
-    def _explored(self, bodies: Sequence[Candidate]) -> Search:
+    def _explored(self, bodies: Sequence[Candidate], is_tested: bool) -> Search:
         """If hints and examples lead to no results, values are looked for in the project."""
         search, sandbox, obstacle = self._search, self._sandbox, None
         assert search
@@ -98,7 +102,7 @@ class Inputs:
                 self._searched.update(bodies)
             search.sow(map(search.trial, self._read(self._scouted)))
             search.extend(bodies)
-        if obstacle and not (search.tried or self._spec.examples):
+        if obstacle and not (search.tried or self._spec.examples or is_tested):
             raise obstacle
         return search
 
@@ -160,6 +164,24 @@ class Inputs:
         least = max(trial.validity, LIKELY)
         valid = [other for other in shorter if self.validity(other) >= least]
         return sorted(valid, key=lambda other: len(other.source))[:_MOST_SIMPLER]
+
+    @property
+    def has_results(self) -> bool:
+        tried = self._search.tried if self._search else []
+        results = {outcome.result for trial in tried for outcome in trial.outcomes.values()}
+        return len(results - {None}) >= ENOUGH_RESULTS
+
+    def variants(self, source: str) -> list[str]:
+        """Of a call that need not run on its own: no less valid, and with one thing changed."""
+        trial, search = self._trial(Probe(source)), self._search
+        if not (trial and search):
+            return []
+        domain = search.domain
+        varied = [domain.varied(trial.call) for _ in range(_MOST_VARIED)]
+        trials = map(search.trial, interleaved([domain.edges(trial.call), varied]))
+        least = min(trial.validity, LIKELY)
+        others = (t for t in trials if t is not trial and t.validity >= least)
+        return list(dict.fromkeys(t.probe.source for t in others if self._is_allowed(t)))
 
     def spare(self) -> list[Probe]:
         """Valid calls that the search tried and did not keep."""

@@ -1,10 +1,10 @@
 """What the pipeline needs from a language's side of the sandbox."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
 
 from candor.core.table import Outcome, Proof, Runner
-from candor.core.target import Candidate, Example
+from candor.core.target import Candidate, Example, Probe
 
 if TYPE_CHECKING:
     from candor.languages.inputs.domain import Notation
@@ -12,6 +12,21 @@ if TYPE_CHECKING:
 
 # With fewer distinct results than this, the inputs are probably not valid ones.
 ENOUGH_RESULTS = 2
+# Stands for the project's suite as a whole, to say why it could not be used.
+SUITE = Probe("suite", step=0, is_test=True)
+
+
+class CallInTest(NamedTuple):
+    """A call that a test made. Any call like it can be made again from inside that test."""
+
+    call: str
+    # What follows a call in a probe's source, to say where it is to be made.
+    place: str
+    # Some argument is no literal, and goes by the name of its parameter.
+    has_objects: bool
+
+    def probe(self, call: str) -> Probe:
+        return Probe(call + self.place, is_test=True)
 
 
 class SandboxSession(Runner, Protocol):
@@ -54,3 +69,16 @@ class ProjectSession(Protocol):
 
     def import_fault(self, candidate: Candidate) -> str:
         """What newly fails when the module is imported as it would be saved, if anything."""
+
+
+@runtime_checkable
+class SuiteSession(Protocol):
+    """A session that knows which of the project's tests execute the function."""
+
+    def tests(self, body: Candidate | None) -> list[Probe]:
+        """The most telling first: those that a `body` gets at once, or with none, all."""
+
+    def outcomes_seen(self, body: Candidate) -> list[Outcome]:
+        """Of tests that it passes, with the calls that they made."""
+
+    def calls_in_tests(self, body: Candidate) -> list[CallInTest]: ...

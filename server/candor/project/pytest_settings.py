@@ -54,6 +54,13 @@ class PytestSettings:
         return [(file.parent / p).resolve() for p in self.listed("pythonpath")] if file else []
 
     @property
+    def django_modules(self) -> list[str]:
+        """Those that pytest-django imports by their name."""
+        values = {name.upper(): value for name, value in self.values.items()}
+        given = re.findall(r"--ds[= ]([\w.]+)", " ".join(self.listed("addopts")))
+        return [*re.findall(r"[\w.]+", str(values.get("DJANGO_SETTINGS_MODULE", ""))), *given]
+
+    @property
     def runs_doctests(self) -> bool:
         return "--doctest-modules" in self.listed("addopts")
 

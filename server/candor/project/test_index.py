@@ -19,9 +19,9 @@ _SKIPPED = re.compile(r"\..*|.*\.egg|build|dist|node_modules|venv|site-packages|
 
 
 def tests_mentioning(
-    word: str, root: Path, source: Source, patterns: tuple[str, ...]
+    word: str | None, root: Path, source: Source, patterns: tuple[str, ...]
 ) -> list[Path]:
-    """While the editor watches `root` and reports no change, the disk is not looked at."""
+    """All, for no `word`. While `root` is watched and unchanged, the disk is not looked at."""
     index = _index_of(root, patterns)
     is_watched = any(map(root.is_relative_to, source.watched))
     if not is_watched or index.revision != source.revision:
@@ -30,7 +30,7 @@ def tests_mentioning(
     unsaved = (
         p for p in source.unsaved if is_test_file(str(p), patterns) and p.is_relative_to(root)
     )
-    return sorted({*map(Path, index.files.get(word, ())), *unsaved})
+    return sorted({*map(Path, index.files.get(word, ()) if word else index.known), *unsaved})
 
 
 def test_files_in(folder: Path, patterns: tuple[str, ...]) -> list[Path]:
@@ -45,17 +45,17 @@ def is_test_file(path: str, patterns: tuple[str, ...]) -> bool:
 class _Index:
     def __init__(self, root: Path, patterns: tuple[str, ...]) -> None:
         self._root, self._patterns = root, patterns
-        self._known: dict[str, tuple[int, set[str]]] = {}
+        self.known: dict[str, tuple[int, set[str]]] = {}
         self.files: dict[str, set[str]] = defaultdict(set)
         self.revision: int | None = None
 
     def refresh(self) -> None:
         now = dict(_test_files(self._root, self._patterns))
-        for file in [f for f, (changed, _) in self._known.items() if now.get(f) != changed]:
-            for word in self._known.pop(file)[1]:
+        for file in [f for f, (changed, _) in self.known.items() if now.get(f) != changed]:
+            for word in self.known.pop(file)[1]:
                 self.files[word].remove(file)
-        for file in now.keys() - self._known.keys():
-            self._known[file] = now[file], (words := words_in(read_source(Path(file)) or ""))
+        for file in now.keys() - self.known.keys():
+            self.known[file] = now[file], (words := words_in(read_source(Path(file)) or ""))
             for word in words:
                 self.files[word].add(file)
 

@@ -165,7 +165,15 @@ class Documents(Workspace):
             None, (self.snapshot(opened.uri) for opened in self.text_documents.values())
         )
         unsaved = {file: other.text for other in others if (file := path_of(other.uri))}
-        return Source(document.text, path, tuple(preamble), unsaved, self.watched, self.revision)
+        return Source(
+            document.text,
+            path,
+            tuple(preamble),
+            unsaved,
+            self.watched,
+            self.revision,
+            in_editor=True,
+        )
 
 
 def name_of(uri: str) -> str:

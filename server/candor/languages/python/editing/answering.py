@@ -43,7 +43,7 @@ class PythonAnswers:
     def can_ask_about(self, probe: Probe) -> bool:
         """Not about a comparison, whose True or False would puzzle."""
         call = parse_expression(probe.source.rpartition("\n")[2])
-        return not probe.in_session and (
+        return not (probe.in_session or probe.is_test) and (
             probe.expected is None or is_direct_call(call, self._parsed.header.name)
         )
 

@@ -108,19 +108,9 @@ class Program:
             "is_async": any(header.is_async for header in self.headers),
         }
 
-    def suite_request(self) -> dict[str, Any]:
-        line = self.outline.line_number(self.definition.node.start_byte)
-        return {
-            "real_root": str(self.tests.root),
-            "line": line,
-            "lines": [self.outline.line_number(offset) for offset in self.definition.target.span],
-            "unwritten": {at: why for at, why in self._unwritten().items() if at != line},
-            "options": self.tests.settings.options,
-        }
-
     @cached_property
     def mended_text(self) -> str:
-        return _mended(self.outline)
+        return mended(self.outline)
 
     def candidate_request(
         self, candidate: Candidate, new_probes: Sequence[Probe], modules: Modules
@@ -165,7 +155,7 @@ def module_entries(modules: dict[str, Module]) -> dict[str, Any]:
     }
 
 
-def _mended(outline: Outline) -> str:
+def mended(outline: Outline) -> str:
     """So that it compiles, with every line in its place."""
     mends = placeholders(outline.text, outline.broken)
     for definition in outline.definitions.values():
@@ -177,7 +167,7 @@ def _mended(outline: Outline) -> str:
 
 def _pieces(outline: Outline) -> list[tuple[int, str]]:
     """Top-level statements with their lines."""
-    lines = _mended(outline).split("\n")
+    lines = mended(outline).split("\n")
     rows = [[outline.line_number(offset) for offset in s.span] for s in outline.statements]
     spans: dict[int, int] = {}
     for first, last in rows:

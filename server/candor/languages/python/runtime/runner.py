@@ -17,7 +17,6 @@ from candor.languages.outcomes import read_outcome, until_struck_out
 from candor.languages.python.runtime.guests import start_native, start_portable
 from candor.languages.python.runtime.interpreter import Interpreter
 from candor.languages.python.runtime.program import Program
-from candor.languages.python.runtime.suite_runner import SuiteRunner
 from candor.languages.python.syntax.modules import Modules
 from candor.sandbox.confinement import Confinement
 from candor.sandbox.process import SilentError
@@ -30,7 +29,6 @@ LOADING_SECONDS = 60
 # Those of SIGALRM, SIGXCPU and SIGPROF, on Linux and macOS alike.
 _TIMER_SIGNALS = (14, 24, 27)
 _NO_CODE = re.compile(r"\s*(?:#.*)?")
-_NO_PYTEST = Outcome("blocked", message="the portable sandbox has no pytest", reached=False)
 
 
 class GuestProcess:
@@ -146,10 +144,6 @@ class PythonRunner:
         # By whether it serves second runs.
         self._guests: dict[bool, GuestProcess] = {}
         self._guest(False)
-        self._suite = None
-        if program.tests.examples and confinement != "none":
-            start = partial(start_native, "testing", confinement, interpreter, monitor)
-            self._suite = SuiteRunner(program, interpreter, filter_for(confinement), start)
 
     def shapes(self) -> dict[str, Any]:
         return self._guest(False).shapes()
@@ -168,24 +162,18 @@ class PythonRunner:
         traced: bool = False,
     ) -> list[Outcome] | Unloadable:
         code = "\n".join([candidate.body, *candidate.helpers])
-        self._load_for([code, *(f"{p.source} {p.expected}" for p in probes if not p.is_test)])
+        self._load_for([code, *(f"{p.source} {p.expected}" for p in probes)])
         return until_struck_out(partial(self._attempt, candidate, again, traced), probes, strikes)
 
     def _attempt(
         self, candidate: Candidate, again: bool, traced: bool, probes: Sequence[Probe]
     ) -> list[Outcome] | Unloadable:
-        """The project's tests run apart from other probes, and only once it is known to load."""
-        is_test = bool(probes) and probes[0].is_test
-        alike = list(takewhile(lambda probe: probe.is_test == is_test, probes))
-        pending = [] if is_test else alike
+        pending = list(probes)
         lines, status = self._ask(again, candidate, pending, int(again), None, traced)
         if not lines:
             raise SandboxError("The sandbox could not confine a candidate. Try `candor doctor`.")
         if lines[1:2] != ["{}"]:
             return _unloadable(lines[1:2], status)
-        if is_test:
-            tests = [probe.source for probe in alike]
-            return self._suite.run(candidate, tests) if self._suite else [_NO_PYTEST] * len(tests)
 
         outcomes = [read_outcome(line) for line in lines[2 : 2 + len(pending)]]
         is_told = status is None and outcomes and outcomes[-1].strikes
@@ -207,8 +195,6 @@ class PythonRunner:
 
     def close(self) -> None:
         self._close_guests()
-        if self._suite:
-            self._suite.close()
 
     def _close_guests(self) -> None:
         while self._guests:

@@ -20,9 +20,13 @@ from candor.languages.python.runtime.guests import start_native
 from candor.languages.python.runtime.interpreter import find_interpreter
 from candor.languages.python.runtime.objectives import reached, tests_of, text_of, without_objective
 from candor.languages.python.runtime.program import Program, module_entries
-from candor.languages.python.runtime.project_copy import ProjectCopy
 from candor.languages.python.runtime.runner import LOADING_SECONDS
-from candor.languages.python.runtime.suite_runner import TEST_CPU_SECONDS
+from candor.languages.python.runtime.suite.project_copy import ProjectCopy
+from candor.languages.python.runtime.suite.pytest_process import (
+    LOADING_CPU_SECONDS,
+    TEST_CPU_SECONDS,
+)
+from candor.languages.python.runtime.suite.snapshot import take_snapshot
 from candor.languages.python.syntax.modules import Modules
 from candor.languages.python.syntax.outline import outline_of
 from candor.sandbox.process import ConfinedProcess, SilentError
@@ -145,19 +149,19 @@ class PythonScorer:
             "state": sorted(name for s in used if not s.is_import for name in s.names),
         }
         tests = self._judge.tests
-        theirs |= self._judge.suite_request() | {
+        theirs |= {
+            "options": tests.settings.options,
             "tests": {example.probe.source: TEST_CPU_SECONDS for example in tests.examples},
             "seconds": TEST_CPU_SECONDS,
-            "is_observed": True,
-            "names": tests.names,
-            "unwritten": theirs["unwritten"],
+            "loading_seconds": LOADING_CPU_SECONDS,
         }
         if not objective.function:
-            imported = tests.modules(editables)
-            theirs["modules"] = module_entries(imported) | theirs["modules"]
-            copy = ProjectCopy(tests, imported)
-            copy.write(judge.scratch, {})
-            theirs["options"] += [str(copy.place(f, judge.scratch)) for f in tests.test_files]
+            theirs["modules"] = module_entries(tests.modules(editables)) | theirs["modules"]
+            snapshot = take_snapshot(tests, whole, editables)
+            ProjectCopy(judge.scratch).write(snapshot)
+            theirs["options"] += [
+                str(judge.scratch / snapshot.name_of(f)) for f in tests.test_files
+            ]
         for process, request in ((judge, theirs), (player, own | limits)):
             process.send(json.dumps(request | common).encode())
 

@@ -1,11 +1,14 @@
-"""A runner that also knows how to build the function's inputs."""
+"""A runner that also runs the project's tests, and knows how to build the function's inputs."""
 
 import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import takewhile
+from typing import Any
 
+from candor.core.errors import CannotRunError
 from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
 from candor.core.table import STRIKES, Outcome, Proof, Unloadable
@@ -25,11 +28,14 @@ from candor.languages.python.runtime.interpreter import find_interpreter
 from candor.languages.python.runtime.program import Program
 from candor.languages.python.runtime.proofs import is_explorable, lent_packages
 from candor.languages.python.runtime.runner import PythonRunner
+from candor.languages.python.runtime.suite.runner import SuiteRunner
 from candor.languages.python.spec.prose import plain_words
 from candor.languages.python.syntax.snippets import parse_expression
+from candor.languages.sessions import SUITE, CallInTest
 from candor.sandbox.selftest import choose_confinement
 
 _LONGEST_FIND = 400
+_NO_PYTEST = Outcome("blocked", message="the portable sandbox has no pytest", reached=False)
 
 
 class PythonSession(PythonRunner):
@@ -41,7 +47,81 @@ class PythonSession(PythonRunner):
         interpreter = find_interpreter(settings.interpreter)
         confinement = choose_confinement(settings, monitor)
         super().__init__(Program(parsed, bodies), confinement, interpreter, monitor)
-        self._parsed = parsed
+        self._parsed, self._suite = parsed, None
+        # Why its module loads only under pytest, as one does that needs the tests' settings.
+        self._needs_tests = ""
+        if confinement != "none" and parsed.tests.all_files:
+            try:
+                self._suite = SuiteRunner(self._program, interpreter, confinement, monitor)
+            except BaseException:
+                self.close()
+                raise
+
+    def close(self) -> None:
+        super().close()
+        if self._suite:
+            self._suite.close()
+
+    def shapes(self) -> dict[str, Any]:
+        if not self._needs_tests:
+            try:
+                return super().shapes()
+            except CannotRunError as error:
+                if not (self._suite and self._suite.is_reached):
+                    raise
+                self._needs_tests = str(error)
+        return {"annotations": {}, "owner": None, "owner_name": ""}
+
+    def _loads_alone(self) -> bool:
+        self.shapes()
+        return not self._needs_tests
+
+    def run(
+        self, candidate: Candidate, probes: Sequence[Probe], **options: Any
+    ) -> list[Outcome] | Unloadable:
+        """The project's tests run apart from other probes, and only once it is known to load."""
+        direct = [probe for probe in probes if not probe.is_test]
+        outcomes = self._run_directly(candidate, direct, **options)
+        if isinstance(outcomes, Unloadable) or len(direct) == len(probes):
+            return outcomes
+        found = dict(zip(direct, outcomes, strict=False))
+        if len(outcomes) == len(direct):
+            found |= self._run_in_tests(candidate, [probe for probe in probes if probe.is_test])
+        return [found[probe] for probe in takewhile(found.__contains__, probes)]
+
+    def _run_directly(
+        self, candidate: Candidate, probes: Sequence[Probe], **options: Any
+    ) -> list[Outcome] | Unloadable:
+        why = "" if self._loads_alone() else self._needs_tests
+        outcomes = Unloadable(why, True) if why else super().run(candidate, probes, **options)
+        is_blocked = isinstance(outcomes, Unloadable) and outcomes.blocked
+        if is_blocked and self._suite and self._suite.is_reached:
+            assert isinstance(outcomes, Unloadable)
+            return [Outcome("blocked", message=outcomes.reason, reached=False)] * len(probes)
+        return outcomes
+
+    def _run_in_tests(self, candidate: Candidate, probes: list[Probe]) -> dict[Probe, Outcome]:
+        if self._suite is None:
+            return dict.fromkeys(probes, _NO_PYTEST)
+        found: dict[Probe, Outcome] = {}
+        for in_session, run in ((True, self._suite.run), (False, self._suite.replay)):
+            if alike := [probe for probe in probes if probe.in_session == in_session]:
+                found.update(zip(alike, run(candidate, [p.source for p in alike]), strict=True))
+        return found
+
+    def tests(self, body: Candidate | None) -> list[Probe]:
+        named = (example.probe.source for example in self._parsed.tests.examples)
+        names = self._suite.tests(body) if self._suite else named
+        return [SUITE._replace(source=name) for name in names]
+
+    def outcomes_seen(self, body: Candidate) -> list[Outcome]:
+        return self._suite.outcomes_seen(body) if self._suite else []
+
+    def calls_in_tests(self, body: Candidate) -> list[CallInTest]:
+        return self._suite.calls_in_tests(body) if self._suite else []
+
+    def import_fault(self, candidate: Candidate) -> str:
+        return super().import_fault(candidate) if self._loads_alone() else ""
 
     def declaration(self) -> Declaration:
         parsed, program = self._parsed, self._program
@@ -70,7 +150,7 @@ class PythonSession(PythonRunner):
         seconds: float,
     ) -> Proof:
         program = self._program
-        if len(program.headers) > 1 or not is_explorable(program.headers[0]):
+        if len(program.headers) > 1 or not is_explorable(program.headers[0]) or self._needs_tests:
             return Proof()
         decorated = {c.expression for c in program.contracts if c.is_decorator}
         request = {
@@ -111,7 +191,7 @@ class PythonSession(PythonRunner):
 
     def scouted(self, scouts: Sequence[Candidate], seed: int) -> list[str]:
         usages = Usages(self._program.source, [code for _, code in self._program.tests.shortest])
-        for candidate in scouts:
+        for candidate in scouts if self._loads_alone() else ():
             search = InputSearch(partial(self._try_calls, candidate), seed)
             scout = InputFinder(
                 search, self.look_up, usages, [other.body for other in scouts], seed

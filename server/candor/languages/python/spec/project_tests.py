@@ -1,4 +1,4 @@
-"""The project's pytest tests that call a function, and the modules that they import."""
+"""The project's pytest tests, and those that name a function, found without running anything."""
 
 import os
 import re
@@ -19,10 +19,18 @@ from candor.project.test_index import is_test_file, tests_mentioning
 _MOST_TEXTS = 20
 
 
-class ProjectTests:
-    def __init__(self, source: Source, header: Header) -> None:
-        self._source, self._header = source, header
-        self._takes_all = False
+def plugin_imports(text: str) -> str:
+    """What a test file's `pytest_plugins` comes to."""
+    listed = re.search(r"^pytest_plugins\b[^=]*=([^=]*)", text, re.MULTILINE)
+    plugins = re.findall(r"""["']([\w.]+)["']""", listed[1]) if listed else []
+    return "".join(f"import {name}\n" for name in plugins)
+
+
+class ProjectSuite:
+    """All the tests of the project that holds a file."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
         self.settings = pytest_settings(source.path)
         self._project = self.root = None
         if source.path and not is_installed(source.path):
@@ -30,11 +38,53 @@ class ProjectTests:
             self._project = file.parent if file else project_root(source.path)
             self.root = self._project or Modules(source).top
 
+    @property
+    def is_in_project(self) -> bool:
+        return self._project is not None
+
+    @cached_property
+    def all_files(self) -> list[Path]:
+        return list(self._holding(None))
+
+    def _holding(self, word: str | None) -> Iterator[Path]:
+        """Without a project around the file, only those beside it: its folder may be a home."""
+        if self.root:
+            patterns = self.settings.file_patterns
+            if not self._project:
+                beside = sorted(self.root.glob("*.py"))
+                yield from (path for path in beside if is_test_file(str(path), patterns))
+            folder = self._project or self.root / "tests"
+            yield from tests_mentioning(word, folder, self._source, patterns)
+
+    def with_their_loaders(self, files: Sequence[Path]) -> dict[Path, str]:
+        """Those test files, with the ones that pytest loads for them."""
+        above = (
+            self._above(path, name) for path in files for name in ("conftest.py", "__init__.py")
+        )
+        return {path: self.read(path) for path in sorted(set(files).union(*above))}
+
+    def _above(self, path: Path, name: str) -> list[Path]:
+        assert self.root
+        folders = (folder for folder in path.parents if folder.is_relative_to(self.root))
+        return [folder / name for folder in folders if (folder / name).is_file()]
+
+    def read(self, path: Path) -> str:
+        unsaved = self._source.unsaved
+        return unsaved[path] if path in unsaved else read_source(path) or ""
+
+
+class ProjectTests(ProjectSuite):
+    """Those that name one function."""
+
+    def __init__(self, source: Source, header: Header) -> None:
+        super().__init__(source)
+        self._header, self._takes_all = header, False
+
     @cached_property
     def _found(self) -> dict[str, tuple[Path, str]]:
         """Each test's id, with its file and its own text."""
         found: dict[str, tuple[Path, str]] = {}
-        for path in self._candidates():
+        for path in self._holding(self._header.spelled):
             text = self.read(path)
             is_mentioned = self._header.spelled in words_in(text)
             if path != self._source.path and is_mentioned and self._imports_us(path):
@@ -48,20 +98,11 @@ class ProjectTests:
         other._takes_all = True
         if self.root:
             other.root = Path(os.path.commonpath([self.root, *files]))
+            other.all_files = list(files)
             other._found = {
                 n: (f, code) for f in files for n, code in other._tests_in(f, other.read(f))
             }
         return other
-
-    def _candidates(self) -> Iterator[Path]:
-        """Without a project around the file, only those beside it: its folder may be a home."""
-        if self.root:
-            patterns = self.settings.file_patterns
-            if not self._project:
-                beside = sorted(self.root.glob("*.py"))
-                yield from (path for path in beside if is_test_file(str(path), patterns))
-            folder = self._project or self.root / "tests"
-            yield from tests_mentioning(self._header.spelled, folder, self._source, patterns)
 
     def _tests_in(self, path: Path, text: str) -> Iterator[tuple[str, str]]:
         """Which classes hold tests is left to pytest."""
@@ -88,11 +129,6 @@ class ProjectTests:
             names |= more
         return names
 
-    @property
-    def names(self) -> list[str]:
-        """By which a test may reach the function."""
-        return sorted(set().union(*(self._names_in(self.read(path)) for path in self.test_files)))
-
     def _imports_us(self, path: Path) -> bool:
         """Directly, or through the fixtures that it can use."""
         files = [path, *self._above(path, "conftest.py")]
@@ -105,19 +141,8 @@ class ProjectTests:
         folders = (file.parent for file in self._above(path, "conftest.py"))
         for folder in (*self.settings.python_path, Modules(self._source).top, *folders):
             modules.also_search(folder)
-        listed = re.search(r"^pytest_plugins\b[^=]*=([^=]*)", text, re.MULTILINE)
-        plugins = re.findall(r"""["']([\w.]+)["']""", listed[1]) if listed else []
-        needed = modules.newly_needed("".join(f"import {name}\n" for name in plugins))
+        needed = modules.newly_needed(plugin_imports(text))
         return {name: module for name, module in needed.items() if module.path != path}
-
-    def _above(self, path: Path, name: str) -> list[Path]:
-        assert self.root
-        folders = (folder for folder in path.parents if folder.is_relative_to(self.root))
-        return [folder / name for folder in folders if (folder / name).is_file()]
-
-    def read(self, path: Path) -> str:
-        unsaved = self._source.unsaved
-        return unsaved[path] if path in unsaved else read_source(path) or ""
 
     @cached_property
     def examples(self) -> list[Example]:
@@ -133,10 +158,7 @@ class ProjectTests:
 
     @cached_property
     def files(self) -> dict[Path, str]:
-        """The test files, with those that pytest loads for them."""
-        names = ("conftest.py", "__init__.py")
-        above = (self._above(path, name) for path in self.test_files for name in names)
-        return {path: self.read(path) for path in sorted(set(self.test_files).union(*above))}
+        return self.with_their_loaders(self.test_files)
 
     def modules(self, editables: Editables | None = None) -> dict[str, Module]:
         """What the tests import from the project. pytest must load its own files itself."""

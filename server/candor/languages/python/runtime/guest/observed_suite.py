@@ -26,7 +26,8 @@ class ObservedSuite(Suite):
         self, request: dict[str, Any], explain: Callable[[BaseException], str], report: Report
     ) -> None:
         super().__init__(request, explain, report)
-        self._own = request["own"] or {"file": "", "name": "", "lines": (0, 0)}
+        self._own = request.get("own") or {"file": "", "name": "", "lines": (0, 0)}
+        self._own_file = f"{request['root']}/{self._own['file']}"
         self._refusals = Refusals(self._is_own, [request["real_root"]], request["variables"])
         self._recorder = Recorder(request["root"], self._entered)
         # What each fixture ran that outlives a test, and so serves others than its first.
@@ -44,7 +45,7 @@ class ObservedSuite(Suite):
 
     def _is_own(self, code: CodeType) -> bool:
         first, last = self._own["lines"]
-        return bool(code.co_filename == self._own["file"] and first <= code.co_firstlineno <= last)
+        return bool(code.co_filename == self._own_file and first <= code.co_firstlineno <= last)
 
     def _is_function(self, code: CodeType) -> bool:
         return bool(code.co_name == self._own["name"] and self._is_own(code))
@@ -55,7 +56,9 @@ class ObservedSuite(Suite):
         if not self._is_function(code) or self._entries >= _MOST_ENTRIES:
             return False
         self._entries += 1
-        if len(self._calls) < _MOST_CALLS and all(f.f_code is not code for f in frames_above(frame)):
+        if len(self._calls) < _MOST_CALLS and all(
+            f.f_code is not code for f in frames_above(frame)
+        ):
             names, values = inspect.getargs(code), frame.f_locals
             listed = filter(None, [*names.args, names.varargs, names.varkw])
             self._called(frame, {name: values[name] for name in listed})

@@ -74,7 +74,10 @@ class Replays(ObservedSuite):
             with contextlib.redirect_stdout(io.StringIO()) as printed:
                 value = _awaited(function(*bound.args, **bound.kwargs))
                 result = Drained(value) if is_lazy(value) else value
-            outcome = {"value": encode(result, consume=is_lazy(value)), "changed": effects.changes()}
+            outcome = {
+                "value": encode(result, consume=is_lazy(value)),
+                "changed": effects.changes(),
+            }
         except TooSlow:
             return {"kind": "timeout"}
         except BaseException as error:

@@ -19,27 +19,17 @@ from pathlib import Path
 from typing import Any
 
 from .forks import Report
+from .node_ids import WHOLE_SUITE, is_within, without_parameters
 from .project import describe
 
 _MOST_SLOW_TESTS = 2
 # A test may wait this many times as long as it may compute.
 _WAITING = 3
 _NOISE = re.compile(r"Use -v|\+ +(?:where|and) ")
-WHOLE_SUITE = "."
 
 
 class TooSlow(BaseException):
     pass
-
-
-def id_of(node: Any) -> str:
-    """Without its parameters."""
-    file, mark, name = str(node.nodeid).partition("::")
-    return file + mark + name.partition("[")[0] or WHOLE_SUITE
-
-
-def is_within(test: str, part: str) -> bool:
-    return part in (test, WHOLE_SUITE) or test.startswith((f"{part}::", f"{part}/"))
 
 
 class Suite:
@@ -77,7 +67,13 @@ class Suite:
                 pytest.hookimpl(hookwrapper=True)(hook)
         pytest.hookimpl(trylast=True)(Suite.pytest_collection_modifyitems)
         options = [f"--basetemp={os.environ['TMPDIR']}/.pytest", f"--rootdir={self._root}"]
-        options += ["--tb=no", "--maxfail=0", "--continue-on-collection-errors", "-p", "no:randomly"]
+        options += [
+            "--tb=no",
+            "--maxfail=0",
+            "--continue-on-collection-errors",
+            "-p",
+            "no:randomly",
+        ]
         options += ["-W", "ignore::pytest.PytestAssertRewriteWarning"]
         # pytest would change the mode of a folder that it makes, which the sandbox refuses.
         options += ["-o", f"cache_dir={tempfile.mkdtemp(prefix='.pytest')}"]
@@ -125,12 +121,13 @@ class Suite:
         return None if is_needed and not path.is_symlink() else True
 
     def pytest_make_collect_report(self, collector: Any) -> Iterator[None]:
-        with self._timed(id_of(collector), self._request["loading_seconds"]):
+        part = without_parameters(collector.nodeid)
+        with self._timed(part, self._request["loading_seconds"]):
             result: Any = yield
         if result.excinfo:
-            self._finish(id_of(collector), self._failure(result.excinfo[1]))
+            self._finish(part, self._failure(result.excinfo[1]))
         elif (report := result.get_result()).failed:
-            self._finish(id_of(collector), self._failure(_cause_of(report.call.excinfo.value)))
+            self._finish(part, self._failure(_cause_of(report.call.excinfo.value)))
 
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
         """A test that failed is run again after those above it, on which it may rely."""
@@ -142,7 +139,7 @@ class Suite:
 
     def _test_of(self, item: Any) -> str:
         """An inherited test also goes by the class that defines it."""
-        own = id_of(item)
+        own = without_parameters(item.nodeid)
         defined = getattr(getattr(item, "function", None), "__qualname__", "").replace(".", "::")
         alias = f"{own.partition('::')[0]}::{defined}"
         return alias if own not in self._tests and alias in self._tests else own
@@ -160,8 +157,8 @@ class Suite:
         self._outcome = {"kind": "skipped", **self._outcome}
         self._outcome.update(item=item.nodeid, seconds=time.process_time() - started)
         self._finish(self._test_of(item), self._outcome, item)
-        if self._slow_tests >= _MOST_SLOW_TESTS:
-            self._trouble = f"{id_of(item)} and another test ran out of time"
+        if self._slow_tests >= self._request.get("most_slow", _MOST_SLOW_TESTS):
+            self._trouble = f"{self._slow_tests} tests ran out of time, {item.nodeid} last"
         elif time.monotonic() > self._deadline:
             self._trouble = "it takes too long"
         item.session.shouldstop = self._trouble or item.session.shouldstop

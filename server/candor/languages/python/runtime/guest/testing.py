@@ -63,9 +63,10 @@ def _pass_over_metadata(root: str) -> None:
 def _run(request: dict[str, Any], report: Report) -> None:
     report({})
     os.chdir(request["root"])
-    sys.path[:0] = request["import_paths"]
+    first, last = request["import_paths"]
+    sys.path[:] = [*first, *sys.path, *last]
     _pass_over_metadata(f"{request['root']}/")
-    kind = Replays if request["replays"] else ObservedSuite if request["is_observed"] else Suite
+    kind = Replays if "replays" in request else ObservedSuite if request["is_observed"] else Suite
     kind(request, partial(explain, failed_names={}), report).run()
 
 
