@@ -30,7 +30,13 @@ class Settings:
         "", "Base URL of an OpenAI-compatible server. Empty runs the model on this machine."
     )
     interpreter: str = _setting(
-        "", "The Python that runs your code. Empty takes the editor's, else the active one."
+        "",
+        "The Python that runs your code. Empty takes the editor's, else the active environment, "
+        "else the project's.",
+    )
+    variables: str = _setting(
+        "",
+        "The names of your environment variables that Python code may read, with commas between.",
     )
     sandbox: Literal["auto", "native", "portable"] = _setting(
         "auto",

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from candor.core.errors import CandorError, CannotRunError, ModelError
@@ -72,7 +72,8 @@ def _sandbox(settings: Settings, monitor: ProgressMonitor) -> str:
 
 
 def _interpreter(settings: Settings, monitor: ProgressMonitor) -> str:
-    executable, language = find_interpreter(settings.interpreter).executable, Python()
+    executable = find_interpreter(settings.interpreter, Path("_")).executable
+    language, settings = Python(), replace(settings, interpreter=str(executable))
     source = Source("def version(): ...")
     function = language.open(source, language.targets(source.text)[0])
     candidate = Candidate("return sys.version.split()[0]", imports=("import sys",))

@@ -31,15 +31,16 @@ _SECRET_FILE = re.compile(
 _PRIVATE_KEY = re.compile(rb"-----BEGIN [A-Z ]*PRIVATE KEY")
 
 
-def readable_files(root: Path) -> list[Path]:
+def readable_files(root: Path, code: str | None = None) -> list[Path]:
     """Sorted paths under `root`: tracked files, package data, source files and pytest's settings.
 
-    Where git tracks nothing, all that is not hidden counts as tracked. Left out are ignored files,
-    secrets, environments, links that lead to anything but a readable file, and files over
-    `LARGEST_FILE_BYTES`. Past `MOST_FILES` or `MOST_BYTES`, source is kept, and then the smallest.
+    Where git tracks nothing, all that is not hidden counts as tracked, or only what `code` names.
+    Left out are ignored files, secrets, environments, links that lead to anything but a readable
+    file, and files over `LARGEST_FILE_BYTES`. Past `MOST_FILES` or `MOST_BYTES`, source is kept,
+    and then the smallest.
     """
     try:
-        sizes = dict(_own_files(root))
+        sizes = dict(_own_files(root, code))
     except GitError:
         return []
     real_root = root.resolve()
@@ -59,7 +60,15 @@ def is_code(path: Path) -> bool:
     return bool(_CODE.fullmatch(path.name))
 
 
-def _own_files(root: Path) -> Iterator[tuple[Path, int]]:
+def names_in_code(code: str) -> set[str]:
+    """The parts of its strings, its words with a dot, and `*.json` for `f"{name}.json"`."""
+    strings = re.findall(r"""(?=["']([^"'\n]+)["'])""", code)
+    paths = [*strings, *re.findall(r"[\w./-]+\.\w+", code)]
+    suffixes = re.findall(r"""[*}"'](\.\w+)["']""", code)
+    return {part for path in paths for part in path.split("/")} | {f"*{end}" for end in suffixes}
+
+
+def _own_files(root: Path, code: str | None) -> Iterator[tuple[Path, int]]:
     """With their sizes."""
     tracked_in = cache(_tracked)
     repository = repository_of(real_root := root.resolve())
@@ -68,6 +77,14 @@ def _own_files(root: Path) -> Iterator[tuple[Path, int]]:
     is_shared = Path.home().resolve().is_relative_to(real_root) or (
         real_root == Path(tempfile.gettempdir()).resolve()
     )
+
+    names = names_in_code(code or "")
+
+    def is_likely_own(path: Path) -> bool:
+        """Where git does not tell."""
+        if code is None:
+            return not is_shared
+        return not names.isdisjoint([*path.relative_to(real_root).parts, f"*{path.suffix}"])
 
     @cache
     def is_in_package(folder: Path) -> bool:
@@ -83,14 +100,15 @@ def _own_files(root: Path) -> Iterator[tuple[Path, int]]:
     def is_wanted(entry: os.DirEntry[str]) -> bool:
         if not entry.is_dir(follow_symlinks=False):
             return bool(_CODE.fullmatch(entry.name)) or not _SECRET_FILE.fullmatch(entry.name)
-        if is_shared and not is_in_package(Path(entry.path)):
+        if is_shared and not (is_in_package(folder := Path(entry.path)) or is_likely_own(folder)):
             return False
         return _is_own_folder(entry) and bool(is_tracking or entry.name[0] != ".")
 
     for path, entry in walk(root, is_wanted):
         real = Path(entry.path)
         is_hidden = f"{os.sep}." in entry.path[len(str(real_root)) :]
-        is_own = is_code(real) or is_in_package(real.parent) or not (is_tracking or is_shared)
+        is_own = is_code(real) or is_in_package(real.parent)
+        is_own = is_own or (not is_tracking and is_likely_own(real))
         is_listed = real.name in SETTINGS_FILES or real in tracked_around(real.parent)
         with suppress(OSError):
             if (is_listed or (is_own and not is_hidden)) and entry.is_file():

@@ -40,6 +40,10 @@ _SEATBELT = """(version 1)
 """
 
 
+class NamesOnly(Path):
+    """Among the readable paths, a folder that may be listed, which opens none of its files."""
+
+
 def start(
     confinement: Confinement,
     command: Sequence[str],
@@ -62,7 +66,8 @@ def start(
         )
 
     if confinement == "landlock":
-        paths = filter(os.path.exists, [*_LINUX_PATHS, *map(str, readable)])
+        present = filter(os.path.exists, [*map(Path, _LINUX_PATHS), *readable])
+        paths = [f"{path}{'/' * isinstance(path, NamesOnly)}" for path in present]
         far_end, lifeline = os.pipe()
         own = [sys.executable, "-I", "-S", str(_LAUNCHER), str(far_end), str(folder)]
         process = launch([*own, worker_filter().hex(), *paths, "--", *command], pass_fds=[far_end])
@@ -83,11 +88,13 @@ def start(
 
 def seatbelt_prefix(readable: Iterable[Path], scratch: Path) -> list[str]:
     """Paths go in as parameters, so that none is read as a rule. Seatbelt sees through links."""
-    paths = dict.fromkeys(os.path.realpath(path) for path in [*_MACOS_PATHS, *map(str, readable)])
+    paths = {os.path.realpath(path): path for path in [*_MACOS_PATHS, *readable]}
     named = {f"READ{number}": path for number, path in enumerate(paths)}
     rules = (
-        f'(allow file-read* file-map-executable process-exec (subpath (param "{n}")))'
-        for n in named
+        f'(allow file-read-data (require-all (vnode-type DIRECTORY) (subpath (param "{name}"))))'
+        if isinstance(paths[path], NamesOnly)
+        else f'(allow file-read* file-map-executable process-exec (subpath (param "{name}")))'
+        for name, path in named.items()
     )
     parameters = (f"-D{name}={path}" for name, path in (named | {"SCRATCH": str(scratch)}).items())
     return ["/usr/bin/sandbox-exec", "-p", _SEATBELT + "\n".join(rules), *parameters, "--"]

@@ -4,6 +4,8 @@ Run as a script, with only the standard library:
 
     launcher.py LIFELINE_FD FOLDER FILTER_HEX READABLE... -- COMMAND...
 
+A READABLE that ends in a slash is a folder that may only be listed.
+
 This process stays outside the confinement, so it can clean up even if Candor is killed.
 """
 
@@ -69,6 +71,7 @@ def _restrict_files(readable: list[str], scratch: str) -> None:
         "Landlock", _libc.syscall(444, struct.pack("Q", known), ctypes.c_size_t(8), 0)
     )
     rules = {path: _EXECUTE | _READ_FILE | _READ_DIR * os.path.isdir(path) for path in readable}
+    rules |= {path: _READ_DIR for path in readable if path.endswith("/")}
     rules[os.devnull] = _READ_FILE | _WRITE_FILE | _TRUNCATE
     rules[scratch] = _READ_FILE | _READ_DIR | _WRITE_FILE | _REMOVE_AND_MAKE | _REFER | _TRUNCATE
     for path, rights in rules.items():

@@ -1,6 +1,7 @@
 """Start the guest: in the user's interpreter, or as WebAssembly."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
 from candor.core.progress import ProgressMonitor
@@ -31,6 +32,7 @@ def start_native(
     interpreter: Interpreter,
     monitor: ProgressMonitor,
     again: bool = False,
+    lent: Sequence[Path] = (),
 ) -> ConfinedProcess:
     assert confinement != "none"
     threads = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
@@ -41,7 +43,7 @@ def start_native(
     return ConfinedProcess(
         confinement,
         [str(interpreter.executable), "-B", "-c", _BOOTSTRAP, entry, str(_GUEST)],
-        [*interpreter.readable, _GUEST, *lent_paths()],
+        [*interpreter.readable, _GUEST, *lent_paths(), *lent],
         variables | {"PYTHONHASHSEED": str(int(again))},
         monitor,
     )

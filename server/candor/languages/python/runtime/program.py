@@ -8,13 +8,15 @@ from functools import cached_property
 from typing import Any
 
 from candor.core.errors import CannotRunError
-from candor.core.target import Candidate, Contract, Probe
+from candor.core.target import Candidate, Contract, Probe, Target
 from candor.core.text import Edit, Span, apply_edits, edited_part, line_start, words_in
 from candor.languages.edits import Bodies
 from candor.languages.python.editing.bodies import PythonBodies
 from candor.languages.python.parsed import ParsedFunction
 from candor.languages.python.runtime.slicing import Script
+from candor.languages.python.runtime.variables import variables_of_tests
 from candor.languages.python.spec.specification import PythonSpecification
+from candor.languages.python.syntax.idle import is_idle
 from candor.languages.python.syntax.known_names import PROBE_FALLBACKS
 from candor.languages.python.syntax.modules import Module, Modules, import_statements
 from candor.languages.python.syntax.outline import (
@@ -98,6 +100,7 @@ class Program:
             "annotations": sorted(annotations - {""}),
             "folders": [str(folder) for folder in (self.tests.root, modules.top) if folder],
             "variables": list(os.environ),
+            "environment": variables_of_tests(self.tests.settings, self.tests.files),
             "root": str(self.tests.root),
             "callee": self.headers[0].callee,
             "contracts": [
@@ -146,11 +149,15 @@ class Program:
         reasons = {}
         for target in self.outline.targets:
             line = self.outline.line_number(target.signature.start)
-            if target.state == "stub":
+            if target.state == "stub" and not self._is_hook(target):
                 reasons[line] = f"it calls {target.name}, which is not written yet"
             elif any(target.span.holds(broken.start) for broken in self.outline.broken):
                 reasons[line] = f"it calls {target.name}, which has a syntax error"
         return reasons
+
+    def _is_hook(self, stub: Target) -> bool:
+        """It does nothing, and the code that calls it expects nothing back."""
+        return stub != self.definition.target and is_idle(self.outline, stub)
 
 
 def module_entries(modules: dict[str, Module]) -> dict[str, Any]:

@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterable, Sequence
+from contextlib import closing, suppress
 from functools import partial
 from itertools import takewhile
 from typing import Any
@@ -17,9 +17,10 @@ from candor.languages.outcomes import read_outcome, until_struck_out
 from candor.languages.python.runtime.guests import start_native, start_portable
 from candor.languages.python.runtime.interpreter import Interpreter
 from candor.languages.python.runtime.program import Program
+from candor.languages.python.runtime.project_files import MOST_LENT, Loan, lend
 from candor.languages.python.runtime.suite_runner import SuiteRunner
 from candor.languages.python.syntax.modules import Modules
-from candor.sandbox.confinement import Confinement
+from candor.sandbox.confinement import Confinement, NamesOnly
 from candor.sandbox.process import SilentError
 from candor.sandbox.seccomp import filter_for
 
@@ -46,27 +47,76 @@ class GuestProcess:
         needless: frozenset[int],
     ) -> None:
         self._program, self._is_portable = program, confinement == "none"
+        self._confinement, self._interpreter, self._monitor = confinement, interpreter, monitor
+        self._again, self._needless = again, needless
+        self._root = None if self._is_portable else program.tests.root
+        self._loan: Loan | None = None
+        self._failure = ""
+        self._start()
+
+    def _start(self) -> None:
+        program, interpreter, loan = self._program, self._interpreter, self._loan or Loan()
         self._modules = Modules(program.source, interpreter.editables)
         self._probes: dict[Probe, int] = {}
         self._shapes: dict[str, Any] | None = None
-        request = program.load_request(self._modules, needless)
-        request |= {"filter": filter_for(confinement), "moves_clock": again}
+        request = program.load_request(self._modules, self._needless) | {
+            "filter": filter_for(self._confinement),
+            "moves_clock": self._again,
+            "project": str(self._root or ""),
+            "import_roots": [
+                str(f) for f in (*self._modules.roots, *program.tests.settings.python_path)
+            ],
+            "lent": list(map(str, loan.files)),
+            "at_hand": loan.at_hand,
+        }
+        self._code = [text for entry in request["modules"].values() for _, text in entry["pieces"]]
         if self._is_portable:
-            self.process = start_portable(monitor, again)
+            request["environment"]["always"][:0] = [
+                (*pair, False) for pair in interpreter.environment.items()
+            ]
+            self.process = start_portable(self._monitor, self._again)
         else:
-            self.process = start_native("worker", confinement, interpreter, monitor, again)
+            lent = [*loan.files, *map(NamesOnly, loan.folders)]
+            self.process = start_native(
+                "worker", self._confinement, interpreter, self._monitor, self._again, lent
+            )
         self.process.send(json.dumps(request).encode())
+
+    def _starts_afresh_for(self, reports: Iterable[str]) -> bool:
+        """With the project's files, the first time that code reaches for one."""
+        reached: list[object] = []
+        for report in reports:
+            with suppress(ValueError, LookupError, TypeError, RecursionError):
+                reached += json.loads(report)["files"] if '"files":' in report else ()
+        path = self._program.source.path
+        if self._loan:
+            self._loan.note_read(path, reached)
+        elif reached and path and self._root:
+            most = MOST_LENT[self._confinement]
+            self._loan = lend(self._root, path, "\n".join(self._code), most)
+            self.process.close()
+            self._start()
+            return True
+        return False
 
     def shapes(self) -> dict[str, Any]:
         if self._shapes is None:
             try:
-                reply = json.loads(self.process.receive(LOADING_SECONDS))
+                reply = json.loads(line := self.process.receive(LOADING_SECONDS).decode())
             except (SandboxError, ValueError) as error:
-                raise CannotRunError(f"the file did not load: {shorten(str(error))}") from error
+                self._shapes, self._failure = {}, f"the file did not load: {shorten(str(error))}"
+                raise CannotRunError(self._failure) from error
+            if self._starts_afresh_for([line]):
+                return self.shapes()
             if "failure" in reply:
-                raise CannotRunError(f"the function did not load: {shorten(reply['failure'], 300)}")
+                self._failure = f"the function did not load: {shorten(reply['failure'], 300)}"
             self._shapes = reply
+        if self._failure:
+            raise CannotRunError(self._failure)
         return self._shapes
+
+    def close(self) -> None:
+        self.process.close()
 
     def exchange(self, request: dict[str, Any], seconds: float = 0) -> Any:
         self.shapes()
@@ -109,7 +159,9 @@ class GuestProcess:
             return ['{"confined":true}', "{}"], None
         if reply["status"] is not None:
             self.process.empty_scratch()
-        return reply["output"].split("\n")[:-1], reply["status"]
+        if self._starts_afresh_for(lines := reply["output"].split("\n")[:-1]):
+            return self.ask(candidate, probes, seed, search, traced)
+        return lines, reply["status"]
 
     def _streamed(
         self, request: dict[str, Any], budgets: list[float]
@@ -174,22 +226,30 @@ class PythonRunner:
     def _attempt(
         self, candidate: Candidate, again: bool, traced: bool, probes: Sequence[Probe]
     ) -> list[Outcome] | Unloadable:
-        """The project's tests run apart from other probes, and only once it is known to load."""
+        """The project's tests run apart from other probes."""
         is_test = bool(probes) and probes[0].is_test
         alike = list(takewhile(lambda probe: probe.is_test == is_test, probes))
-        pending = [] if is_test else alike
-        lines, status = self._ask(again, candidate, pending, int(again), None, traced)
+        if not is_test:
+            return self._outcomes(candidate, again, traced, alike)
+        # What only pytest's plug-ins and fixtures provide is no fault of the candidate's.
+        with suppress(CannotRunError):
+            loaded = self._outcomes(candidate, again, traced, [])
+            if isinstance(loaded, Unloadable) and not loaded.blocked:
+                return loaded
+        tests = [probe.source for probe in alike]
+        return self._suite.run(candidate, tests) if self._suite else [_NO_PYTEST] * len(tests)
+
+    def _outcomes(
+        self, candidate: Candidate, again: bool, traced: bool, probes: Sequence[Probe]
+    ) -> list[Outcome] | Unloadable:
+        lines, status = self._ask(again, candidate, probes, int(again), None, traced)
         if not lines:
             raise SandboxError("The sandbox could not confine a candidate. Try `candor doctor`.")
         if lines[1:2] != ["{}"]:
             return _unloadable(lines[1:2], status)
-        if is_test:
-            tests = [probe.source for probe in alike]
-            return self._suite.run(candidate, tests) if self._suite else [_NO_PYTEST] * len(tests)
-
-        outcomes = [read_outcome(line) for line in lines[2 : 2 + len(pending)]]
+        outcomes = [read_outcome(line) for line in lines[2 : 2 + len(probes)]]
         is_told = status is None and outcomes and outcomes[-1].strikes
-        return outcomes + [_ending(status)] * (len(outcomes) < len(pending) and not is_told)
+        return outcomes + [_ending(status)] * (len(outcomes) < len(probes) and not is_told)
 
     def import_fault(self, candidate: Candidate) -> str:
         try:
@@ -202,7 +262,7 @@ class PythonRunner:
 
     def _import_failures(self, program: Program) -> dict[str, tuple[str, bool]]:
         guest = self._start(program, again=False, needless=program.needless_on_import())
-        with closing(guest.process):
+        with closing(guest):
             return dict(guest.shapes()["failures"])
 
     def close(self) -> None:
@@ -212,12 +272,12 @@ class PythonRunner:
 
     def _close_guests(self) -> None:
         while self._guests:
-            self._guests.popitem()[1].process.close()
+            self._guests.popitem()[1].close()
 
     def _ask(self, again: bool, *question: Any) -> tuple[list[str], int | None]:
         lines, status = self._guest(again).ask(*question)
         if status is None:
-            self._guests.pop(again).process.close()
+            self._guests.pop(again).close()
         return lines, status
 
     def _load_for(self, code: list[str]) -> None:

@@ -17,7 +17,7 @@ from candor.languages.base import Function
 from candor.languages.python.parsed import ParsedFunction
 from candor.languages.python.replies.knowledge import knowledge_graph
 from candor.languages.python.runtime.guests import start_native
-from candor.languages.python.runtime.interpreter import find_interpreter
+from candor.languages.python.runtime.interpreter import interpreter_for
 from candor.languages.python.runtime.objectives import reached, tests_of, text_of, without_objective
 from candor.languages.python.runtime.program import Program, module_entries
 from candor.languages.python.runtime.project_copy import ProjectCopy
@@ -56,7 +56,7 @@ class PythonScorer:
         if not objective.function and not tests.examples:
             raise InputError(f"{objective.path} holds no test in this project. Check the path.")
         self._judge.tests = tests
-        self._interpreter = find_interpreter(settings.interpreter)
+        self._interpreter = interpreter_for(settings, whole.source.path)
         self._seconds: float | None = None
         try:
             self._confinement = native_confinement(monitor)

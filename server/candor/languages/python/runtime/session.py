@@ -21,7 +21,7 @@ from candor.languages.python.inputs.scouting import InputFinder
 from candor.languages.python.inputs.searching import InputSearch
 from candor.languages.python.inputs.usages import Usages
 from candor.languages.python.parsed import ParsedFunction
-from candor.languages.python.runtime.interpreter import find_interpreter
+from candor.languages.python.runtime.interpreter import interpreter_for
 from candor.languages.python.runtime.program import Program
 from candor.languages.python.runtime.proofs import is_explorable, lent_packages
 from candor.languages.python.runtime.runner import PythonRunner
@@ -38,7 +38,7 @@ class PythonSession(PythonRunner):
     def __init__(
         self, parsed: ParsedFunction, bodies: Bodies, settings: Settings, monitor: ProgressMonitor
     ) -> None:
-        interpreter = find_interpreter(settings.interpreter)
+        interpreter = interpreter_for(settings, parsed.source.path)
         confinement = choose_confinement(settings, monitor)
         super().__init__(Program(parsed, bodies), confinement, interpreter, monitor)
         self._parsed = parsed

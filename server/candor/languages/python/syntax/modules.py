@@ -44,7 +44,7 @@ class Modules:
 
     def __init__(self, source: Source, editables: Editables | None = None) -> None:
         self._unsaved, self._editables = source.unsaved, editables or Editables()
-        self._roots: list[Path] = []
+        self.roots: list[Path] = []
         self._found: dict[str, Module | None] = {}
         self._visited: set[str] = set()
         # The file and the folders whose code runs together with ours.
@@ -72,14 +72,14 @@ class Modules:
         parts += [] if path.name == "__init__.py" else [path.stem]
         root = project_root(path)
         self.top = parents[depth]
-        self._roots = [parents[depth], *([root, root / "src"] if root else []), path.parent]
+        self.roots = [parents[depth], *([root, root / "src"] if root else []), path.parent]
         is_taken = not parts or parts[0] in sys.stdlib_module_names or parts == ["__main__"]
         if not is_taken and "." not in "".join(parts):
             self.name = ".".join(parts)
 
     def also_search(self, root: Path) -> None:
         """For a test or an objective, which runs with the code there."""
-        self._roots.append(root)
+        self.roots.append(root)
         self._companions.append(root)
 
     def find(self, name: str) -> Module | None:
@@ -133,7 +133,7 @@ class Modules:
             folders = [package.folder] if package and package.folder else []
         else:
             is_standard = name in sys.stdlib_module_names
-            folders = [] if is_standard else [*self._roots, *self._editables.roots]
+            folders = [] if is_standard else [*self.roots, *self._editables.roots]
         places = [folder / last for folder in folders]
         places += filter(None, [self._editables.places.get(name)])
         for place in places:

@@ -13,6 +13,7 @@ from .values import encode
 
 _MOST_FILES = 20
 _MOST_FILE_BYTES = 100_000
+_MOST_MADE, _LARGEST_MADE = 50, 1_000_000
 _ABSENT = ["opaque", "absent", []]
 
 
@@ -34,24 +35,52 @@ def _differences(place: str, before: Any, after: Any) -> Iterator[list[Any]]:
         yield from _differences(f"{place}.{name}", old.get(name, _ABSENT), new.get(name, _ABSENT))
 
 
+def _contents(top: str) -> Iterator[tuple[str, bytes | None]]:
+    """Without the caches that libraries hide in a home folder."""
+    for name in sorted(os.listdir(top)):
+        path = os.path.join(top, name)
+        with contextlib.suppress(OSError):
+            if os.path.isdir(path) and name[0] != ".":
+                yield path, None
+                yield from _contents(path)
+            elif os.path.isfile(path) and os.path.getsize(path) <= _LARGEST_MADE:
+                with open(path, "rb") as file:
+                    yield path, file.read()
+
+
 class Effects:
     """`begin` comes before each probe, and `enter` when it reaches the function."""
 
     def __init__(self) -> None:
-        self._scratch = os.getcwd()
+        self._scratch, self._start = os.environ["TMPDIR"], os.getcwd()
+        # What the module made as it loaded, such as a database. None stands for a folder.
+        self._made = dict(itertools.islice(_contents(self._scratch), _MOST_MADE))
+        self._has_begun = False
         self._watches_files = False
         self._arguments: dict[str, tuple[object, Any]] = {}
         self._files: dict[str, Any] = {}
 
     def begin(self, is_alone: bool) -> None:
-        """A probe that stands alone gets an empty folder."""
+        """A probe that stands alone gets the folder as the module left it."""
         self._arguments, self._files = {}, {}
         self._watches_files = is_alone
-        if is_alone:
-            os.chdir(self._scratch)
-            for name in os.listdir():
-                with contextlib.suppress(OSError):
-                    (shutil.rmtree if os.path.isdir(name) else os.unlink)(name)
+        if is_alone or (self._made and not self._has_begun):
+            self._restore()
+            os.chdir(self._start)
+        self._has_begun = True
+
+    def _restore(self) -> None:
+        """Files are written in place, so that a connection to one stays valid."""
+        for folder in (self._scratch, *(path for path, data in self._made.items() if data is None)):
+            with contextlib.suppress(OSError):
+                os.makedirs(folder, exist_ok=True)
+                for path in {os.path.join(folder, n) for n in os.listdir(folder)} - set(self._made):
+                    with contextlib.suppress(OSError):
+                        (shutil.rmtree if os.path.isdir(path) else os.unlink)(path)
+        for path, data in self._made.items():
+            if data is not None:
+                with contextlib.suppress(OSError), open(path, "wb") as file:
+                    file.write(data)
 
     def enter(self, arguments: dict[str, object]) -> None:
         self._files = self._read_files()

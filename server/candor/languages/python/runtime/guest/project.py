@@ -5,6 +5,7 @@ import __future__
 
 import ast
 import builtins
+import contextlib
 import importlib
 import importlib.machinery
 import linecache
@@ -16,8 +17,12 @@ import traceback
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+from .surroundings import Variables
+
 _STATEMENT_SECONDS = 3
-_NO_DATABASE = re.compile("no such table|unable to open|connect|not permitted", re.IGNORECASE)
+_NO_DATABASE = re.compile(
+    "no such table|unable to open|readonly|connect|not permitted", re.IGNORECASE
+)
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 ENTRY_HOOK = "if __candor_armed__: __candor_enter__(__candor_locals__())"
 
@@ -118,8 +123,13 @@ class Project:
         self._failure = "its definition was never reached"
         self._function: FunctionType | None = None
         vars(builtins).update(__candor_keep__=self._keep, __candor_unavailable__=Unavailable)
+        self._variables = Variables(request["environment"])
         sys.meta_path.insert(0, self)
         signal.signal(signal.SIGALRM, _too_slow)
+        # As pytest-django does. Without it, no model can be defined.
+        if os.environ.get("DJANGO_SETTINGS_MODULE"):
+            with contextlib.suppress(Exception):
+                importlib.import_module("django").setup()
         self.module = importlib.import_module(request["module"])
         signal.signal(signal.SIGALRM, signal.SIG_DFL)
         if self._function is None:
@@ -156,6 +166,15 @@ class Project:
 
     def create_module(self, spec: object) -> None:
         return None
+
+    def get_resource_reader(self, name: str) -> Any:
+        entry = self.modules[name]
+        path = os.path.join(entry["folder"], "__init__.py") if entry["folder"] else entry["path"]
+        return importlib.machinery.SourceFileLoader(name, path).get_resource_reader(name)
+
+    def get_data(self, path: str) -> bytes:
+        with open(path, "rb") as file:
+            return file.read()
 
     def exec_module(self, module: ModuleType) -> None:
         entry = self.modules[module.__name__]
@@ -207,7 +226,8 @@ class Project:
         try:
             signal.alarm(0 if imports else _STATEMENT_SECONDS)
             tree = ast.Module([statement], [])
-            exec(compile(tree, path, "exec", flags, dont_inherit=True), vars(module))
+            code = compile(tree, path, "exec", flags, dont_inherit=True)
+            self._variables.retrying(lambda: exec(code, vars(module)))
         except BaseException as error:
             blame = self.explain(error)
             cause = blame or describe(error)

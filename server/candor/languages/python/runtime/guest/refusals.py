@@ -43,6 +43,15 @@ def _text(path: Any) -> str:
     return os.fsdecode(path) if isinstance(path, (str, bytes, os.PathLike)) else ""
 
 
+def _is_readable(database: str) -> bool:
+    """Then SQLite opens it for reading alone, and a write raises an error of its own."""
+    try:
+        os.close(os.open(database, os.O_RDONLY | os.O_NONBLOCK))
+    except OSError:
+        return False
+    return True
+
+
 class Refusals:
     def __init__(
         self, is_own: Callable[[CodeType], bool], folders: list[str], variables: Collection[str]
@@ -142,7 +151,11 @@ class Refusals:
             event in _METADATA
             or (event == "open" and details[2] & _WRITING)
             or (event == "os.mkdir" and not os.path.isdir(first))
-            or (event == "sqlite3.connect" and not first.startswith(("file:", ":memory:")))
+            or (
+                event == "sqlite3.connect"
+                and not first.startswith(("file:", ":memory:"))
+                and not _is_readable(first)
+            )
         )
         return first if is_writing else ""
 
@@ -156,13 +169,16 @@ class Refusals:
         if event in (*_METADATA, *_LINKS):
             return f"call {event}"
         path = _text(details[0]) if event in _READS else ""
-        if not path or (event == "open" and details[2] & _WRITING):
+        if not path or "__pycache__" in path or (event == "open" and details[2] & _WRITING):
             return ""
         try:
             os.close(os.open(path, os.O_RDONLY | os.O_NONBLOCK))
         except PermissionError:
             return f"read {path!r}"
         except FileNotFoundError:
+            # The portable sandbox has no file of the project's.
+            if sys.platform == "emscripten" and path.startswith(tuple(self._folders)):
+                return f"read {path!r}"
             if any(os.path.exists(os.path.join(folder, path)) for folder in self._folders):
                 return f"read {path!r}"
         return ""

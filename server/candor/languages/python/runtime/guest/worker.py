@@ -22,6 +22,7 @@ from .install import UndefinedName, install
 from .probes import Observer, Probe
 from .project import Project, Unavailable, describe
 from .shapes import Shapes
+from .surroundings import ProjectFiles
 
 _DEFINING_SECONDS = 10.0
 
@@ -37,7 +38,8 @@ def _set_timers(cpu_seconds: float) -> None:
 
 
 class LoadedModule:
-    def __init__(self, request: dict[str, Any]) -> None:
+    def __init__(self, request: dict[str, Any], files: ProjectFiles) -> None:
+        self._files = files
         if request["moves_clock"]:
             move_clock()
         self._probes: list[Probe] = []
@@ -88,10 +90,14 @@ class LoadedModule:
                     exec(fallbacks.get(name, f"import {name}"), self._names)
 
     def attempt(
-        self, request: dict[str, Any], report: Report, allow: Callable[[float], None]
+        self, request: dict[str, Any], send: Report, allow: Callable[[float], None]
     ) -> None:
         """Spoils this process. `allow` sets the seconds until it is stopped."""
-        report({"confined": True})
+
+        def report(message: dict[str, Any]) -> None:
+            send({**message, **self._files.report()})
+
+        send({"confined": True})
         allow(_DEFINING_SECONDS)
         self._observer.listen()
         coverage = Coverage(request["lead"], request["traced"])
@@ -110,7 +116,7 @@ class LoadedModule:
             blame = self._project.explain(error)
             fault = blame or f"cannot be defined ({describe(error)})"
             return report({"fault": fault, "blocked": bool(blame)})
-        report({})
+        send({})
         if request["search"]:
             from .proving import search
 
@@ -145,12 +151,14 @@ def _patience(request: dict[str, Any], reports: int) -> float:
 
 def load(request: dict[str, Any], reply: Report) -> LoadedModule | None:
     warnings.simplefilter("ignore")
+    files = ProjectFiles(request)
     try:
-        worker = LoadedModule(request)
+        worker = LoadedModule(request, files)
     except BaseException as error:
-        reply({"failure": str(error) if isinstance(error, Unavailable) else describe(error)})
+        why = str(error) if isinstance(error, Unavailable) else describe(error)
+        reply({"failure": why, **files.report()})
         return None
-    reply(worker.shapes(request["annotations"]))
+    reply({**worker.shapes(request["annotations"]), **files.report()})
     return worker
 
 
