@@ -43,13 +43,7 @@ class PythonPrompting:
         return self._parsed.head
 
     def context(self, budget: int, may_show: Callable[[Path], bool]) -> str:
-        context = Context(
-            self._parsed.source,
-            self._parsed.outline,
-            self._parsed.definition,
-            self._parsed.head,
-            self._parsed.tests,
-        )
+        context = Context(self._parsed)
         imports = "".join(f"{line}\n" for line in self._parsed.scope.signature_imports)
         return imports + self._parsed.usual(context.build(budget, may_show))
 

@@ -16,8 +16,8 @@ _HOOK_NAME = re.compile(
 _BASE_NAME = re.compile(r"^_?(?:Abstract|Base)[A-Z]|[a-z](?:Base|Mixin|Interface)$")
 _SAYS_EMPTY = re.compile(
     r"\bno-?op\b|\bintentionally\b|\bdeliberately\b|^\W*(?:do|does) nothing\b"
-    r"|\bnothing by default\b|\bdefault(?: implementation)?,? does nothing\b|\bhook\b|\bextension point\b"
-    r"|\b(?:may|can) (?:be )?overrid|\boverride (?:this|it|me)\b",
+    r"|\bnothing by default\b|\bdefault(?: implementation)?,? does nothing\b|\bhook\b"
+    r"|\bextension point\b|\b(?:may|can) (?:be )?overrid|\boverride (?:this|it|me)\b",
     re.IGNORECASE,
 )
 _SAYS_OVERRIDE = re.compile(r"\bsub-?class|\boverrid|\bderived class|\babstract\b", re.IGNORECASE)
