@@ -18,6 +18,10 @@ class Finding:
     # Why it is unverified: it could not be run, or it ran and nothing judged its results.
     cause: Literal["not-run", "no-evidence"] | None = None
 
+    @property
+    def is_fault(self) -> bool:
+        return self.verdict in ("refuted", "suspect")
+
     def as_json(self) -> dict[str, str | None]:
         names = ("function", "verdict", "reason", "input", "cause")
         return {name: getattr(self, name) for name in names}

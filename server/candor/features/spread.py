@@ -1,8 +1,8 @@
-"""Do the same work on many items: here, or on the workers of a Dask cluster."""
+"""Do the same work on many items: here, on several cores, or on the workers of a Dask cluster."""
 
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from typing import Any
@@ -10,10 +10,13 @@ from typing import Any
 from candor.core.errors import CandorError, InputError
 from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings, load_settings
+from candor.features.processes import in_processes
 from candor.models.base import Model
 from candor.models.choose import open_model
 
 _CONNECT_SECONDS = 10
+# A process takes about as long to start as a few items do.
+_FEWEST_A_JOB = 3
 _SECONDS_WITHOUT_WORKERS = 60
 _models: dict[Settings, Model] = {}
 _opening = threading.Lock()
@@ -25,10 +28,14 @@ def spread[Item, Result](
     settings: Settings,
     cluster: str,
     monitor: ProgressMonitor,
-) -> Iterator[Result]:
-    """Results come in the items' order. With a `cluster`, `work` and the items are pickled."""
+    jobs: int = 1,
+) -> Generator[Result]:
+    """Results come in the items' order. Unless it is done here, `work` and the items are pickled."""
     if cluster and items:
         yield from _on_cluster(work, items, settings, cluster, monitor)
+        return
+    if (jobs := min(jobs, len(items) // _FEWEST_A_JOB)) > 1:
+        yield from in_processes([_Call(work, item, settings) for item in items], jobs, monitor)
         return
     with closing(open_model(settings)) as model:
         for item in items:

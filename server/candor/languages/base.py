@@ -12,6 +12,7 @@ from candor.core.settings import Settings
 from candor.core.target import Candidate, Contract, Example, Probe, Rejected, Source, Target
 from candor.core.text import Edit, Span
 from candor.languages.edits import Answers, Bodies, Exporter
+from candor.languages.grounds import Grounds
 from candor.languages.sessions import SandboxSession
 
 
@@ -147,6 +148,7 @@ class Function:
     is_draft: bool = False
     open_scorer: Callable[[Objective, Settings, ProgressMonitor], Scorer] | None = None
     exporter: Exporter | None = None
+    grounds: Callable[[Settings, ProgressMonitor], Grounds] | None = None
     # Replaces an example's expected output.
     respell: Callable[[Example, str], list[Edit]] | None = None
 

@@ -11,6 +11,7 @@ from candor.core.objective import Objective
 from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
 from candor.core.target import Probe
+from candor.features.check.ignoring import is_marked_ignored
 from candor.features.request import History, Request
 from candor.languages.base import Function
 from candor.models.base import Model
@@ -22,7 +23,10 @@ _EVALUATIONS = 30
 
 
 async def check(service: Service, state: State, trusted: bool) -> object:
-    function = _written(state)
+    if is_marked_ignored(function := _written(state)):
+        raise InputError(
+            f"{state.target.name} is marked `candor: ignore`. Remove that to check it."
+        )
 
     def work(settings: Settings, model: Model, monitor: ProgressMonitor) -> object:
         from candor.features.check.review import review

@@ -14,6 +14,7 @@ from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
 from candor.core.target import Source, Target
 from candor.features.check.changes import Changes
+from candor.features.check.ignoring import is_marked_ignored
 from candor.features.check.review import review
 from candor.features.request import Request
 from candor.languages.base import Function
@@ -65,9 +66,12 @@ def real(path: Path) -> Path:
 
 
 def choose_functions(
-    files: Files, skip: Skip, name: str | None = None
+    files: Files,
+    skip: Skip,
+    name: str | None = None,
+    on_ignored: Callable[[Function], None] = lambda _: None,
 ) -> list[tuple[Path, Function]]:
-    """The named function, or all with a docstring, a contract or a test."""
+    """The named function, or all with a docstring, a contract or a test, less those ignored."""
     run, seen = time.time_ns(), set[Path]()
     written: list[tuple[Path, Source, Target]] = []
     for path, changes in files.items():
@@ -91,7 +95,9 @@ def choose_functions(
         if files[path] is None or (source.path, target) in reached:
             try:
                 function = language_of(path).open(source, target)
-                if name or target.docstring or function.spec.contracts or function.spec.examples:
+                if is_marked_ignored(function):
+                    on_ignored(function)
+                elif name or target.docstring or function.spec.contracts or function.spec.examples:
                     chosen.append((path, function))
             except (InputError, CannotRunError, RecursionError) as error:
                 skip(f"Skipped {target.name} in {path}: {_why(error)}.")

@@ -51,6 +51,13 @@ def build_parser() -> argparse.ArgumentParser:
     check.add_argument(
         "--candidates", type=Path, metavar="FILE", help="compare with this JSON list of definitions"
     )
+    check.add_argument("--all", action="store_true", help="list every function, not only findings")
+    check.add_argument("--baseline", type=Path, metavar="FILE", help="accept the findings in it")
+    check.add_argument(
+        "--update-baseline", action="store_true", help="write today's findings there"
+    )
+    check.add_argument("--no-cache", action="store_true", help="judge every function afresh")
+    check.add_argument("--jobs", type=_count, metavar="N", help="processes, default one a core")
     form = check.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print one JSON object a function")
     form.add_argument("--sarif", action="store_true", help="print a SARIF 2.1.0 log")

@@ -22,7 +22,7 @@ _LONGEST = 240
 def call_site(
     source: Source, target: Target, header: Header, may_show: Callable[[Path], bool]
 ) -> str:
-    """From its own file, or else one of its package that names its module or class. May be empty."""
+    """From its own file, or else a neighbour that names its module or class. May be empty."""
     if header.spelled.endswith("__"):
         return ""
     is_method = bool(header.owner) and header.spelled != header.owner
