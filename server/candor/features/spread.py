@@ -30,7 +30,7 @@ def spread[Item, Result](
     monitor: ProgressMonitor,
     jobs: int = 1,
 ) -> Generator[Result]:
-    """Results come in the items' order. Unless it is done here, `work` and the items are pickled."""
+    """Results come in the items' order. For other processes, `work` and they are pickled."""
     if cluster and items:
         yield from _on_cluster(work, items, settings, cluster, monitor)
         return

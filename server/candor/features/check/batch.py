@@ -17,8 +17,8 @@ from candor.languages.base import Function
 from candor.languages.grounds import whole_project
 from candor.sandbox.selftest import choose_confinement
 
-# A busy machine may be the cause.
-_PASSING = re.compile(r"in time|too long|more than \d+ seconds|hang|timed out|finish")
+# A busy machine may be the cause, or it names a line that may move.
+_PASSING = re.compile(r"in time|too long|than \d+ seconds|\bhangs|timed out|not finish|\bline \d")
 
 
 class _Keys(NamedTuple):
@@ -39,7 +39,10 @@ def check_all(
     """In their order, each with whether it came from the cache."""
     cache = FindingCache()
     # A cluster has interpreters of its own, of which we know nothing.
-    keys = [None if cluster else _keys(*item, settings, monitor) for item in items]
+    keys = [
+        None if cluster or item.candidates else _keys(item, function, settings, monitor)
+        for item, function in items
+    ]
     known = [
         next(filter(None, (cache.get(item.source.path, key) for key in own)), None)
         if own and uses_cache and item.source.path
@@ -72,9 +75,7 @@ def _keys(
             if function.grounds
             else whole_project(function.source, function.prompting.loaded_texts())
         )
-        common = settings, confinement, item.candidates, item.target.key, grounds.of_tests
-        is_run = (
-            item.candidates or settings.model != "none" or spec.stated_examples or spec.contracts
-        )
+        common = settings, confinement, item.target.key, grounds.of_tests
+        is_run = settings.model != "none" or spec.stated_examples or spec.contracts
         return _Keys((common, grounds.of_runs if is_run else None), (common, grounds.of_runs))
     return None

@@ -7,6 +7,7 @@ from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
 from candor.core.target import Example, Source, Target
 from candor.languages.base import Function, Scorer
+from candor.languages.grounds import Grounds
 from candor.languages.python.editing.answering import PythonAnswers
 from candor.languages.python.editing.bodies import PythonBodies
 from candor.languages.python.editing.exporting import PytestExporter
@@ -41,6 +42,11 @@ def python_function(
 
         return PythonScorer(parsed, python_function, objective, settings, monitor)
 
+    def grounds(settings: Settings, monitor: ProgressMonitor) -> Grounds:
+        from candor.languages.python.runtime.grounds import grounds_of
+
+        return grounds_of(parsed, spec, settings, monitor)
+
     return Function(
         source=source,
         target=target,
@@ -53,5 +59,6 @@ def python_function(
         is_draft=parsed.is_draft,
         open_scorer=open_scorer,
         exporter=PytestExporter(parsed, spec),
+        grounds=grounds,
         respell=answers.respell_example,
     )
