@@ -46,6 +46,18 @@ def test_a_finding_goes_with_the_next_edit(start):
     eventually(lambda: not codes(editor))
 
 
+def test_an_ignore_comment_withdraws_a_finding_and_keeps_it_away(start):
+    editor, _ = start(RIGHT)
+    editor.open("\n" + DOUBLE + "    return n\n")
+    editor.choose(editor.at(URI, "double("), "Check double")
+    assert codes(editor) == ["refuted"]
+    editor.retype(URI, "\ndef", "# candor: ignore\ndef")
+    eventually(lambda: not codes(editor))
+    editor.choose(editor.at(URI, "double("), "Check double")
+    eventually(lambda: "candor: ignore" in str(editor.messages))
+    assert not codes(editor)
+
+
 def test_a_proof_arrives_after_the_suggestion(start):
     editor, _ = start(*define("clamp(x)", "return max(0, min(x, 9))"), proofSeconds=4)
     at = editor.open(CLAMP)

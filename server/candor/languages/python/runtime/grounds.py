@@ -114,7 +114,7 @@ def _interpreter(settings: Settings, file: Path | None, _revision: int) -> Inter
 
 @lru_cache(maxsize=8)
 def _installed(readable: tuple[Path, ...], _revision: int) -> str:
-    """By content, since each run of CI installs afresh. A package's record has its files' hashes."""
+    """By content, since CI installs afresh. A package's record has its files' hashes."""
     sites = [site for path in readable for site in (path, *path.glob("python3*/*-packages"))]
     entries = sorted(e for site in sites if site.name.endswith("-packages") for e in site.glob("*"))
     records = (entry / "RECORD" if entry.suffix == ".dist-info" else entry for entry in entries)
