@@ -17,7 +17,9 @@ class Grounds(NamedTuple):
     # All that bears on whether it loads, and on how the project's tests judge it.
     of_tests: object
     # What else a call of it may touch.
-    of_runs: object
+    of_runs: object = None
+    # What else may lead to its inputs.
+    of_inputs: object = None
 
 
 def whole_project(source: Source, loaded: Mapping[Path, str]) -> Grounds:
@@ -30,7 +32,7 @@ def whole_project(source: Source, loaded: Mapping[Path, str]) -> Grounds:
     records = (".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml")
     installed = (folder / "node_modules" / name for folder in folders for name in records)
     files = project_digests(root, source.revision) | digests_of(installed)
-    return Grounds(digest((source.text, sorted(loaded.items()), files)), None)
+    return Grounds(digest((source.text, sorted(loaded.items()), files)))
 
 
 @lru_cache(maxsize=16)

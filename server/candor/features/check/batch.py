@@ -22,8 +22,8 @@ _PASSING = re.compile(r"in time|too long|than \d+ seconds|\bhangs|timed out|not 
 
 
 class _Keys(NamedTuple):
-    # For a verdict that the project's tests gave, without a run of our own.
-    by_tests: object
+    # For a verdict that examples and tests gave, with no inputs of ours.
+    by_guards: object
     otherwise: object
 
 
@@ -57,7 +57,7 @@ def check_all(
             finding = earlier or next(fresh)
             if own and item.source.path and not earlier and not _PASSING.search(finding.reason):
                 key = (
-                    own.otherwise if finding.verdict in ("unverified", "suspect") else own.by_tests
+                    own.otherwise if finding.verdict in ("unverified", "suspect") else own.by_guards
                 )
                 cache.put(item.source.path, key, finding)
             yield finding, bool(earlier)
@@ -75,7 +75,9 @@ def _keys(
             if function.grounds
             else whole_project(function.source, function.prompting.loaded_texts())
         )
-        common = settings, confinement, item.target.key, grounds.of_tests
-        is_run = settings.model != "none" or spec.stated_examples or spec.contracts
-        return _Keys((common, grounds.of_runs if is_run else None), (common, grounds.of_runs))
+        whole = settings, confinement, item.target.key, grounds
+        if settings.model != "none" or spec.contracts:
+            return _Keys(whole, whole)
+        of_runs = grounds.of_runs if spec.stated_examples else None
+        return _Keys((*whole[:-1], grounds.of_tests, of_runs), whole)
     return None

@@ -4,6 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import closing
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -17,9 +18,12 @@ from candor.languages.grounds import Grounds, digest, digests_of, project_digest
 from candor.languages.python.editing.splice import comments_above
 from candor.languages.python.parsed import ParsedFunction
 from candor.languages.python.runtime.interpreter import Interpreter, interpreter_for
+from candor.languages.python.runtime.program import Program
+from candor.languages.python.runtime.suite.runner import SuiteRunner
 from candor.languages.python.runtime.variables import variables_of_tests
 from candor.languages.python.syntax.modules import Modules
 from candor.languages.python.syntax.outline import outline_of
+from candor.sandbox.selftest import choose_confinement
 
 # Code that can reach a function without naming it.
 _DYNAMIC = re.compile(
@@ -71,9 +75,26 @@ def grounds_of(
         [example.probe for example in spec.stated_examples],
         _installed(interpreter.readable, source.revision),
         (interpreter.executable, interpreter.environment),
-        project_digests(tests.root, source.revision) if tests.root and tests.examples else None,
+        of_runs if any("*" in statement for statement in imports) else None,
+        results := _test_results(parsed, interpreter, settings, monitor),
     ]
-    return Grounds(digest(of_tests), digest(of_runs))
+    # Arguments that are taken from a test may owe their values to any code.
+    of_inputs = project_digests(tests.root, source.revision) if tests.root and results else None
+    return Grounds(digest(of_tests), digest(of_runs), digest(of_inputs))
+
+
+def _test_results(
+    parsed: ParsedFunction, interpreter: Interpreter, settings: Settings, monitor: ProgressMonitor
+) -> list[object]:
+    """From the map of the suite, which runs again the tests that a change may have touched."""
+    program, confinement = Program(parsed), choose_confinement(settings, monitor)
+    body = program.bodies.as_written()
+    if confinement == "none" or not (body and parsed.tests.all_files):
+        return [example.text for example in parsed.tests.examples]
+    with closing(SuiteRunner(program, interpreter, confinement, monitor)) as suite:
+        tests = sorted(suite.tests(None))
+        outcomes = zip(tests, suite.run(body, tests), strict=True)
+        return [(test, o.reached, o.kind != "returned" and o) for test, o in outcomes]
 
 
 def _reached(names: set[str], texts: Iterable[str]) -> list[_Part]:

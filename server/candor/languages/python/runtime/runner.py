@@ -18,7 +18,6 @@ from candor.languages.python.runtime.guests import start_native, start_portable
 from candor.languages.python.runtime.interpreter import Interpreter
 from candor.languages.python.runtime.program import Program
 from candor.languages.python.runtime.project_files import MOST_LENT, Loan, lend
-from candor.languages.python.runtime.suite_runner import SuiteRunner
 from candor.languages.python.syntax.modules import Modules
 from candor.sandbox.confinement import Confinement, NamesOnly
 from candor.sandbox.process import SilentError
@@ -31,7 +30,6 @@ LOADING_SECONDS = 60
 # Those of SIGALRM, SIGXCPU and SIGPROF, on Linux and macOS alike.
 _TIMER_SIGNALS = (14, 24, 27)
 _NO_CODE = re.compile(r"\s*(?:#.*)?")
-_NO_PYTEST = Outcome("blocked", message="the portable sandbox has no pytest", reached=False)
 
 
 class GuestProcess:
@@ -198,10 +196,6 @@ class PythonRunner:
         # By whether it serves second runs.
         self._guests: dict[bool, GuestProcess] = {}
         self._guest(False)
-        self._suite = None
-        if program.tests.examples and confinement != "none":
-            start = partial(start_native, "testing", confinement, interpreter, monitor)
-            self._suite = SuiteRunner(program, interpreter, filter_for(confinement), start)
 
     def shapes(self) -> dict[str, Any]:
         return self._guest(False).shapes()
@@ -220,26 +214,10 @@ class PythonRunner:
         traced: bool = False,
     ) -> list[Outcome] | Unloadable:
         code = "\n".join([candidate.body, *candidate.helpers])
-        self._load_for([code, *(f"{p.source} {p.expected}" for p in probes if not p.is_test)])
+        self._load_for([code, *(f"{p.source} {p.expected}" for p in probes)])
         return until_struck_out(partial(self._attempt, candidate, again, traced), probes, strikes)
 
     def _attempt(
-        self, candidate: Candidate, again: bool, traced: bool, probes: Sequence[Probe]
-    ) -> list[Outcome] | Unloadable:
-        """The project's tests run apart from other probes."""
-        is_test = bool(probes) and probes[0].is_test
-        alike = list(takewhile(lambda probe: probe.is_test == is_test, probes))
-        if not is_test:
-            return self._outcomes(candidate, again, traced, alike)
-        # What only pytest's plug-ins and fixtures provide is no fault of the candidate's.
-        with suppress(CannotRunError):
-            loaded = self._outcomes(candidate, again, traced, [])
-            if isinstance(loaded, Unloadable) and not loaded.blocked:
-                return loaded
-        tests = [probe.source for probe in alike]
-        return self._suite.run(candidate, tests) if self._suite else [_NO_PYTEST] * len(tests)
-
-    def _outcomes(
         self, candidate: Candidate, again: bool, traced: bool, probes: Sequence[Probe]
     ) -> list[Outcome] | Unloadable:
         lines, status = self._ask(again, candidate, probes, int(again), None, traced)
@@ -267,8 +245,6 @@ class PythonRunner:
 
     def close(self) -> None:
         self._close_guests()
-        if self._suite:
-            self._suite.close()
 
     def _close_guests(self) -> None:
         while self._guests:
