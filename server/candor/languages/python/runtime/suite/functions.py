@@ -7,6 +7,7 @@ from candor.core.errors import InputError
 from candor.core.target import Target
 from candor.core.text import Edit, Span, apply_edits
 from candor.languages.python.runtime.suite.snapshot import digest_of
+from candor.languages.python.syntax.idle import is_idle
 from candor.languages.python.syntax.outline import outline_of
 
 # Stands for all of a file that is no function's body.
@@ -48,7 +49,11 @@ def functions_in(file: str, text: str) -> Functions:
     return Functions(
         {(outline.line_number(t.span.start), t.short_name): key for key, t in targets.items()},
         {key: digest_of(t.span.of(text)) for key, t in targets.items()} | {REST: digest_of(rest)},
-        frozenset(key for key, target in targets.items() if target.state == "stub"),
+        frozenset(
+            key
+            for key, target in targets.items()
+            if target.state == "stub" and not is_idle(outline, target)
+        ),
     )
 
 
