@@ -70,6 +70,7 @@ def choose_functions(
     skip: Skip,
     name: str | None = None,
     on_ignored: Callable[[Function], None] = lambda _: None,
+    is_blamed: Callable[[Function], bool] = lambda _: False,
 ) -> list[tuple[Path, Function]]:
     """The named function, or all with a docstring, a contract or a test, less those ignored."""
     run, seen = time.time_ns(), set[Path]()
@@ -97,11 +98,15 @@ def choose_functions(
                 function = language_of(path).open(source, target)
                 if is_marked_ignored(function):
                     on_ignored(function)
-                elif name or target.docstring or function.spec.contracts or function.spec.examples:
+                elif is_blamed(function) or name or _is_specified(function):
                     chosen.append((path, function))
             except (InputError, CannotRunError, RecursionError) as error:
                 skip(f"Skipped {target.name} in {path}: {_why(error)}.")
     return chosen
+
+
+def _is_specified(function: Function) -> bool:
+    return bool(function.target.docstring or function.spec.contracts or function.spec.examples)
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ from candor.features.check.selection import (
     real,
     source_files,
 )
+from candor.features.check.suites import Suites
 from candor.features.suggest.targets import read_candidates
 from candor.frontends.cli.display import progress
 from candor.frontends.cli.sarif import sarif
@@ -62,14 +63,16 @@ def check(arguments: argparse.Namespace, settings: Settings) -> int:
 
     def skip(note: str) -> None:
         notes.append(note)
-        print(f"candor: {shorten(note, 2000)}", file=sys.stderr)
+        _say(note)
 
     started, baseline = time.monotonic(), _baseline(arguments)
     given = read_candidates(arguments.candidates) if arguments.candidates else ()
     files, ignored = _files(arguments, skip), list[Function]()
     projects = _project_settings(files, arguments, skip)
     chosen = {path: files[path] for path in projects}
-    functions = choose_functions(chosen, skip, arguments.function, ignored.append)
+    # A cluster has interpreters of its own, which run the suite there.
+    is_blamed = (lambda _: False) if arguments.cluster else Suites(settings, _say).blame
+    functions = choose_functions(chosen, skip, arguments.function, ignored.append, is_blamed)
     is_explained = notes or ignored or arguments.changed or arguments.hook
     if arguments.function and not (functions or is_explained):
         raise InputError(
@@ -119,6 +122,10 @@ def check(arguments: argparse.Namespace, settings: Settings) -> int:
         which = "changed function" if arguments.changed or arguments.hook else "function"
         print(f"No {which} has a docstring, a contract or a test.", file=sys.stderr)
     return int(status == 1) if arguments.hook else status
+
+
+def _say(note: str) -> None:
+    print(f"candor: {shorten(note, 2000)}", file=sys.stderr)
 
 
 def _baseline(arguments: argparse.Namespace) -> Baseline | None:
