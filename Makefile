@@ -15,7 +15,7 @@ demo: .venv/installed
 quick: .venv/installed
 	$(BIN)/pytest $(QUICK)
 
-test: .venv/installed
+test: .venv/installed node_modules/.package-lock.json
 	$(BIN)/pytest
 
 check: .venv/installed node_modules/.package-lock.json

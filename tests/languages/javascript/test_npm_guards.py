@@ -92,11 +92,14 @@ def test_a_test_and_its_child_process_are_confined_and_end_with_the_run(project,
           shop.f();
           throw new Error(`did ${{done}} and ${{execFileSync(process.execPath, flags)}}.`);
         }});"""
-        source, others = "function f() {}\nmodule.exports = { f };", {".gitignore": "node_modules\nlocal.txt"}
+        source, others = (
+            "function f() {}\nmodule.exports = { f };",
+            {".gitignore": "node_modules\nlocal.txt"},
+        )
         file = make_project(project, "node", source, {"a": test}, others)
         function = open_function(source, path=file)
         with closing(function.open_sandbox(Settings(), ProgressMonitor())) as opened:
-            probes = [example.probe for example in function.spec.examples]
+            probes = opened.tests(None)
             outcomes = opened.run(Candidate("return 1;"), probes, strikes=1)
         assert select.select([listener], [], [], 0)[0] == []
     assert "Error: did 0,1 and 0,1 ." in [outcome.message for outcome in outcomes]

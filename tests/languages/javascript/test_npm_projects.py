@@ -110,7 +110,9 @@ def test_a_result_rests_on_a_module_behind_an_alias(project):
 
 def test_a_second_run_starts_with_the_projects_modules_afresh(project):
     (project / "src/e.ts").write_text("export const seen = [];")
-    function = open_function("import { seen } from './e';\nfunction f() {}", path=project / "src/a.ts")
+    function = open_function(
+        "import { seen } from './e';\nfunction f() {}", path=project / "src/a.ts"
+    )
     with closing(function.open_sandbox(Settings(), ProgressMonitor())) as opened:
         body = Candidate("return seen.push(1);")
         assert [opened.run(body, [Probe("f()")], strikes=1)[0].value for _ in "12"] == [1, 1]

@@ -1,16 +1,21 @@
 """The project's tests, under the real vitest, jest and `node:test`, as guards."""
 
 import sys
+from contextlib import closing
+from dataclasses import replace
 
 import pytest
 from npm_project import make_project
 
 from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
+from candor.core.target import Candidate
+from candor.experiment.experiment import Experiment
 from candor.features.check.selection import Review, check, choose_functions
+from candor.languages.choose import language_of
 from candor.languages.javascript.suite import project_tests, survey
 from candor.models.replay import ReplayModel
-from harness import judge
+from harness import candor, eventually, judge, open_function
 from repositories import git
 
 FEE = "return total > 100 ? 0 : 5;"
@@ -82,7 +87,9 @@ def test_a_body_that_the_suite_fails_is_not_suggested_however_many_agree(tmp_pat
 
 
 def test_a_stub_that_runs_as_its_module_loads_is_held_to_the_whole_file(tmp_path):
-    source = SHOP.replace(FEE, "throw new Error('TODO');").replace("+ fee(total)", "+ LOW * (total < 99)")
+    source = SHOP.replace(FEE, "throw new Error('TODO');").replace(
+        "+ fee(total)", "+ LOW * (total < 99)"
+    )
     file = make_project(tmp_path, "node", f"{source}const LOW = fee(1);", {"bill": BILLS})
     candidates = [f"function fee(total) {{ return {n}; }}" for n in ("6", "3 + 3", "5")]
     report = judge(file.read_text(), candidates, path=file)
@@ -102,8 +109,12 @@ def test_tests_that_hang_or_lack_something_count_against_nobody(tmp_path, monkey
     tests = {n: f'it("x", async () => {{ shop.bill(1); {code} }});' for n, code in lacking.items()}
     others = {".gitignore": "node_modules\nlocal.txt", "local.txt": ""}
     file = make_project(tmp_path, "node", SHOP, tests | {"works": BILLS}, others)
-    said = checked(file)["fee"]
-    assert said.startswith("consistent. It passes")
+    assert checked(file)["fee"].startswith("consistent. It passes")
+    function = open_function(SHOP, "fee", file, force=True)
+    own = function.bodies.as_written()
+    with Experiment(function, Settings(), ProgressMonitor(), own=own) as experiment:
+        experiment.run_examples()
+    said = " ".join(why for _, why in experiment.guards().results[own].unusable)
     for cause in ("it hangs", "start a server", "the variable SHOP_RATE", "read local.txt"):
         assert said.count(cause) == 1
 
@@ -112,7 +123,26 @@ def test_a_suite_that_cannot_start_is_reported_with_its_cause(tmp_path):
     others = {"jest.config.js": "throw new Error('no database');"}
     source = SHOP.replace("/** Large", "/** @example fee(1) // => 5\nLarge")
     file = make_project(tmp_path, "jest", source, TESTS, others)
-    said = checked(file)["fee"]
-    assert said.startswith("consistent. It passes your example")
-    assert ("jest failed: " in said, said.count("no database")) == (True, 1)
-    assert "portable sandbox cannot confine" in checked(file, sandbox="portable")["fee"]
+    done = candor("check", file, "--model", "none", "--all")
+    assert (done.returncode, "fee: consistent" in done.stdout) == (0, True)
+    assert "jest failed: " in done.stderr
+    assert (done.stdout + done.stderr).count("no database") == 1
+    done = candor("check", file, "--model", "none", "--sandbox", "portable")
+    assert "portable sandbox cannot confine" in done.stderr
+
+
+def test_the_editor_takes_tests_by_name_while_the_suite_still_runs(tmp_path, monkeypatch):
+    monkeypatch.setattr(survey, "_EDITORS_PATIENCE", 0)
+    file = make_project(tmp_path, "node", SHOP, TESTS)
+    written = open_function(SHOP, "bill", file, force=True)
+    source = replace(written.source, in_editor=True)
+
+    def tests():
+        function = language_of(file).open(source, written.target)
+        with closing(function.open_sandbox(Settings(), ProgressMonitor())) as opened:
+            probes = opened.tests(None)
+            outcomes = opened.run(Candidate("return 15;"), probes, strikes=1)
+        return {p.source: o.kind for p, o in zip(probes, outcomes, strict=True)}
+
+    assert tests() == {"test/bill.test.js": "raised", "suite": "blocked"}
+    assert eventually(lambda: tests().get("test/bill.test.js > bill > is small")) == "returned"

@@ -22,7 +22,7 @@ def javascript_function(
     def open_sandbox(settings: Settings, monitor: ProgressMonitor) -> SandboxSession:
         from candor.languages.javascript.runtime.session import JavaScriptSession
 
-        return JavaScriptSession(parsed, spec, settings, monitor)
+        return JavaScriptSession(parsed, spec.contracts, settings, monitor)
 
     return Function(
         source=parsed.source,

@@ -12,7 +12,7 @@ from candor.core.errors import CannotRunError, SandboxError
 from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
 from candor.core.table import Outcome, Unloadable
-from candor.core.target import Candidate, Example, Probe
+from candor.core.target import Candidate, Contract, Example, Probe
 from candor.core.text import shorten
 from candor.languages.elsewhere import surroundings
 from candor.languages.inputs.domain import Notation
@@ -25,7 +25,8 @@ from candor.languages.javascript.runtime.program import Program
 from candor.languages.javascript.runtime.staging import GUEST, Stage
 from candor.languages.javascript.spec.comments import plain_words
 from candor.languages.javascript.spec.examples import calls_in
-from candor.languages.javascript.spec.specification import JavaScriptSpecification
+from candor.languages.javascript.suite.project_tests import ProjectTests
+from candor.languages.javascript.suite.running import suite_of
 from candor.languages.javascript.syntax.parsing import (
     VARIABLES,
     Tree,
@@ -34,6 +35,7 @@ from candor.languages.javascript.syntax.parsing import (
     words_in,
 )
 from candor.languages.outcomes import read_outcome, until_struck_out
+from candor.languages.sessions import SUITE, CallInTest
 from candor.sandbox.deno import require_deno, start_deno
 from candor.sandbox.process import ConfinedProcess, SilentError
 from candor.sandbox.selftest import choose_confinement
@@ -56,16 +58,15 @@ class JavaScriptSession:
     def __init__(
         self,
         parsed: ParsedFunction,
-        spec: JavaScriptSpecification,
+        contracts: list[Contract],
         settings: Settings,
         monitor: ProgressMonitor,
     ) -> None:
         self._parsed, self._header, self._monitor = parsed, parsed.header, monitor
         self._confinement = choose_confinement(settings, monitor, for_python=False)
-        self._tests, self._suite_confinement = spec.tests, self._confinement
-        if self._tests:
-            self._tests.prepare(self._confinement, monitor)
-        self._is_tested = any(example.form == "test" for example in spec.examples)
+        suite = suite_of(parsed.workspace)
+        self._tests = suite and ProjectTests(parsed, suite, self._confinement, monitor)
+        self._is_tested = any(probe != SUITE for probe in self.tests(None))
         if parsed.header.name.startswith("#") and not self._is_tested:
             raise CannotRunError(_PRIVATE)
         try:
@@ -80,7 +81,7 @@ class JavaScriptSession:
             self._types.bind(generic)
         self._entry = entry_of(self._types, parsed.header)
         refused: dict[str, str] | None = {} if self._packages else None
-        self._program = Program(parsed, spec.contracts, self._types.offered, refused)
+        self._program = Program(parsed, contracts, self._types.offered, refused)
         self._request, self._sent = cache(self._program.request), cache(self._as_sent)
         # Tests alone may settle it.
         self._spare = None if self._is_tested else self._start(False)
@@ -106,6 +107,21 @@ class JavaScriptSession:
         files = (path for folder in folders for path in folder.glob("tsconfig*.json"))
         return any(_OLD_DECORATORS.search(workspace.text(path) or "") for path in files)
 
+    def tests(self, body: Candidate | None) -> list[Probe]:
+        is_all = body is None or self._is_written(body)
+        return self._tests.probes(is_all) if self._tests else []
+
+    def outcomes_seen(self, body: Candidate) -> list[Outcome]:
+        """The tests' calls are among those that `calls_in` gives."""
+        return []
+
+    def calls_in_tests(self, body: Candidate) -> list[CallInTest]:
+        return []
+
+    def _is_written(self, body: Candidate) -> bool:
+        parsed = self._parsed
+        return parsed.target.state == "written" and body == JavaScriptBodies(parsed).as_written()
+
     def run(
         self,
         candidate: Candidate,
@@ -118,9 +134,7 @@ class JavaScriptSession:
         own = [probe for probe in probes if not probe.is_test]
         tests = [probe for probe in probes if probe.is_test]
         attempt = partial(self._attempt, candidate, again, traced)
-        is_written = self._parsed.target.state == "written" and (
-            candidate == JavaScriptBodies(self._parsed).as_written()
-        )
+        is_written = self._is_written(candidate)
         ran = [] if tests and is_written and not own else until_struck_out(attempt, own, strikes)
         if isinstance(ran, Unloadable):
             if not (ran.blocked and self._is_tested):
@@ -130,7 +144,7 @@ class JavaScriptSession:
         outcomes = dict(zip(own, ran, strict=False))
         if tests and self._tests and len(ran) == len(own):
             body = None if is_written else candidate
-            found = self._tests.outcomes(body, tests, self._suite_confinement, self._monitor)
+            found = self._tests.outcomes(body, tests)
             outcomes |= zip(tests, found, strict=True)
         return [outcomes[probe] for probe in takewhile(outcomes.__contains__, probes)]
 
@@ -211,7 +225,7 @@ class JavaScriptSession:
 
     def calls_in(self, examples: Sequence[Example]) -> list[tuple[Example, str]]:
         found, history, variables = [], list[str](), set[str]()
-        for example in (e for e in examples if e.form not in ("broken", "test")):
+        for example in (example for example in examples if example.form != "broken"):
             source = example.probe.source
             for call in list(calls_in(source, self._header.spelled))[:1]:
                 steps = history * bool(variables & words_in(call))

@@ -12,9 +12,6 @@ from candor.core.target import (
 from candor.languages import phrases
 from candor.languages.javascript.parsed import ParsedFunction
 from candor.languages.javascript.spec import comments, examples
-from candor.languages.javascript.suite.command import command_of
-from candor.languages.javascript.suite.project_tests import ProjectTests
-from candor.languages.javascript.suite.running import Suite
 from candor.languages.javascript.syntax.parsing import (
     Tree,
     words_in,
@@ -41,13 +38,7 @@ class JavaScriptSpecification:
 
     @property
     def examples(self) -> list[Example]:
-        return self.stated_examples + (self.tests.examples if self.tests else [])
-
-    @cached_property
-    def tests(self) -> ProjectTests | None:
-        workspace = self._parsed.workspace
-        command = command_of(workspace)
-        return ProjectTests(self._parsed, Suite(workspace, command)) if command else None
+        return self.stated_examples
 
     @property
     def may_change_arguments(self) -> bool:

@@ -25,6 +25,11 @@ _CLOSE = 0.5
 type Place = tuple[str, int]
 
 
+def blamed_in(suite: Suite, files: Mapping[str, FileResult]) -> dict[Place, list[str]]:
+    loaded = {name for result in files.values() if result.has_failed for name in result.loaded}
+    return blame(files, _changed_functions(suite, loaded)) if loaded else {}
+
+
 def blame(files: Mapping[str, FileResult], changed: Collection[str]) -> dict[Place, list[str]]:
     """The likeliest first."""
     failures: dict[Place, set[str]] = {}
@@ -62,7 +67,7 @@ def _runs(files: Mapping[str, FileResult]) -> Iterator[tuple[Place, bool, set[st
                 yield (file, number), bool(test.failure), ran[number] | ran[OUTSIDE]
 
 
-def changed_functions(suite: Suite, files: Collection[str]) -> set[str]:
+def _changed_functions(suite: Suite, files: Collection[str]) -> set[str]:
     """Since the last commit."""
     changed: set[str] = set()
     if repository := repository_of(suite.root):

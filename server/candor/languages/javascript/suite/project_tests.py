@@ -3,22 +3,23 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from candor.core.errors import CannotRunError
 from candor.core.progress import ProgressMonitor
 from candor.core.table import Outcome
-from candor.core.target import Candidate, Example, Probe
+from candor.core.target import Candidate, Probe
 from candor.core.text import apply_edits, words_in
 from candor.languages.javascript.parsed import ParsedFunction
-from candor.languages.javascript.suite.blame import Place, blame, changed_functions
+from candor.languages.javascript.suite.blame import Place, blamed_in
 from candor.languages.javascript.suite.command import TEST_FILE
 from candor.languages.javascript.suite.marks import function_name, functions_in
 from candor.languages.javascript.suite.records import OUTSIDE, FileResult, Result
 from candor.languages.javascript.suite.running import Run, Suite
-from candor.languages.javascript.suite.survey import Survey, Surveyor
+from candor.languages.javascript.suite.survey import Surveyor
 from candor.languages.javascript.workspace.resolver import DIALECTS
+from candor.languages.sessions import SUITE
 from candor.sandbox.confinement import Confinement
 
-_WHOLE_SUITE = "your test suite"
+# Every candidate gets so many test files, and only one that is to be suggested gets the rest.
+_FIRST_FILES = 3
 # A candidate's test file may be silent for this long, and this many times what it took before.
 _LEAST_SECONDS, _SLOWER = 10, 5
 _MOST_CALLS = 12
@@ -28,31 +29,38 @@ _NOT_RUN = Outcome("returned", reached=False)
 class ProjectTests:
     """A probe is a test, or a test file, which stands for all else that happens in that file."""
 
-    def __init__(self, parsed: ParsedFunction, suite: Suite) -> None:
+    def __init__(
+        self,
+        parsed: ParsedFunction,
+        suite: Suite,
+        confinement: Confinement,
+        monitor: ProgressMonitor,
+    ) -> None:
         assert parsed.source.path
-        self._parsed, self._suite, self._surveyor = parsed, suite, Surveyor(suite)
+        self._parsed, self._suite = parsed, suite
+        self._confinement, self._monitor = confinement, monitor
         self._name = function_name(suite.name_of(parsed.source.path), parsed.target)
-        self._survey: Survey | None = None
+        surveyor = Surveyor(suite)
+        ask = surveyor.survey_soon if parsed.source.in_editor else surveyor.survey
+        self._survey = ask(confinement, monitor)
 
-    def prepare(self, confinement: Confinement, monitor: ProgressMonitor) -> None:
-        self._survey = self._surveyor.survey(confinement, monitor)
+    def probes(self, is_all: bool) -> list[Probe]:
+        """Unless all are wanted, those of the few files that are most about the function."""
+        results = self._survey.files
 
-    @property
-    def examples(self) -> list[Example]:
-        """None until the suite has run on the project as it stands."""
-        self._survey = self._survey or self._surveyor.known()
-        return self._examples if self._survey else []
+        def rank(file: str) -> tuple[bool, int, str]:
+            return not self._is_named_in(file), len(results.get(file, FileResult()).reach), file
 
-    @cached_property
-    def _examples(self) -> list[Example]:
-        assert self._survey
-        names = [*self._places, *[_WHOLE_SUITE] * bool(self._survey.trouble)]
-        return [Example(Probe(name, is_test=True), name, "test") for name in names]
+        files = sorted({file for file, _ in self._places.values()}, key=rank)
+        order = {file: at for at, file in enumerate(files if is_all else files[:_FIRST_FILES])}
+        names = [name for name, (file, _) in self._places.items() if file in order]
+        names.sort(key=lambda name: order[self._places[name][0]])
+        probes = [Probe(name, step=0, is_test=True) for name in names]
+        return probes + [SUITE] * bool(self._survey.trouble)
 
     @cached_property
     def _places(self) -> dict[str, Place]:
         """A file that could not be surveyed is taken if it names the function."""
-        assert self._survey
         survey, found = self._survey, {}
         for file in sorted({*survey.files, *filter(TEST_FILE.fullmatch, survey.digests)}):
             result = survey.files.get(file, FileResult())
@@ -70,22 +78,16 @@ class ProjectTests:
     @property
     def calls(self) -> list[str]:
         """Some that the tests make, with their real arguments."""
-        header, files = self._parsed.header, self._survey.files if self._survey else {}
+        header, files = self._parsed.header, self._survey.files
         on = f"{header.owner}." * bool(header.owner)
         seen = {given for result in files.values() for given in result.calls.get(self._name, ())}
         ordered = sorted(seen, key=lambda given: (len(given), given))
         return [f"{on}{header.name}({one})" for one in ordered[:: len(seen) // _MOST_CALLS + 1]]
 
-    def outcomes(
-        self,
-        candidate: Candidate | None,
-        probes: Sequence[Probe],
-        confinement: Confinement,
-        monitor: ProgressMonitor,
-    ) -> list[Outcome]:
+    def outcomes(self, candidate: Candidate | None, probes: Sequence[Probe]) -> list[Outcome]:
         """None is the body in the file, for which the survey has most answers already."""
         survey, parsed, path = self._survey, self._parsed, self._parsed.source.path
-        assert survey and path
+        assert path
         files = {self._places[p.source][0] for p in probes if p.source in self._places}
         known = {file: survey.files[file] for file in files if file in survey.files}
         # One that hung with the body in the file, and never got to it, would only hang again.
@@ -102,25 +104,22 @@ class ProjectTests:
             )
             took = max((known[file].seconds for file in wanted & known.keys()), default=_SLOWER)
             run = self._suite.run(
-                confinement,
-                monitor,
+                self._confinement,
+                self._monitor,
                 survey.all_but(wanted),
                 lambda function: function.name == self._name or function.is_unwritten,
                 _LEAST_SECONDS + _SLOWER * took,
                 {path: apply_edits(parsed.source.text, edits)},
             )
-            if candidate and (lost := (wanted & known.keys()) - run.files.keys()):
-                # These ran before, and a body that they have not judged must not pass.
-                raise CannotRunError(
-                    f"{min(lost)} did not run: {run.trouble or 'it was not found'}"
-                )
+            for file in (wanted & known.keys()) - run.files.keys() if not run.is_late else ():
+                # It ran with another body, and one that it has not judged must not pass.
+                run.files[file] = FileResult(failure=run.trouble, reach={self._name: {OUTSIDE}})
         results = kept | run.files
         return [self._outcome(probe, results, not candidate, run.trouble) for probe in probes]
 
     def _outcome(
         self, probe: Probe, results: dict[str, FileResult], is_own: bool, trouble: str
     ) -> Outcome:
-        assert self._survey
         if probe.source not in self._places:
             return Outcome("blocked", message=self._survey.trouble, reached=False)
         file, number = self._places[probe.source]
@@ -139,8 +138,9 @@ class ProjectTests:
                 else f"{test.name}: {test.failure}"
             )
             blamed = self._blamed.get((file, at), []) if is_own and result is before else []
+            others = " or ".join([_short(name) for name in blamed if name != self._name][:3])
             if is_other := bool(blamed) and self._name not in blamed:
-                message = f"most likely in {blamed[0].split(':')[-2]}: {message}"
+                message = f"most likely in {_short(blamed[0])}: {message}"
             hindrance = self._unwritten(result, at) or test.hindrance
             failures.append(
                 Outcome(
@@ -149,6 +149,7 @@ class ProjectTests:
                     reached=bool(reach),
                     hindrance=hindrance,
                     unrelated=is_other,
+                    echo=f" The cause may also lie in {others}." * bool(others),
                 )
             )
         passed = Outcome("returned", reached=any(test.name for _, test in judges))
@@ -172,10 +173,7 @@ class ProjectTests:
 
     @cached_property
     def _blamed(self) -> dict[Place, list[str]]:
-        assert self._survey
-        files = self._survey.files
-        loaded = {name for result in files.values() if result.has_failed for name in result.loaded}
-        return blame(files, changed_functions(self._suite, loaded))
+        return blamed_in(self._suite, self._survey.files)
 
     def _unwritten(self, result: FileResult, number: int) -> str:
         for name, numbers in result.reach.items():
@@ -187,3 +185,7 @@ class ProjectTests:
                 if any(one.name == name and one.is_unwritten for one in functions):
                     return f"it calls {short}, which is not written yet"
         return ""
+
+
+def _short(function: str) -> str:
+    return function.rsplit(":", 2)[1]

@@ -14,7 +14,7 @@ from typing import IO
 from candor.core.errors import CannotRunError, InputError, SandboxError
 from candor.core.progress import ProgressMonitor
 from candor.languages.javascript.runtime.staging import GUEST as MODULE_GUEST
-from candor.languages.javascript.suite.command import GUEST, Command
+from candor.languages.javascript.suite.command import GUEST, Command, command_of
 from candor.languages.javascript.suite.marks import Marked, marked
 from candor.languages.javascript.suite.records import FileResult, Log, in_brief
 from candor.languages.javascript.workspace.layout import Workspace, made_place, place
@@ -178,6 +178,11 @@ class Suite:
         return (
             f"{runner} failed: {in_brief(cause, str(place(process.scratch / 'copy', self.root)))}"
         )
+
+
+def suite_of(workspace: Workspace) -> Suite | None:
+    command = command_of(workspace)
+    return Suite(workspace, command) if command else None
 
 
 def _is_data(name: str) -> bool:

@@ -4,11 +4,12 @@ It is kept on disk, and a test file runs again only when something that it rests
 """
 
 import hashlib
+import threading
 import time
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
 import platformdirs
@@ -20,12 +21,14 @@ from candor.core.progress import POLL_SECONDS, ProgressMonitor
 from candor.languages.javascript.suite.command import TEST_FILE
 from candor.languages.javascript.suite.records import FileResult
 from candor.languages.javascript.suite.running import Run, Suite
+from candor.languages.javascript.workspace.layout import read_source
 from candor.languages.javascript.workspace.resolver import DIALECTS
 from candor.sandbox.confinement import Confinement
 
 PATIENCE_SECONDS = 30
 # A hang may have been the machine's fault, and a missing runner may have been installed since.
 _RETRY_SECONDS = 600
+_EDITORS_PATIENCE = 5
 
 
 @dataclass
@@ -48,6 +51,8 @@ class Survey:
 
 
 _FORM = TypeAdapter(Survey)
+# The run that the editor has left going for each project.
+_running: dict[Path, threading.Thread] = {}
 
 
 class Surveyor:
@@ -77,6 +82,21 @@ class Surveyor:
                 new.replace(self._file)
                 break
         return found
+
+    def survey_soon(self, confinement: Confinement, monitor: ProgressMonitor) -> Survey:
+        """If the suite takes longer than an editor may wait, it goes on, and this one is late."""
+        if confinement == "none" or self.known():
+            return self.survey(confinement, monitor)
+        monitor.report(f"running your tests with {self._suite.command.runner}")
+        if not ((thread := _running.get(self._file)) and thread.is_alive()):
+            work = partial(self.survey, confinement, ProgressMonitor())
+            thread = _running[self._file] = threading.Thread(target=work, daemon=True)
+            thread.start()
+        deadline = time.monotonic() + _EDITORS_PATIENCE
+        while thread.is_alive() and time.monotonic() < deadline:
+            monitor.sleep(POLL_SECONDS)
+        why = "it is still running, so tests were chosen by name"
+        return self.known() or Survey(trouble=why, is_late=True, digests=self._digests)
 
     def _updated(self, kept: Survey, confinement: Confinement, monitor: ProgressMonitor) -> Survey:
         now = self._digests
@@ -119,9 +139,10 @@ class Surveyor:
     def _digests(self) -> dict[str, str]:
         source, found = self._suite.workspace.source, {}
         for name, path in self._suite.files.items():
-            if path.suffix in DIALECTS and (text := self._suite.workspace.text(path)) is not None:
+            is_open = path == source.path or path in source.unsaved
+            if is_open and (text := self._suite.workspace.text(path) or "") != read_source(path):
                 found[name] = _digest(text.encode(errors="replace"))
-            elif path.suffix != ".md" and path != source.path:
+            elif path.suffix != ".md":
                 with suppress(OSError):
                     found[name] = _digest_of(path, path.stat().st_ctime_ns)
         return found

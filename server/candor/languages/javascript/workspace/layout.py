@@ -6,7 +6,7 @@ import re
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +51,13 @@ class Workspace:
         folders = {self.root, self.package or self.root}
         named = (path for f in folders for path in f.iterdir() if SETTINGS.fullmatch(path.name))
         settings = (p for p in named if p.is_file() and not (p.is_symlink() or is_ignored(p)))
-        return frozenset([*readable_files(self.root), *settings])
+        source = self.source
+        if not self.package:
+            return frozenset(readable_files(self.root, source.text))
+        # One run of `check` lists them once.
+        is_settled = source.watched and not source.in_editor
+        found = _listed(self.root, source.revision) if is_settled else readable_files(self.root)
+        return frozenset([*found, *settings])
 
     @cached_property
     def withheld(self) -> list[Path]:
@@ -82,8 +88,12 @@ class Workspace:
     @cached_property
     def installed(self) -> list[Path]:
         """The real folders of packages. A link to anything else is not among them."""
-        entries = (entry for folder in self.package_folders for entry in folder.iterdir())
-        return sorted(filter(is_installed, {entry.resolve() for entry in entries}))
+        entries = (e for folder in self.package_folders for e in os.scandir(folder.resolve()))
+        return sorted(
+            filter(
+                is_installed, {Path(e).resolve() if e.is_symlink() else Path(e) for e in entries}
+            )
+        )
 
     def copy(self, base: Path, files: Iterable[Path]) -> None:
         for path in files:
@@ -142,6 +152,11 @@ def read_source(path: Path) -> str | None:
         return with_lf(path.read_text("utf-8-sig")) if is_readable else None
     except OSError, ValueError:
         return None
+
+
+@lru_cache(maxsize=8)
+def _listed(root: Path, _revision: int) -> list[Path]:
+    return readable_files(root)
 
 
 def _packages_in(folder: Path) -> Iterator[Path]:
