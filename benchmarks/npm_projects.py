@@ -33,7 +33,17 @@ from figures import share
 from mutants import mutants
 
 # What each package leaves to its monorepo is filled in here.
-PROJECTS = {}
+_JEST = {
+    "devDependencies": {"jest": "28.1.3", "@swc/core": "1.13.5", "@swc/jest": "0.2.39"},
+    "jest": {
+        "transform": {r"\.ts$": "@swc/jest"},
+        "moduleNameMapper": {r"^(\.\.?/.+)\.js$": ["$1.ts", "$1.js"]},
+    },
+}
+PROJECTS = {
+    "development": ("@atproto/common-web@0.4.3", _JEST),
+    "held-out": ("@atproto/lexicon@0.4.14", _JEST),
+}
 SETTINGS = Settings(model="none")
 _SUITE_SECONDS = 20
 

@@ -31,6 +31,8 @@ _ALLOWED: dict[str, tuple[int, int | None]] = {
     "epoll_create1": (291, 20), "epoll_ctl": (233, 21), "epoll_wait": (232, None),
     "epoll_pwait": (281, 22), "eventfd2": (290, 19), "sendto": (44, 206), "recvfrom": (45, 207),
     "getsockname": (51, 204), "getsockopt": (55, 209), "shutdown": (48, 210),
+    # Node.js reads the pair to a worker with it.
+    "recvmsg": (47, 212),
     # Its own signals and clocks.
     "rt_sigaction": (13, 134), "rt_sigprocmask": (14, 135), "rt_sigreturn": (15, 139),
     "rt_sigsuspend": (130, 133), "sigaltstack": (131, 132), "restart_syscall": (219, 128),

@@ -40,7 +40,7 @@ from candor.sandbox.deno import require_deno, start_deno
 from candor.sandbox.process import ConfinedProcess, SilentError
 from candor.sandbox.selftest import choose_confinement
 
-_OLD_DECORATORS = re.compile(r'(?m)^[^/\n]*"experimentalDecorators"\s*:\s*true')
+_OLD_DECORATORS = re.compile(r'(?m)^(?!\s*/[/*]).*"experimentalDecorators"\s*:\s*true')
 _LOADING_SECONDS, _EXAMPLE_SECONDS, _INPUT_SECONDS = 20, 4, 1
 _MOST_WARM = 10
 _PRIVATE = "a private method cannot be called from outside its class"

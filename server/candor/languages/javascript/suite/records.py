@@ -77,6 +77,11 @@ class Log:
                     ]
                     result.is_finished = True
 
+    @property
+    def is_testing(self) -> bool:
+        """Whether a test file that has not ended has run some marked function."""
+        return any(not self._results[file].is_finished for file, _ in self._reached)
+
     def results(self) -> dict[str, FileResult]:
         numbers = {}
         for file, result in self._results.items():

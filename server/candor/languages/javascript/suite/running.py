@@ -24,6 +24,7 @@ from candor.sandbox.node import find_node, start_node
 from candor.sandbox.process import ConfinedProcess, SilentError
 
 WHOLE_SECONDS = 120
+_STARTING_SECONDS = 30
 _MOST_STARTS = 3
 _MOST_OUTPUT_LINES = 200
 _VARIABLE = re.compile(r"\b(?!NODE_|DEBUG\b)[A-Z][A-Z\d_]{2,}\b")
@@ -153,12 +154,15 @@ class Suite:
         self, process: ConfinedProcess, lines: IO[bytes], log: Log, patience: float, deadline: float
     ) -> str:
         """Until the runner ends. Gives what went wrong, if anything."""
-        runner, heard, rest, output = self.command.runner, time.monotonic(), b"", list[str]()
+        runner, rest, output = self.command.runner, b"", list[str]()
+        heard = time.monotonic()
         has_ended = False
         while not has_ended:
             try:
                 line = process.receive(0.1).decode(errors="replace")
-                output = [*output[-_MOST_OUTPUT_LINES:], line]
+                # V8 complains that it may not ask for a thread's priority.
+                if line.strip() and "pthread_getschedparam" not in line:
+                    output = [*output[-_MOST_OUTPUT_LINES:], line]
             except SilentError:
                 pass
             except SandboxError as error:
@@ -169,8 +173,10 @@ class Suite:
                 log.add(record)
             if time.monotonic() > deadline:
                 return f"{runner} did not finish in {WHOLE_SECONDS} seconds"
-            if time.monotonic() > heard + patience:
-                return f"{runner} made no progress for {patience:.0f} seconds"
+            # On a busy machine, starting is what takes long.
+            allowed = patience if log.is_testing else max(patience, _STARTING_SECONDS)
+            if time.monotonic() > heard + allowed:
+                return f"{runner} made no progress for {allowed:.0f} seconds"
         if output[-1:] == ["status 0"]:
             return ""
         said = next(filter(None, map(_ERROR.search, output)), None)

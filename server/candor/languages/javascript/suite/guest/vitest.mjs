@@ -27,7 +27,10 @@ export default class Reporter {
 
   /** An error that nothing handled fails the run, though no test has failed. */
   onTestRunEnd(_, errors) {
-    for (const error of errors) write({ file: error.VITEST_TEST_PATH, failure: failureOf(error) });
+    for (const error of errors) {
+      if (error.VITEST_TEST_PATH) write({ file: error.VITEST_TEST_PATH, failure: failureOf(error) });
+      else console.log(failureOf(error), error.cause ? failureOf(error.cause) : "");
+    }
   }
 
   /** Before version 3, this is the only one that is called. */

@@ -55,7 +55,7 @@ process.__candor = (mark, globals, given) => {
 
 function before(owner, name, onCall) {
   owner[name] = new Proxy(owner[name], {
-    apply: (target, receiver, given) => (onCall(...given.flat()), Reflect.apply(target, receiver, given)),
+    apply: (target, receiver, given) => (onCall(given.flat()[0]), Reflect.apply(target, receiver, given)),
   });
 }
 
@@ -68,7 +68,10 @@ watchWithheld(new Set(request.withheld), (name) => hinder(`to read ${name}`));
 
 // Runners end their workers with a signal, and none can be sent here.
 children.ChildProcess.prototype.kill = function () {
+  hinder("to send a signal");
   if (this.connected) this.disconnect();
   return (this.killed = true);
 };
-if (process.send) process.once("disconnect", process.reallyExit.bind(process, 0)).channel.unref();
+// A listener would keep the process alive, or with `unref`, let it end too early.
+const leave = process.reallyExit.bind(process, 0);
+if (process.send) before(process, "emit", (event) => event === "disconnect" && leave());
