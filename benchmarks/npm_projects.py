@@ -23,11 +23,8 @@ from candor.experiment.experiment import Experiment
 from candor.features.check.selection import Review, check, source_files
 from candor.languages.choose import language_of
 from candor.languages.javascript.suite.blame import blame
-from candor.languages.javascript.suite.command import command_of
 from candor.languages.javascript.suite.marks import function_name
-from candor.languages.javascript.suite.running import Suite
-from candor.languages.javascript.suite.survey import Surveyor
-from candor.languages.javascript.workspace.layout import Workspace
+from candor.languages.javascript.suite.overview import Overview
 from candor.models.replay import ReplayModel
 from figures import share
 from mutants import mutants
@@ -45,7 +42,7 @@ PROJECTS = {
     "held-out": ("@atproto/lexicon@0.4.14", _JEST),
 }
 SETTINGS = Settings(model="none")
-_SUITE_SECONDS = 20
+_SUITE_SECONDS = 40
 
 
 def install(name: str, work: Path) -> Path:
@@ -91,8 +88,7 @@ def verdict(source: Source, target: Target) -> dict:
 
 
 def surveyed(source: Source) -> dict:
-    workspace = Workspace(source)
-    return Surveyor(Suite(workspace, command_of(workspace))).known().files
+    return Overview(source, SETTINGS, ProgressMonitor()).survey.files
 
 
 def inputs(source: Source, target: Target) -> dict:
@@ -165,10 +161,12 @@ def main() -> None:
 
     assert measured("suite", lambda: {"passes": passes(root)})["passes"]
     named = {name_of(root, *pair): pair for pair in functions(root)}
-    originals = [measured(f"original {name}", verdict, *pair) for name, pair in named.items()]
     first = next(iter(named.values()))[0]
     reached = measured("reach", lambda: {"names": [n for r in surveyed(first).values() for n in r.reach]})["names"]
-    drawn = random.Random(0).sample(list(named), len(named))[: arguments.functions]
+    groups = {"reached": reached, "documented": [n for n in named if named[n][1].docstring]}
+    chosen = [name for name in named if any(name in group for group in groups.values())]
+    originals = [measured(f"original {name}", verdict, *named[name]) for name in chosen]
+    drawn = random.Random(0).sample(chosen, len(chosen))[: arguments.functions]
     runs = {name: measured(f"inputs {name}", inputs, *named[name]) for name in drawn}
     results = []
     for source, target, body, change in faults([named[n] for n in named if n in reached]):
@@ -189,7 +187,6 @@ def main() -> None:
     tell("missed by it, and found", [r["verdict"] in alarms for r in results if r["suite"] == "misses"])
     for key in ("blamed", "blamed without git") if caught else ():
         tell(f"{key}, beside {fmean(r[key][1] for r in caught):.1f} others", [r[key][0] for r in caught])
-    groups = {"reached": reached, "documented": [n for n in named if named[n][1].docstring]}
     for group, names in groups.items():
         own = [run for name, run in runs.items() if name in names]
         tell(f"{group}, on tests or meaningful inputs", [r["varied"] or r["tested"] for r in own])

@@ -144,5 +144,5 @@ def test_the_editor_takes_tests_by_name_while_the_suite_still_runs(tmp_path, mon
             outcomes = opened.run(Candidate("return 15;"), probes, strikes=1)
         return {p.source: o.kind for p, o in zip(probes, outcomes, strict=True)}
 
-    assert tests() == {"test/bill.test.js": "raised", "suite": "blocked"}
+    assert tests() == {"test/bill.test.js": "raised", "suite": "raised"}
     assert eventually(lambda: tests().get("test/bill.test.js > bill > is small")) == "returned"

@@ -20,9 +20,14 @@ _DEEPEST, _DEEPEST_RECURSION, _LONGEST_CONSTANT = 100, 2, 2000
 _MOST_DECLARED = 1000
 _TYPES = ("class_declaration", "interface_declaration", "type_alias_declaration")
 _PLAIN: dict[str, Kind] = {"number": "number", "string": "str", "boolean": "bool"}
+_YIELDING = ("Generator", "IterableIterator", "AsyncGenerator", "AsyncIterable")
 _SAMPLES = {
     "bigint": ("1n", "0n", "2n", "12n", "-3n"),
     "Date": tuple(f'new Date("{day}")' for day in ("2024-01-15", "2024-02-29", "2023-12-31")),
+    "Error": ('new Error("failed")', 'new TypeError("not a number")', 'new Error("")'),
+    "RegExp": ("/a/", r"/^\d+$/", "/[a-z]+/gi"),
+    "URL": ('new URL("https://example.com/a?b=1")', 'new URL("http://example.org:8080")'),
+    "Uint8Array": tuple(f"new Uint8Array({items})" for items in ([104, 105], [0, 255, 7], [])),
 }
 
 
@@ -160,7 +165,12 @@ class Types:
         if name in ("Array", "ReadonlyArray", "Iterable", "Set") and inner:
             items = Hint("list", (inner[0],))
             return wrapping("new Set(", items) if name == "Set" else items
-        if name == "Map" and len(inner) == 2:
+        if name in _YIELDING and inner:
+            opening = f"({'async ' * name.startswith('Async')}function* () {{ yield* "
+            return wrapping(opening, Hint("list", (inner[0],)), "; })()")
+        if name in ("Promise", "PromiseLike") and inner:
+            return wrapping("Promise.resolve(", inner[0])
+        if name in ("Map", "ReadonlyMap") and len(inner) == 2:
             return wrapping("new Map(", Hint("list", (Hint("row", tuple(inner), opening="["),)))
         if name in ("Record", "Object") and len(inner) == 2:
             return Hint("dict", (inner[0] if inner[0].kind == "choice" else Hint("str"), inner[1]))

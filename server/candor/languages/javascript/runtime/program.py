@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from candor.core.target import Candidate, Contract
-from candor.core.text import Edit, apply_edits
+from candor.core.text import Edit, apply_edits, shorten
 from candor.languages.javascript.parsed import ParsedFunction
 from candor.languages.javascript.runtime.coverage import Watched
 from candor.languages.javascript.syntax.outline import Outline
@@ -18,6 +18,7 @@ _ABSENT = {
     name: f"it needs {name}, which the sandbox does not have"
     for name in ("document", "window", "HTMLElement", "React")
 }
+_MOST_FALSE_STARTS = 3
 _ALWAYS_THERE = {
     "arguments",
     "undefined",
@@ -31,7 +32,7 @@ _ALWAYS_THERE = {
 _OPENING = "__candor.keep((code) => eval(code));"
 
 
-@dataclass(frozen=True)
+@dataclass
 class Program:
     parsed: ParsedFunction
     contracts: list[Contract]
@@ -39,6 +40,19 @@ class Program:
     offered: Mapping[str, Path]
     # See `Modules`.
     refused: dict[str, str] | None
+    # How often loading began at a point of a circle of imports from which it cannot.
+    false_starts: int = 0
+
+    def adapts(self, report: Mapping[str, Any], modules: Modules) -> bool:
+        """Whether the guest's report of a failed load has shown another way to load."""
+        broken = {url: shorten(str(why)) for url, why in dict(report.get("broken", {})).items()}
+        if self.refused is not None and broken.keys() & modules.packages:
+            # Only a function that uses such a package is lost with it.
+            self.refused |= broken
+            return True
+        is_circular = bool(report.get("isCircular")) and self.false_starts < _MOST_FALSE_STARTS
+        self.false_starts += is_circular
+        return is_circular
 
     def request(self, candidate: Candidate, traced: bool) -> tuple[Modules, dict[str, Any]]:
         parsed = self.parsed
@@ -54,8 +68,10 @@ class Program:
         own = spliced.definitions.get(parsed.target.key)
         free = tree.used(own.body) - tree.declared(own.node) if own else set()
         known = (spliced.binders.keys() - modules.unavailable.keys()) | _ALWAYS_THERE
+        starts = [0, *modules.importers][: _MOST_FALSE_STARTS + 1][self.false_starts :] or [0]
         return modules, {
-            "order": [*first, 0, *modules.offering.values()],
+            "mayStartElsewhere": len(starts) > 1,
+            "order": [*first, starts[0], 0, *modules.offering.values()],
             "packages": modules.packages,
             "unavailable": _ABSENT | modules.unavailable,
             "free": sorted(free - known),

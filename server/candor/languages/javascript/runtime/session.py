@@ -87,6 +87,7 @@ class JavaScriptSession:
         self._spare = None if self._is_tested else self._start(False)
         # A process serves one candidate only, and loads its module afresh for each run.
         self._warm: dict[Candidate, _Guest] = {}
+        self._unloadable: dict[Candidate, Unloadable] = {}
 
     def _start(self, again: bool) -> _Guest:
         process = start_deno(
@@ -135,11 +136,15 @@ class JavaScriptSession:
         tests = [probe for probe in probes if probe.is_test]
         attempt = partial(self._attempt, candidate, again, traced)
         is_written = self._is_written(candidate)
-        ran = [] if tests and is_written and not own else until_struck_out(attempt, own, strikes)
+        is_needless = tests and is_written and not own
+        ran = self._unloadable.get(candidate) or (
+            [] if is_needless else until_struck_out(attempt, own, strikes)
+        )
         if isinstance(ran, Unloadable):
             if not (ran.blocked and self._is_tested):
                 return ran
             # The project's own runner may load what Deno cannot.
+            self._unloadable[candidate] = ran
             ran = [Outcome("blocked", message=ran.reason, reached=False)] * len(own)
         outcomes = dict(zip(own, ran, strict=False))
         if tests and self._tests and len(ran) == len(own):
@@ -167,15 +172,11 @@ class JavaScriptSession:
             request["probes"] = list(map(self._sent, probes))
             request["clockShift"] = _CLOCK_SHIFT_MILLISECONDS * again
             process.send(json.dumps(request).encode())
-            fault, broken = _fault_at_start(process)
-            if new := {url: broken[url] for url in broken.keys() & modules.packages}:
-                # Only a function that uses such a package is lost with it.
-                assert self._program.refused is not None
-                self._program.refused.update(new)
-                self._request.cache_clear()
-                return self._attempt(candidate, again, traced, probes)
-            if fault:
-                return fault
+            if report := _report_at_start(process):
+                if self._program.adapts(report, modules):
+                    self._request.cache_clear()
+                    return self._attempt(candidate, again, traced, probes)
+                return Unloadable(shorten(report["fault"], 300), bool(report.get("blocked")))
             outcomes: list[Outcome] = []
             while len(outcomes) < len(probes) and not (outcomes and outcomes[-1].strikes):
                 outcomes.append(_next_outcome(process, probes[len(outcomes)]))
@@ -241,20 +242,17 @@ class JavaScriptSession:
             guest.process.close()
 
 
-def _fault_at_start(process: ConfinedProcess) -> tuple[Unloadable | None, dict[str, str]]:
-    """Also why each package fails to load that does."""
+def _report_at_start(process: ConfinedProcess) -> dict[str, Any] | None:
+    """None if the modules have loaded."""
     try:
         process.receive(_LOADING_SECONDS)
     except SandboxError as error:
         raise SandboxError(f"Deno failed: {error}. Try `candor doctor`.") from error
     try:
         report = json.loads(process.receive(_LOADING_SECONDS))
-        if not report:
-            return None, {}
-        broken = {url: shorten(str(why)) for url, why in dict(report.get("broken", {})).items()}
-        return Unloadable(shorten(str(report["fault"]), 300), bool(report["blocked"])), broken
-    except (SandboxError, ValueError, LookupError, TypeError, AttributeError) as error:
-        return Unloadable(f"the file did not load: {shorten(str(error))}", blocked=True), {}
+        return report and report | {"fault": str(report["fault"]), "broken": dict(report.get("broken", {}))}
+    except (SandboxError, ValueError, LookupError, TypeError) as error:
+        return {"fault": f"the file did not load: {shorten(str(error))}", "blocked": True}
 
 
 def _next_outcome(process: ConfinedProcess, probe: Probe) -> Outcome:

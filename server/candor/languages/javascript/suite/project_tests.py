@@ -121,10 +121,10 @@ class ProjectTests:
         self, probe: Probe, results: dict[str, FileResult], is_own: bool, trouble: str
     ) -> Outcome:
         if probe.source not in self._places:
-            return Outcome("blocked", message=self._survey.trouble, reached=False)
+            return _unusable(self._survey.trouble)
         file, number = self._places[probe.source]
         if not (result := results.get(file)):
-            return Outcome("blocked", message=trouble, reached=False) if trouble else _NOT_RUN
+            return _unusable(trouble) if trouble else _NOT_RUN
         before, reach = self._survey.files.get(file), result.reach.get(self._name, set())
         if not result.is_finished:
             is_old = not (before and before.is_finished)
@@ -185,6 +185,11 @@ class ProjectTests:
                 if any(one.name == name and one.is_unwritten for one in functions):
                     return f"it calls {short}, which is not written yet"
         return ""
+
+
+def _unusable(why: str) -> Outcome:
+    """Not `blocked`, which would be taken for the reason that the function itself did not run."""
+    return Outcome("raised", message=why, hindrance=why, reached=False)
 
 
 def _short(function: str) -> str:

@@ -126,7 +126,7 @@ class Log:
 def in_brief(message: str, root: str) -> str:
     """On one line, without a stack or the copy's place."""
     text = re.split(r"\n\s+at |\n\s*>? *\d+ \|", _COLOUR.sub("", message))[0]
-    return shorten(" ".join(text.replace(f"{root}/", "").split()), 300)
+    return shorten(" ".join(text.replace(f"{root}/", "").split()).rstrip("."), 300)
 
 
 def _refusal(failure: str) -> str:

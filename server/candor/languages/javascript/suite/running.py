@@ -17,7 +17,7 @@ from candor.languages.javascript.runtime.staging import GUEST as MODULE_GUEST
 from candor.languages.javascript.suite.command import GUEST, Command, command_of
 from candor.languages.javascript.suite.marks import Marked, marked
 from candor.languages.javascript.suite.records import FileResult, Log, in_brief
-from candor.languages.javascript.workspace.layout import Workspace, made_place, place
+from candor.languages.javascript.workspace.layout import SETTINGS, Workspace, made_place, place
 from candor.languages.javascript.workspace.resolver import DIALECTS
 from candor.sandbox.confinement import Confinement
 from candor.sandbox.node import find_node, start_node
@@ -76,7 +76,9 @@ class Suite:
         whole, deadline = Run(), time.monotonic() + WHOLE_SECONDS
         try:
             node, arguments = find_node(self.root), self.command.for_node()
-            readable = [GUEST, MODULE_GUEST, *self.workspace.installed]
+            # Resolvers look upwards from a package's real folder, and fail at a file that is closed.
+            settings = (path for path in self.files.values() if SETTINGS.fullmatch(path.name))
+            readable = [GUEST, MODULE_GUEST, *settings, *self.workspace.installed]
             for _ in range(_MOST_STARTS):
                 absent = {*left_out, *whole.files}
                 process = start_node(confinement, node, GUEST / "start.mjs", readable, monitor)

@@ -4,6 +4,7 @@ It is kept on disk, and a test file runs again only when something that it rests
 """
 
 import hashlib
+import os
 import threading
 import time
 from collections.abc import Collection
@@ -29,6 +30,7 @@ PATIENCE_SECONDS = 30
 # A hang may have been the machine's fault, and a missing runner may have been installed since.
 _RETRY_SECONDS = 600
 _EDITORS_PATIENCE = 5
+_MOST_KEPT = 100
 
 
 @dataclass
@@ -80,6 +82,7 @@ class Surveyor:
                 found = self._updated(self._kept(), confinement, monitor)
                 (new := self._file.with_suffix(".new")).write_bytes(_FORM.dump_json(found))
                 new.replace(self._file)
+                _trim(self._file.parent)
                 break
         return found
 
@@ -168,6 +171,13 @@ def _excuse(run: Run, plain: Run) -> None:
                 test.hindrance = doubt
         if first.failure and not second.failure:
             first.hindrance = doubt
+
+
+def _trim(folder: Path) -> None:
+    with suppress(OSError):
+        for file in sorted(folder.glob("*.json"), key=os.path.getmtime)[:-_MOST_KEPT]:
+            file.unlink()
+            file.with_suffix(".lock").unlink(missing_ok=True)
 
 
 def _is_old(survey: Survey) -> bool:

@@ -67,6 +67,11 @@ class Modules:
         for number, module in enumerate(self.entries):
             module.text += self._ending(number, module.linkage)
 
+    @property
+    def importers(self) -> list[int]:
+        """Those that import the file itself, and so close a circle."""
+        return [at for at, one in enumerate(self.entries) if at and "0" in LINK.findall(one.text)]
+
     def _add(self, path: Path | None, text: str, dialect: Dialect, depth: int) -> int:
         if len(self.entries) > MOST_MODULES or depth > _DEEPEST:
             raise CannotRunError(

@@ -205,8 +205,9 @@ async function serve() {
   const failed = await load(request);
   if (failed) {
     const broken = await brokenPackages();
-    if (Object.keys(broken).length) {
-      report({ fault: "a package failed to load", blocked: true, broken });
+    const isCircular = request.mayStartElsewhere && /before initialization/.test(failed.error?.message);
+    if (isCircular || Object.keys(broken).length) {
+      report({ fault: "a module failed to load", blocked: true, broken, isCircular });
       Deno.exit(0);
     }
     const said = String(failed.error).replace(/\s+at file:.*/s, "").replaceAll(/file:\S*\/\.candor-[\w.-]+/g, "of the project");
