@@ -36,7 +36,6 @@ def start_node(
     # Debian keeps some of Node's own modules there.
     own = [node, *libraries, Path("/usr/share/nodejs")]
     environment = {
-        "PATH": str(node.parent),
         "OPENSSL_CONF": os.devnull,
         # Go, in which esbuild is written, would signal its own threads.
         "GODEBUG": "asyncpreemptoff=1",

@@ -17,6 +17,7 @@ from candor.languages.javascript.workspace.declarations import Declared, Scope, 
 from candor.languages.javascript.workspace.resolver import Resolver
 
 _DEEPEST, _DEEPEST_RECURSION, _LONGEST_CONSTANT = 100, 2, 2000
+_CLASSES = ("class_declaration", "abstract_class_declaration")
 _MOST_DECLARED = 1000
 _TYPES = ("class_declaration", "interface_declaration", "type_alias_declaration")
 _PLAIN: dict[str, Kind] = {"number": "number", "string": "str", "boolean": "bool"}
@@ -93,7 +94,7 @@ class Types:
             limit = node.child_by_field_name("constraint") or node.child_by_field_name("value")
             if limit and at >= len(given):
                 hint = self._hint(tree, code_in(limit)[0], depth)
-                self._bound[name] = ANY if hint.kind == "unknown" else hint
+                self._bound[name] = ANY if hint.kind == "unknown" and len(name) == 1 else hint
 
     def fields(self, parameters: Sequence[Parameter], depth: int) -> tuple[Field, ...]:
         fields = []
@@ -196,7 +197,7 @@ class Types:
             return TOO_DEEP
         if scope.path and scope.path != self._home.path:
             self._imported[scope.outline.tree.of(node)] = None
-            if node.type in ("class_declaration", "enum_declaration"):
+            if node.type in (*_CLASSES, "enum_declaration"):
                 self.offered[name] = scope.path
         around, self._scope, self._bound = (self._scope, self._bound), scope, {}
         self._open.append(key[:2])
@@ -212,10 +213,11 @@ class Types:
         if body and node.type == "enum_declaration":
             members = (tree.field(member, "name") or tree.of(member) for member in code_in(body))
             return Hint("choice", options=tuple(Code(f"{name}.{member}") for member in members))
-        if body and node.type == "class_declaration":
+        if body and node.type in _CLASSES:
             makers = (n for n in code_in(body) if tree.field(n, "name") == "constructor")
-            taken = next((read_parameters(tree, n, tree.of(n.prev_sibling)) for n in makers), ())
-            return Hint("made", fields=self.fields(taken, depth), opening=f"new {name}(")
+            taken = next((read_parameters(tree, n, tree.of(n.prev_sibling)) for n in makers), None)
+            fields = self._inherited(node, depth) if taken is None else self.fields(taken, depth)
+            return Hint("made", fields=fields, opening=f"new {name}(")
         if body and node.type in ("interface_declaration", "type_alias_declaration"):
             clauses = (part for part in node.named_children if part.type == "extends_type_clause")
             bases = [self._hint(tree, base, depth) for c in clauses for base in code_in(c)]
@@ -223,6 +225,18 @@ class Types:
             inherited = tuple(field for part in (*bases, own) for field in part.fields)
             return Hint("record", fields=inherited) if bases else own
         return _unknown(name)
+
+    def _inherited(self, node: Node, depth: int) -> tuple[Field, ...]:
+        """What the constructor of a class's base takes."""
+        tree = self._scope.outline.tree
+        heritage = next((part for part in code_in(node) if part.type == "class_heritage"), None)
+        clause = heritage and code_in(heritage)[0]
+        if not clause or clause.type == "implements_clause":
+            return ()
+        base, listed = clause.child_by_field_name("value") or clause, clause.child_by_field_name("type_arguments")
+        given = [self._hint(tree, part, depth + 1) for part in code_in(listed)] if listed else []
+        hint = self.named(tree.of(base), given, depth)
+        return (Field("base", hint),) if hint is TOO_DEEP else hint.fields
 
 
 def _unknown(name: str) -> Hint:

@@ -28,7 +28,7 @@ _STARTING_SECONDS = 30
 _MOST_STARTS = 3
 _MOST_OUTPUT_LINES = 200
 _VARIABLE = re.compile(r"\b(?!NODE_|DEBUG\b)[A-Z][A-Z\d_]{2,}\b")
-_ERROR = re.compile(r"\w*Error\b[:\[ ]+\S.*|Could not find.*|bad option.*")
+_ERROR = re.compile(r"\w*Error(?: \[\w+\])?: \S.*|Could not find.*|bad option.*")
 
 
 @dataclass

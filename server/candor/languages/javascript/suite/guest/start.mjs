@@ -2,7 +2,7 @@
 import { spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { createInterface } from "node:readline";
 
 const [line] = await once(createInterface({ input: process.stdin }), "line");
@@ -18,7 +18,14 @@ const options = [
 ];
 const { status, signal, error } = spawnSync(process.execPath, request.arguments, {
   cwd: request.folder,
-  env: { ...process.env, ...request.variables, NODE_OPTIONS: options.join(" "), NO_COLOR: "1", CANDOR_REQUEST: kept },
+  env: {
+    ...process.env,
+    PATH: dirname(process.execPath),
+    NO_COLOR: "1",
+    ...request.variables,
+    NODE_OPTIONS: options.join(" "),
+    CANDOR_REQUEST: kept,
+  },
   stdio: ["ignore", 1, 1],
 });
 console.log(`\nstatus ${status ?? signal ?? error}`);

@@ -66,6 +66,20 @@ for (const name of ["spawn", "spawnSync", "exec", "execSync", "execFile", "execF
 }
 watchWithheld(new Set(request.withheld), (name) => hinder(`to read ${name}`));
 
+// Before version 8, vite looks this name up though it serves nothing. `/etc/hosts` is closed.
+const names = process.getBuiltinModule("dns").promises;
+const { lookup } = names;
+names.lookup = async (name, options) =>
+  name === "localhost" && !options?.all ? { address: "127.0.0.1", family: 4 } : lookup(name, options);
+
+// Workers report their memory, which Node would read from `/proc`.
+process.memoryUsage = () => {
+  const heap = process.getBuiltinModule("v8").getHeapStatistics();
+  const rss = process.resourceUsage().maxRSS * 1024;
+  return { rss, heapTotal: heap.total_heap_size, heapUsed: heap.used_heap_size, external: heap.external_memory, arrayBuffers: 0 };
+};
+process.memoryUsage.rss = () => process.memoryUsage().rss;
+
 // Runners end their workers with a signal, and none can be sent here.
 children.ChildProcess.prototype.kill = function () {
   hinder("to send a signal");
