@@ -141,7 +141,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("project", choices=PROJECTS)
     parser.add_argument("--work", type=Path, required=True)
-    parser.add_argument("--faults", type=int, default=100, help="until the suite has caught so many")
+    parser.add_argument(
+        "--faults", type=int, default=100, help="until the suite has caught so many"
+    )
     parser.add_argument("--functions", type=int, default=100, help="the sample for inputs")
     arguments = parser.parse_args()
     work = arguments.work.resolve()
@@ -162,7 +164,9 @@ def main() -> None:
     assert measured("suite", lambda: {"passes": passes(root)})["passes"]
     named = {name_of(root, *pair): pair for pair in functions(root)}
     first = next(iter(named.values()))[0]
-    reached = measured("reach", lambda: {"names": [n for r in surveyed(first).values() for n in r.reach]})["names"]
+    reached = measured(
+        "reach", lambda: {"names": [n for r in surveyed(first).values() for n in r.reach]}
+    )["names"]
     groups = {"reached": reached, "documented": [n for n in named if named[n][1].docstring]}
     chosen = [name for name in named if any(name in group for group in groups.values())]
     originals = [measured(f"original {name}", verdict, *named[name]) for name in chosen]
@@ -184,15 +188,23 @@ def main() -> None:
     tell("false alarms", [one["verdict"] in alarms for one in originals])
     tell("faults that hang the suite, left out", [one["suite"] == "hangs" for one in results])
     tell("caught by the suite, and refuted", [one["verdict"] == "refuted" for one in caught])
-    tell("missed by it, and found", [r["verdict"] in alarms for r in results if r["suite"] == "misses"])
+    tell(
+        "missed by it, and found",
+        [r["verdict"] in alarms for r in results if r["suite"] == "misses"],
+    )
     for key in ("blamed", "blamed without git") if caught else ():
-        tell(f"{key}, beside {fmean(r[key][1] for r in caught):.1f} others", [r[key][0] for r in caught])
+        tell(
+            f"{key}, beside {fmean(r[key][1] for r in caught):.1f} others",
+            [r[key][0] for r in caught],
+        )
     for group, names in groups.items():
         own = [run for name, run in runs.items() if name in names]
         tell(f"{group}, on tests or meaningful inputs", [r["varied"] or r["tested"] for r in own])
         tell(f"{group}, on meaningful inputs besides tests", [run["varied"] for run in own])
     seconds = [one["seconds"] for one in originals]
-    print(f"suite {kept['suite']['seconds']:.1f} s; check {sum(seconds):.1f} s, median {median(seconds):.2f} s")
+    print(
+        f"suite {kept['suite']['seconds']:.1f} s; check {sum(seconds):.1f} s, median {median(seconds):.2f} s"
+    )
 
 
 if __name__ == "__main__":

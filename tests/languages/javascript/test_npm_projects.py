@@ -90,7 +90,9 @@ def test_what_cannot_be_had_is_named_and_refutes_nothing(project, body, said):
 
 
 def test_a_circle_of_imports_is_entered_where_it_can_be(project):
-    (project / "src/b.ts").write_text("import { A } from './a';\nexport class B extends A { n = 2 }")
+    (project / "src/b.ts").write_text(
+        "import { A } from './a';\nexport class B extends A { n = 2 }"
+    )
     (file := project / "src/a.ts").write_text(
         "import { B } from './b';\nexport class A {}\n"
         "/** @example f() // => 2 */\nexport const f = () => new B().n;"

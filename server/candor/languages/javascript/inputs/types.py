@@ -156,7 +156,12 @@ class Types:
             return self._bound[name]
         if name.partition(".")[0] in self._scope.outline.binders:
             declared = declaration_of(self._resolver, self._scope, name)
-            return self._own(declared, inner, depth) if declared else _unknown(name)
+            if declared:
+                return self._own(declared, inner, depth)
+            whole, _, member = name.rpartition(".")
+            members = self.named(whole, [], depth).options if whole else ()
+            own = tuple(o for o in members if isinstance(o, Code) and o.text.endswith(f".{member}"))
+            return Hint("choice", options=own) if own else _unknown(name)
         if name in ("any", "unknown", "object") or re.fullmatch("[A-Z]", name):
             return ANY
         if name.lower() in _PLAIN:
@@ -233,7 +238,10 @@ class Types:
         clause = heritage and code_in(heritage)[0]
         if not clause or clause.type == "implements_clause":
             return ()
-        base, listed = clause.child_by_field_name("value") or clause, clause.child_by_field_name("type_arguments")
+        base, listed = (
+            clause.child_by_field_name("value") or clause,
+            clause.child_by_field_name("type_arguments"),
+        )
         given = [self._hint(tree, part, depth + 1) for part in code_in(listed)] if listed else []
         hint = self.named(tree.of(base), given, depth)
         return (Field("base", hint),) if hint is TOO_DEEP else hint.fields
