@@ -13,7 +13,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -33,20 +32,16 @@ from candor.models.replay import ReplayModel
 from figures import share
 from mutants import mutants
 
-# Each project's folder among the sources, and its package there.
+# Each project's package, with its folder among the sources.
 SETS = {
-    "development": {
-        "flask-*/examples/tutorial": "flaskr",
-        "tinydb-*": "tinydb",
-        "djangorestframework_simplejwt-*": "rest_framework_simplejwt",
-    },
+    "development": {"flaskr": "flask-*/examples/tutorial", "tinydb": "tinydb-*"},
     "held-out": {
-        "itsdangerous-*": "src/itsdangerous",
-        "cachetools-*": "src/cachetools",
-        "django_axes-*": "axes",
+        "src/itsdangerous": "itsdangerous-*",
+        "rest_framework_simplejwt": "djangorestframework_simplejwt-*",
+        "src/cachetools": "cachetools-*",
     },
 }
-_SUITE_SECONDS = 40
+_SUITE_SECONDS = 120
 
 
 class Project:
@@ -76,16 +71,14 @@ class Project:
         return Survey(source, self.settings, ProgressMonitor())
 
     def originals(self) -> dict:
-        started = time.perf_counter()
         assert self.passes(), f"the suite of {self.root} fails"
-        suite_seconds = time.perf_counter() - started
         command = [sys.executable, "-m", "candor", "check", self.package, "--model", "none"]
-        command += ["--json", "--interpreter", self.settings.interpreter]
+        command += ["--json", "--jobs", "1", "--interpreter", self.settings.interpreter]
         done = subprocess.run(command, capture_output=True, text=True)
         found = [json.loads(line) for line in done.stdout.splitlines()]
         alarms = [one for one in found if one["verdict"] in ("refuted", "suspect")]
         consistent = sum(one["verdict"] == "consistent" for one in found)
-        figures = {"checked": len(found), "consistent": consistent, "suite": suite_seconds}
+        figures = {"checked": len(found), "consistent": consistent}
         return figures | {"alarms": alarms, "notes": done.stderr}
 
     def fault(self, source: Source, target: Target, seed: str) -> dict:
@@ -101,7 +94,9 @@ class Project:
             return {}
         source.path.write_text(text)
         try:
-            finding = check(Review(faulty, target), self.settings, ReplayModel([]), ProgressMonitor())
+            finding = check(
+                Review(faulty, target), self.settings, ReplayModel([]), ProgressMonitor()
+            )
             survey, is_caught = self.survey(faulty), not self.passes()
         finally:
             source.path.write_text(source.text)
@@ -121,7 +116,9 @@ class Project:
         with Experiment(function, self.settings, ProgressMonitor(), own=own) as experiment:
             experiment.run()
         row = {} if experiment.obstacle else experiment.table.rows[own]
-        calls = {p: o.result for p, o in row.items() if o.result and not (p.is_test and p.in_session)}
+        calls = {
+            p: o.result for p, o in row.items() if o.result and not (p.is_test and p.in_session)
+        }
         return {
             "reached": self.survey(source).is_reached(target),
             "documented": bool(target.docstring),
@@ -173,7 +170,9 @@ def report(rows: list[dict]) -> None:
     say("  and no other is blamed", caught, lambda r: r["blamed"] == [r["key"]])
     say("  without git, some function is blamed", caught, lambda r: r["blindly"])
     say("  without git, its function is blamed", caught, lambda r: r["key"] in r["blindly"])
-    print(f"    functions blamed for each: {sum(len(r['blindly']) for r in caught) / len(caught):.1f}")
+    print(
+        f"    functions blamed for each: {sum(len(r['blindly']) for r in caught) / max(1, len(caught)):.1f}"
+    )
     say("missed faults that are found", missed, lambda r: r["verdict"] in ("refuted", "suspect"))
     for group in ("reached", "documented"):
         among = [row for row in inputs if row[group]]
@@ -188,11 +187,13 @@ def main() -> None:
     parser.add_argument("--interpreter", required=True)
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--set", choices=SETS, default="development")
+    parser.add_argument("--only", default="", help="take only packages whose name holds this")
     parser.add_argument("--faults", type=int, default=18, help="caught ones, for each project")
     parser.add_argument("--functions", type=int, default=12, help="for each project")
     arguments = parser.parse_args()
     settings = Settings(model="none", interpreter=arguments.interpreter, proof_seconds=0)
-    for pattern, package in SETS[arguments.set].items():
+    for package in filter(lambda name: arguments.only in name, SETS[arguments.set]):
+        pattern = SETS[arguments.set][package]
         with tempfile.TemporaryDirectory() as folder:
             (source,) = filter(Path.is_dir, arguments.sources.glob(pattern))
             root = shutil.copytree(source, Path(folder, "project").resolve())
@@ -202,7 +203,7 @@ def main() -> None:
         print(package, flush=True)
         report([row for row in read(arguments.out) if row["project"] == package])
     print(arguments.set)
-    report([row for row in read(arguments.out) if row["project"] in SETS[arguments.set].values()])
+    report([row for row in read(arguments.out) if row["project"] in SETS[arguments.set]])
 
 
 if __name__ == "__main__":

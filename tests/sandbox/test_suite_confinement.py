@@ -58,7 +58,10 @@ def test_tests_read_tracked_files_alone_and_leave_no_trace(tmp_path, monkeypatch
     before = state_of(tmp_path)
 
     assert review(root / "m.py").reason.startswith("It passes your test")
-    stub, candidates = INC.replace("return n + 1", "pass"), define("inc(n)", "return 1 + n", "return -~n")
+    stub, candidates = (
+        INC.replace("return n + 1", "pass"),
+        define("inc(n)", "return 1 + n", "return -~n"),
+    )
     assert judge(stub, candidates, path=root / "m.py").checks.examples_passed == 1
     assert judge(stub, candidates[::-1], path=root / "m.py").checks.passing == 2
     assert state_of(tmp_path) == before

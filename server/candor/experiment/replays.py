@@ -26,10 +26,12 @@ def replays(
     # We cannot tell which values suit a test's objects, but by what the function makes of them.
     usable = [p for p, o in first.items() if o.result or o.deliberate or (p in real and o.reached)]
     # What holds a time, a random key or a count of earlier runs would tell equal bodies apart.
-    second = _outcomes(runner, body, usable[::-1])
+    second = _outcomes(runner, body, usable[::-1], again=True)
     return [probe for probe in usable if probe in second and second[probe].agrees(first[probe])]
 
 
-def _outcomes(runner: Runner, body: Candidate, probes: list[Probe]) -> dict[Probe, Outcome]:
-    outcomes = runner.run(body, probes, strikes=STRIKES) if probes else []
+def _outcomes(
+    runner: Runner, body: Candidate, probes: list[Probe], again: bool = False
+) -> dict[Probe, Outcome]:
+    outcomes = runner.run(body, probes, strikes=STRIKES, again=again) if probes else []
     return {} if isinstance(outcomes, Unloadable) else dict(zip(probes, outcomes, strict=False))

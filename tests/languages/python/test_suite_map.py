@@ -136,7 +136,9 @@ def test_one_run_serves_every_function_and_a_change_runs_only_what_it_touches(tm
     assert runs[1] == ["test_it.py::test_large", "test_it.py::test_larger"]
     assert "most likely in _fee of billing.py" in checked(file, "cents").reason
 
-    (tmp_path / "test_it.py").write_text(BILLING_TESTS.replace("11000", "12000").replace("220", "240"))
+    (tmp_path / "test_it.py").write_text(
+        BILLING_TESTS.replace("11000", "12000").replace("220", "240")
+    )
     assert checked(file, "_fee").verdict == "consistent"
     assert runs[-1] == ["test_it.py"]
 

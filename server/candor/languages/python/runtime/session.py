@@ -86,7 +86,8 @@ class PythonSession(PythonRunner):
             return outcomes
         found = dict(zip(direct, outcomes, strict=False))
         if len(outcomes) == len(direct):
-            found |= self._run_in_tests(candidate, [probe for probe in probes if probe.is_test])
+            tests = [probe for probe in probes if probe.is_test]
+            found |= self._run_in_tests(candidate, tests, options.get("again", False))
         return [found[probe] for probe in takewhile(found.__contains__, probes)]
 
     def _run_directly(
@@ -100,11 +101,14 @@ class PythonSession(PythonRunner):
             return [Outcome("blocked", message=outcomes.reason, reached=False)] * len(probes)
         return outcomes
 
-    def _run_in_tests(self, candidate: Candidate, probes: list[Probe]) -> dict[Probe, Outcome]:
+    def _run_in_tests(
+        self, candidate: Candidate, probes: list[Probe], again: bool
+    ) -> dict[Probe, Outcome]:
         if self._suite is None:
             return dict.fromkeys(probes, _NO_PYTEST)
         found: dict[Probe, Outcome] = {}
-        for in_session, run in ((True, self._suite.run), (False, self._suite.replay)):
+        replay = partial(self._suite.replay, again=again)
+        for in_session, run in ((True, self._suite.run), (False, replay)):
             if alike := [probe for probe in probes if probe.in_session == in_session]:
                 found.update(zip(alike, run(candidate, [p.source for p in alike]), strict=True))
         return found

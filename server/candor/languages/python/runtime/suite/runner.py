@@ -58,6 +58,7 @@ class SuiteRunner:
         # The processor time of each test that some candidate has passed.
         self._passed: dict[str, float] = {}
         self._runs: dict[Candidate, Run] = {}
+        self._replayed: dict[Candidate, dict[str, Outcome]] = {}
 
     def close(self) -> None:
         self._pytest.close()
@@ -242,6 +243,10 @@ class SuiteRunner:
     def calls_in_tests(self, body: Candidate) -> list[CallInTest]:
         return replays.calls_in(self._observed(body), self._program.headers[0])
 
-    def replay(self, candidate: Candidate, sources: Sequence[str]) -> list[Outcome]:
-        snapshot, own = self._saved(candidate)
-        return replays.replay(self._pytest, snapshot, own, self._program.contracts, sources)
+    def replay(self, candidate: Candidate, sources: Sequence[str], again: bool) -> list[Outcome]:
+        known = {} if again else self._replayed.setdefault(candidate, {})
+        if new := [source for source in sources if source not in known]:
+            snapshot, own = self._saved(candidate)
+            outcomes = replays.replay(self._pytest, snapshot, own, self._program.contracts, new)
+            known.update(zip(new, outcomes, strict=True))
+        return [known[source] for source in sources]

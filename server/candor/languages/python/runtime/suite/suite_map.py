@@ -117,7 +117,7 @@ def _is_imported(file: str, snapshot: Snapshot) -> bool:
 
 def _confirm(run: Results, snapshot: Snapshot, pytest: PytestProcess) -> None:
     """A failure counts only if it happens again, with nothing observing."""
-    failed = {t for t, case in run.cases() if case.kind == "raised" and not case.unrelated}
+    failed = {t for t, c in run.cases() if c.kind == "raised" and not (c.unrelated or c.stubs)}
     if failed:
         again = pytest.run(snapshot, _timed(failed), is_observed=False, with_earlier=True)
         for case in (case for test in filter(again.passes, failed) for case in run.tests[test]):
@@ -131,7 +131,7 @@ def _look_back(run: Results, snapshot: Snapshot, pytest: PytestProcess) -> None:
         failures = [
             (test, case, {*case.ran, *case.raised_in} | run.early)
             for test, case in run.cases()
-            if case.has_failed and case.message != _UNSTEADY and not case.passes_at
+            if case.has_failed and case.message != _UNSTEADY and not (case.passes_at or case.stubs)
         ]
         files = {file_of(key) for *_, executed in failures for key in executed}
         texts = _texts_at(name, files, snapshot)
