@@ -47,10 +47,11 @@ _SUITE_SECONDS = 120
 class Project:
     def __init__(self, root: Path, package: str, settings: Settings) -> None:
         self.root, self.package, self.settings = root, root / package, settings
+        sources = (Source(path.read_text(), path) for path in sorted(self.package.rglob("*.py")))
         self.functions = [
-            (Source(text, path), target)
-            for path in sorted(self.package.rglob("*.py"))
-            for target in Python().targets(text := path.read_text())
+            (source, target)
+            for source in sources
+            for target in Python().targets(source.text)
             if target.state == "written"
         ]
 

@@ -193,12 +193,13 @@ def test_what_differs_from_run_to_run_is_no_input(tmp_path):
     tests = "import m, types\n" + "".join(
         f"def test_{x}(): assert m.tag(types.SimpleNamespace(is_open={x}), 1)\n" for x in (0, 1)
     )
-    function = opened(lay_out(tmp_path, {"m.py": text, "test_m.py": tests}) / "m.py", "tag")
+    lay_out(tmp_path, {"m.py": text, "test_a.py": tests, "test_b.py": tests})
+    function = opened(tmp_path / "m.py", "tag")
     own = function.bodies.as_written()
     with Experiment(function, SETTINGS, ProgressMonitor(), own=own) as experiment:
         experiment.run()
-    places = {probe.source.partition("::")[2] for probe in experiment.inputs if probe.is_test}
-    assert places == {"test_0"}
+    places = {probe.source.partition(" in ")[2] for probe in experiment.inputs if probe.is_test}
+    assert places == {"test_a.py::test_0", "test_b.py::test_0"}
 
 
 def test_a_suggestion_has_passed_every_test_that_applies(tmp_path, monkeypatch):

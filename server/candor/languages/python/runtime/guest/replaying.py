@@ -34,11 +34,15 @@ class Replays(ObservedSuite):
 
     def pytest_runtestloop(self, session: Any) -> bool:
         items = {item.nodeid: item for item in session.items}
-        for replay in self._request["replays"]:
-            if (item := items.get(replay["item"])) and not session.shouldstop:
-                self._replay = replay
-                # With its parent to come next, only the test's own fixtures are torn down.
-                item.ihook.pytest_runtest_protocol(item=item, nextitem=item.parent)
+        replays = [replay for replay in self._request["replays"] if replay["item"] in items]
+        chosen = [items[replay["item"]] for replay in replays]
+        for at, item in enumerate(chosen):
+            if session.shouldstop:
+                break
+            self._replay, following = replays[at], next(iter(chosen[at + 1 :]), None)
+            # pytest tears down what the next does not share, and a test shares all with itself.
+            following = item.parent if following is item else following
+            item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
         return True
 
     def _finish(self, test: str, outcome: dict[str, Any], item: Any = None) -> None:

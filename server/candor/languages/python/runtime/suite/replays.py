@@ -8,14 +8,13 @@ from candor.core.target import Contract
 from candor.languages.inputs.values import interleaved
 from candor.languages.outcomes import read_outcome
 from candor.languages.python.runtime.guest.node_ids import without_parameters
-from candor.languages.python.runtime.suite.pytest_process import PytestProcess, Run
+from candor.languages.python.runtime.suite.pytest_process import TEST_CPU_SECONDS, PytestProcess, Run
 from candor.languages.python.runtime.suite.snapshot import Snapshot
 from candor.languages.python.syntax.header import Header
 from candor.languages.sessions import CallInTest
 
 _REPLAY = re.compile(r"(.*)  # call (\d+) in (.*)", re.DOTALL)
 _LONGEST_LITERAL = 200
-_CPU_SECONDS = 3.0
 _UNMADE = Outcome("blocked", message="its test did not get as far as this call", reached=False)
 
 
@@ -65,7 +64,7 @@ def replay(
         for index, found in enumerate(map(_REPLAY.fullmatch, sources))
         if found
     ]
-    tests = {without_parameters(str(one["item"])): _CPU_SECONDS for one in wanted}
+    tests = {without_parameters(str(one["item"])): TEST_CPU_SECONDS for one in wanted}
     conditions = [
         [c.expression for c in contracts if c.kind == kind and not c.is_decorator]
         for kind in ("pre", "post")
