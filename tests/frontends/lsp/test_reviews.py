@@ -54,7 +54,7 @@ def test_an_ignore_comment_withdraws_a_finding_and_keeps_it_away(start):
     editor.retype(URI, "\ndef", "# candor: ignore\ndef")
     eventually(lambda: not codes(editor))
     editor.choose(editor.at(URI, "double("), "Check double")
-    eventually(lambda: "candor: ignore" in str(editor.messages))
+    eventually(lambda: "candor: ignore" in str(editor.messages()))
     assert not codes(editor)
 
 
