@@ -9,6 +9,7 @@ import os
 import shutil
 import sys
 from collections.abc import Callable
+from types import CodeType
 from typing import Any
 
 _READS = ("open", "os.listdir", "os.scandir", "sqlite3.connect")
@@ -68,11 +69,16 @@ class ProjectFiles:
                     self._reached.add(file)
                     if file in self._lent:
                         return importlib.util.spec_from_file_location(name, file)
-            if os.path.isdir(place) and not os.path.isfile(f"{place}/__init__.py"):
-                spec = importlib.machinery.ModuleSpec(name, None)
-                spec.submodule_search_locations = [place]
-                return spec
+            if os.path.isdir(place) and not os.path.isfile(file := f"{place}/__init__.py"):
+                return importlib.util.spec_from_file_location(name, file, loader=_Bare(name, file))
         return None
+
+
+class _Bare(importlib.machinery.SourceFileLoader):
+    """A folder without `__init__.py`, as if it had an empty one."""
+
+    def get_code(self, fullname: str) -> CodeType:
+        return compile("", self.path, "exec")
 
 
 def _unless_refused(action: Callable[..., None]) -> Callable[..., None]:
