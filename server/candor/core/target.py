@@ -26,6 +26,8 @@ class Source:
     revision: int = field(default=0, compare=False)
     # Then no request waits long for the project's test suite.
     in_editor: bool = field(default=False, compare=False)
+    # Only the bodies in it will be run, so its functions can share one loaded module.
+    runs_as_written: bool = field(default=False, compare=False)
 
 
 class Doctest(NamedTuple):

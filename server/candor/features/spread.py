@@ -19,6 +19,7 @@ _CONNECT_SECONDS = 10
 _FEWEST_A_JOB = 3
 _SECONDS_WITHOUT_WORKERS = 60
 _models: dict[Settings, Model] = {}
+_unwatched = ProgressMonitor()
 _opening = threading.Lock()
 
 
@@ -85,4 +86,4 @@ class _Call:
         with _opening:
             if settings not in _models:
                 _models[settings] = open_model(settings)
-        return self._work(self._item, settings, _models[settings], ProgressMonitor())
+        return self._work(self._item, settings, _models[settings], _unwatched)

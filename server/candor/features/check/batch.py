@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from candor.features.check.selection import Review, check
 from candor.features.spread import spread
 from candor.languages.base import Function
 from candor.languages.grounds import whole_project
+from candor.languages.python.runtime.spare import end_spare
 from candor.sandbox.selftest import choose_confinement
 
 # A busy machine may be the cause, or it names a line that may move.
@@ -52,7 +53,16 @@ def check_all(
     missing = [item for (item, _), finding in zip(items, known, strict=True) if not finding]
     # A model has the cores to itself, and an endpoint has limits.
     jobs = jobs if settings.model == "none" else 1
-    with closing(spread(check, missing, settings, cluster, monitor, jobs)) as fresh:
+    if settings.model == "none" and not cluster:
+        missing = [
+            replace(item, source=replace(item.source, runs_as_written=not item.candidates))
+            for item in missing
+        ]
+    with ExitStack() as stack:
+        stack.callback(end_spare)
+        fresh = stack.enter_context(
+            closing(spread(check, missing, settings, cluster, monitor, jobs))
+        )
         for (item, _), own, earlier in zip(items, keys, known, strict=True):
             finding = earlier or next(fresh)
             if own and item.source.path and not earlier and not _PASSING.search(finding.reason):

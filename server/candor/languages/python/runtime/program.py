@@ -77,7 +77,9 @@ class Program:
         return self.needless("\n".join(users.values())).difference(users)
 
     def load_request(self, modules: Modules, needless: frozenset[int]) -> dict[str, Any]:
-        outline = self.outline
+        return self.module_request(modules, needless) | self.function_request()
+
+    def module_request(self, modules: Modules, needless: frozenset[int]) -> dict[str, Any]:
         needed = module_entries(modules.newly_needed("\n".join(self.source.preamble)))
         # Line 0 marks what is not part of this file.
         before = [(0, text) for cell in earlier_cells(self.source) for _, text in _pieces(cell)]
@@ -85,31 +87,46 @@ class Program:
         needed[modules.name]["pieces"] = before + [
             p for p in self._own_pieces if p[0] not in needless
         ]
-        annotations = {p.annotation for header in self.headers for p in header.parameters}
         return {
             "module": modules.name,
             "modules": needed,
+            "unwritten": self._unwritten(),
+            "folders": [str(folder) for folder in (self.tests.root, modules.top) if folder],
+            "variables": list(os.environ),
+            "environment": variables_of_tests(self.tests.settings, self.tests.files),
+            "root": str(self.tests.root),
+            "fallbacks": PROBE_FALLBACKS,
+        }
+
+    def function_request(self) -> dict[str, Any]:
+        outline = self.outline
+        annotations = {p.annotation for header in self.headers for p in header.parameters}
+        return {
             "classes": [outline.name_of(node) for node in self.outer.ancestors],
             # A named tuple's class cannot be built if a method refers to it.
             "has_class_cell": any(
                 "NamedTuple" not in outline.bases_of(c) for c in self.outer.ancestors[-1:]
             ),
-            "outer_line": outline.line_number(self.outer.node.start_byte),
+            "outer_line": (outer_line := outline.line_number(self.outer.node.start_byte)),
+            "kept": [outer_line],
             "line": outline.line_number(self.definition.node.start_byte),
-            "unwritten": self._unwritten(),
             "annotations": sorted(annotations - {""}),
-            "folders": [str(folder) for folder in (self.tests.root, modules.top) if folder],
-            "variables": list(os.environ),
-            "environment": variables_of_tests(self.tests.settings, self.tests.files),
-            "root": str(self.tests.root),
             "callee": self.headers[0].callee,
             "contracts": [
                 [c.expression for c in self.contracts if c.kind == kind and not c.is_decorator]
                 for kind in ("pre", "post")
             ],
-            "fallbacks": PROBE_FALLBACKS,
             "is_async": any(header.is_async for header in self.headers),
         }
+
+    @property
+    def outer_lines(self) -> list[int]:
+        """Of the functions that are in no other."""
+        return [
+            self.outline.line_number(one.node.start_byte)
+            for one in self.outline.definitions.values()
+            if all(node.type == "class_definition" for node in one.ancestors)
+        ]
 
     @cached_property
     def mended_text(self) -> str:

@@ -17,6 +17,7 @@ from candor.project.readable import is_code, names_in_code, readable_files
 MOST_LENT = {"landlock": 4000, "seatbelt": 200}
 # They are restored for every input.
 _MOST_AT_HAND, _LARGEST_AT_HAND = 8, 100_000
+_RELATIVE = re.compile(r"""["'](\w[\w/-]*\.\w+)["']""")
 _UNQUOTED = re.compile(r"""(?m)^([ \t]*[\w.-]+[ \t]*[:=][ \t]*)([^\s"'].*?)\r?$""")
 
 
@@ -37,6 +38,11 @@ class Loan:
                 note_loaded(
                     place, {path: text if is_code(path) else _UNQUOTED.sub(r'\1"\2"', text)}
                 )
+
+
+def names_a_file(root: Path, code: str) -> bool:
+    """By a path from the root."""
+    return any(os.path.isfile(root / name) for name in _RELATIVE.findall(code))
 
 
 def lend(root: Path, file: Path, code: str, most: int) -> Loan:

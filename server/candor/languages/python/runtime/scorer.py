@@ -16,11 +16,11 @@ from candor.core.text import shorten, words_in
 from candor.languages.base import Function
 from candor.languages.python.parsed import ParsedFunction
 from candor.languages.python.replies.knowledge import knowledge_graph
+from candor.languages.python.runtime.guest_process import LOADING_SECONDS
 from candor.languages.python.runtime.guests import start_native
 from candor.languages.python.runtime.interpreter import interpreter_for
 from candor.languages.python.runtime.objectives import reached, tests_of, text_of, without_objective
 from candor.languages.python.runtime.program import Program, module_entries
-from candor.languages.python.runtime.runner import LOADING_SECONDS
 from candor.languages.python.runtime.suite.project_copy import ProjectCopy
 from candor.languages.python.runtime.suite.pytest_process import (
     LOADING_CPU_SECONDS,

@@ -14,6 +14,7 @@ import re
 import signal
 import sys
 import traceback
+from functools import partial
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -120,9 +121,11 @@ class Project:
         self.own_codes: set[CodeType] = set()
         self.flags = 0
         self._copy = ""
-        self._failure = "its definition was never reached"
-        self._function: FunctionType | None = None
-        vars(builtins).update(__candor_keep__=self._keep, __candor_unavailable__=Unavailable)
+        # By the line of each function that a candidate may replace: it, or why it is missing.
+        self._kept: dict[int, FunctionType] = {}
+        self._missing: dict[int, str] = {}
+        keep = partial(partial, self._keep)
+        vars(builtins).update(__candor_keep__=keep, __candor_unavailable__=Unavailable)
         self._variables = Variables(request["environment"])
         sys.meta_path.insert(0, self)
         signal.signal(signal.SIGALRM, _too_slow)
@@ -132,10 +135,13 @@ class Project:
                 importlib.import_module("django").setup()
         self.module = importlib.import_module(request["module"])
         signal.signal(signal.SIGALRM, signal.SIG_DFL)
-        if self._function is None:
-            raise Unavailable(self._failure)
-        # The function whose code a candidate replaces: the target, or the one around it.
-        self.function: FunctionType = self._function
+
+    @property
+    def function(self) -> FunctionType:
+        """The one whose code a candidate replaces: the target, or the one around it."""
+        if (line := self.request["outer_line"]) not in self._kept:
+            raise Unavailable(self._missing.get(line, "its definition was never reached"))
+        return self._kept[line]
 
     def find_spec(self, name: str, *_: object) -> importlib.machinery.ModuleSpec | None:
         entry = self.modules.get(name)
@@ -183,38 +189,41 @@ class Project:
         _remember_source(entry)
         for line, text in entry["pieces"]:
             in_file = is_target and line > 0
-            holds_target = in_file and 0 <= self.request["outer_line"] - line <= text.count("\n")
+            lines = range(line, line + text.count("\n") + 1) if in_file else range(0)
+            held = [at for at in self.request["kept"] if at in lines]
             for names in re.findall(r"^\s*global (.+)", text, re.MULTILINE):
                 self.assigned_later.update(re.findall(r"\w+", names))
             try:
                 tree = ast.increment_lineno(ast.parse(text), max(0, line - 1))
             except (SyntaxError, ValueError) as error:
-                if holds_target:
-                    self._failure = f"this interpreter cannot parse it ({describe(error)})"
+                why = f"this interpreter cannot parse it ({describe(error)})"
+                self._missing.update(dict.fromkeys(held, why))
                 continue
             if in_file:
-                self._prepare(tree)
+                self._prepare(tree, held)
             for statement in tree.body:
                 if isinstance(statement, ast.ImportFrom) and statement.module == "__future__":
                     flags |= __future__.annotations.compiler_flag * any(
                         alias.name == "annotations" for alias in statement.names
                     )
                 failure = self._execute(statement, module, flags, first=line == 1)
-                if failure and holds_target:
-                    self._failure = failure
+                self._missing.update(dict.fromkeys(held if failure else (), failure))
         if is_target:
             self.flags = flags
 
-    def _keep(self, function: FunctionType) -> FunctionType:
-        self._function = function
+    def _keep(self, line: int, function: FunctionType) -> FunctionType:
+        self._kept[line] = function
         return function
 
-    def _prepare(self, tree: ast.Module) -> None:
+    def _prepare(self, tree: ast.Module, held: list[int]) -> None:
         mark_unwritten(tree, self.request["unwritten"], "raise __candor_unavailable__")
-        if node := function_at(tree, self.request["outer_line"]):
-            keep = ast.Name("__candor_keep__", ast.Load())
-            node.decorator_list.append(ast.copy_location(keep, node))
-            pin_class_cell(node, self.request)
+        for node in ast.walk(tree) if held else ():
+            if isinstance(node, FUNCTIONS) and node.lineno in held:
+                keep = ast.parse(f"__candor_keep__({node.lineno})", mode="eval").body
+                for part in ast.walk(keep):
+                    ast.copy_location(part, node)
+                node.decorator_list.append(keep)
+                pin_class_cell(node, self.request)
 
     def _execute(self, statement: ast.stmt, module: ModuleType, flags: int, first: bool) -> str:
         path = module.__file__ or "<unknown>"
@@ -243,8 +252,8 @@ class Project:
 
     def raised_inside(self, error: BaseException) -> bool:
         frames = traceback.walk_tb(error.__traceback__)
-        own = self._function and self._function.__code__
-        return any(frame.f_code is own for frame, _ in frames)
+        own = self._kept.get(self.request.get("outer_line", 0))
+        return own is not None and any(frame.f_code is own.__code__ for frame, _ in frames)
 
     def explain(self, error: BaseException) -> str:
         return explain(error, self.failed_names)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import builtins
 import contextlib
 import gc
+import os
 import re
 import signal
 import sys
@@ -43,17 +44,23 @@ class LoadedModule:
         if request["moves_clock"]:
             move_clock()
         self._probes: list[Probe] = []
-        if request["is_async"]:
-            import asyncio  # noqa: F401
         self._project = Project(request)
         self._shapes = Shapes(module_names := vars(self._project.module))
         classes = {k: v for k, v in self._shapes.classes.items() if not hasattr(builtins, k)}
         self._names = {**classes, **_package_names(request["module"])}
-        self._supply_names(re.findall(r"\w+", str(request["contracts"])))
         self._observer = Observer(self._project, self._names)
         self._catalog = Catalog(self._shapes, module_names, self._names)
 
-    def shapes(self, annotations: list[str]) -> dict[str, Any]:
+    def turn_to(self, function: dict[str, Any]) -> dict[str, Any]:
+        """Returns the shapes of its types. Raises `Unavailable` if it was not defined."""
+        self._project.request.update(function)
+        _ = self._project.function
+        if function["is_async"]:
+            import asyncio  # noqa: F401
+        self._supply_names(re.findall(r"\w+", str(function["contracts"])))
+        return self._shapes_of(function["annotations"])
+
+    def _shapes_of(self, annotations: list[str]) -> dict[str, Any]:
         names, shapes = dict(vars(self._project.module)), self._shapes
         owner = ".".join(self._project.request["classes"])
         with contextlib.suppress(Exception):
@@ -149,22 +156,37 @@ def _patience(request: dict[str, Any], reports: int) -> float:
     return _wall_seconds(seconds) + 1
 
 
-def load(request: dict[str, Any], reply: Report) -> LoadedModule | None:
+def load(
+    request: dict[str, Any], reply: Report, choose: Callable[[], dict[str, Any]] | None = None
+) -> LoadedModule | None:
+    """Unless the request names the function, `choose` does."""
     warnings.simplefilter("ignore")
     files = ProjectFiles(request)
     try:
         worker = LoadedModule(request, files)
+        shapes = worker.turn_to(choose() if choose and "line" not in request else request)
     except BaseException as error:
         why = str(error) if isinstance(error, Unavailable) else describe(error)
         reply({"failure": why, **files.report()})
         return None
-    reply({**worker.shapes(request["annotations"]), **files.report()})
+    reply({**shapes, **files.report()})
     return worker
+
+
+def _next_function(host: Host) -> dict[str, Any]:
+    """Returns in a fork for each function that the host names, so that none leaves a trace."""
+    gc.freeze()
+    while function := host.receive():
+        if (child := os.fork()) == 0:
+            return dict(function)
+        if os.waitpid(child, 0)[1]:
+            break
+    os._exit(0)
 
 
 def main() -> None:
     host = Host()
-    worker = load(loading := host.receive(), host.reply)
+    worker = load(loading := host.receive(), host.reply, partial(_next_function, host))
     gc.freeze()  # Keeps the collector from copying the shared pages in every fork.
     while worker and (request := host.receive()):
         if "look_up" in request:
@@ -173,3 +195,4 @@ def main() -> None:
             worker.prepare(request)
             attempt = partial(worker.attempt, request, allow=_set_timers)
             host.reply_from_fork(attempt, loading["filter"], partial(_patience, request))
+    os._exit(0)

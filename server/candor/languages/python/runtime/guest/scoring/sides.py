@@ -36,6 +36,7 @@ _MOST_NOTES = 8
 def _load(channel: Channel, request: dict[str, Any]) -> Project:
     vars(builtins).update(__candor_armed__=[], __candor_enter__=None, __candor_locals__=locals)
     project = Project(request)
+    _ = project.function  # Raises if it was not defined.
     holders: list[Any] = [sys.modules[name] for name in request["shared"] if name in sys.modules]
     for holder in holders:
         for name, kind in list(vars(holder).items()):
