@@ -4,7 +4,7 @@ import ast
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from candor.core.errors import CannotRunError
@@ -179,6 +179,7 @@ def module_entries(modules: dict[str, Module]) -> dict[str, Any]:
     }
 
 
+@lru_cache(maxsize=16)
 def mended(outline: Outline) -> str:
     """So that it compiles, with every line in its place."""
     mends = placeholders(outline.text, outline.broken)

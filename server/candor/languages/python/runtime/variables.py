@@ -92,10 +92,10 @@ def _entries(settings: PytestSettings) -> Iterator[tuple[str, dict[str, Any]]]:
                     yield name, entry if isinstance(entry, dict) else {"value": entry}
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=4096)
 def _assigned(text: str) -> tuple[list[Assignment], list[Assignment]]:
     """Literal values, by plain statements at the top of a file, and by the rest."""
-    tree = try_parse(text) if "env" in text else None
+    tree = try_parse(text) if re.search("environ|setenv", text) else None
     body = tree.body if tree else []
     plain = [node for node in body if isinstance(node, (ast.Assign, ast.Expr))]
     return _assignments(plain), _assignments(node for node in body if node not in plain)

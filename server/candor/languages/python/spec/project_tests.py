@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from candor.core.target import Example, Probe, Source
@@ -17,6 +17,14 @@ from candor.project.pytest_settings import pytest_settings
 from candor.project.test_index import is_test_file, tests_mentioning
 
 _MOST_TEXTS = 20
+# Each function of a project asks about the same tests.
+_words = lru_cache(maxsize=20_000)(words_in)
+
+
+@lru_cache(maxsize=1)
+def _imports_at(_revision: int) -> dict[tuple[Path, Path | None], bool]:
+    """Whether a test file imports a source file, for one run over files that do not change."""
+    return {}
 
 
 def plugin_imports(text: str) -> str:
@@ -86,7 +94,7 @@ class ProjectTests(ProjectSuite):
         found: dict[str, tuple[Path, str]] = {}
         for path in self._holding(self._header.spelled):
             text = self.read(path)
-            is_mentioned = self._header.spelled in words_in(text)
+            is_mentioned = self._header.spelled in _words(text)
             if path != self._source.path and is_mentioned and self._imports_us(path):
                 found |= {name: (path, code) for name, code in self._tests_in(path, text)}
         # The shortest are the likeliest to be about this function alone.
@@ -113,7 +121,7 @@ class ProjectTests(ProjectSuite):
             target = definition.target
             is_nested = any(node.type != "class_definition" for node in definition.ancestors)
             is_test = self.settings.is_test(target.short_name) and not is_nested
-            if is_test and (self._takes_all or names & words_in(target.span.of(text))):
+            if is_test and (self._takes_all or names & _words(target.span.of(text))):
                 yield f"{file}::{target.name.replace('.', '::')}", target.span.of(text)
 
     def _names_in(self, text: str) -> set[str]:
@@ -121,7 +129,7 @@ class ProjectTests(ProjectSuite):
         spelled = self._header.spelled
         names = {spelled, *re.findall(rf"\b{re.escape(spelled)} as (\w+)", text)}
         helpers = [
-            (target.short_name, words_in(target.body.of(text)))
+            (target.short_name, _words(target.body.of(text)))
             for target in outline_of(text).targets
             if not (self.settings.is_test(target.short_name) or target.name.endswith("__"))
         ]
@@ -131,9 +139,13 @@ class ProjectTests(ProjectSuite):
 
     def _imports_us(self, path: Path) -> bool:
         """Directly, or through the fixtures that it can use."""
-        files = [path, *self._above(path, "conftest.py")]
-        modules = (module for file in files for module in self._imported_by(file).values())
-        return any(module.path == self._source.path for module in modules)
+        source = self._source
+        known = _imports_at(source.revision) if source.watched and not source.in_editor else {}
+        if (path, source.path) not in known:
+            files = [path, *self._above(path, "conftest.py")]
+            modules = (module for file in files for module in self._imported_by(file).values())
+            known[path, source.path] = any(module.path == source.path for module in modules)
+        return known[path, source.path]
 
     def _imported_by(self, path: Path, editables: Editables | None = None) -> dict[str, Module]:
         text = self.read(path)
