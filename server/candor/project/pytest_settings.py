@@ -76,8 +76,10 @@ class PytestSettings:
 
     def is_test(self, name: str) -> bool:
         """The methods of a `unittest` case count, whatever the settings say."""
-        patterns = ["test", *self.listed("python_functions")]
-        return any(name.startswith(pattern) or fnmatch(name, pattern) for pattern in patterns)
+        return name.startswith("test") or any(
+            name.startswith(pattern) or fnmatch(name, pattern)
+            for pattern in self.listed("python_functions")
+        )
 
 
 def pytest_settings(path: Path | None) -> PytestSettings:

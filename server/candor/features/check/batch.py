@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -60,9 +60,8 @@ def check_all(
         ]
     with ExitStack() as stack:
         stack.callback(end_spare)
-        fresh = stack.enter_context(
-            closing(spread(check, missing, settings, cluster, monitor, jobs))
-        )
+        fresh = spread(check, missing, settings, cluster, monitor, jobs)
+        stack.callback(fresh.close)
         for (item, _), own, earlier in zip(items, keys, known, strict=True):
             finding = earlier or next(fresh)
             if own and item.source.path and not earlier and not _PASSING.search(finding.reason):

@@ -84,9 +84,10 @@ def _entries(settings: PytestSettings) -> Iterator[tuple[str, dict[str, Any]]]:
             flags = found[1].upper()
             entry = {"value": found[3], "transform": "R" not in flags, "skip_if_set": "D" in flags}
             yield found[2], entry
-    if settings.file and settings.file.suffix == ".toml":
+    text = settings.file and settings.file.suffix == ".toml" and read_source(settings.file)
+    if text and "pytest_env" in text:
         with suppress(ValueError, AttributeError):
-            tables = tomllib.loads(read_source(settings.file) or "")
+            tables = tomllib.loads(text)
             for name, entry in tables.get("tool", tables).get("pytest_env", {}).items():
                 if not name.startswith(("env_files", "merge_nested")):
                     yield name, entry if isinstance(entry, dict) else {"value": entry}

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from candor.core.target import Example, Probe, Source
+from candor.core.target import Example, Probe, Source, Target
 from candor.core.text import words_in
 from candor.languages.python.syntax.editables import Editables
 from candor.languages.python.syntax.header import Header
@@ -19,6 +19,19 @@ from candor.project.test_index import is_test_file, tests_mentioning
 _MOST_TEXTS = 20
 # Each function of a project asks about the same tests.
 _words = lru_cache(maxsize=20_000)(words_in)
+
+
+@lru_cache(maxsize=256)
+def _functions(text: str) -> list[tuple[Target, set[str], bool]]:
+    """Each with its words, and whether it is inside another."""
+    return [
+        (
+            d.target,
+            words_in(d.target.span.of(text)),
+            any(n.type != "class_definition" for n in d.ancestors),
+        )
+        for d in outline_of(text).definitions.values()
+    ]
 
 
 @lru_cache(maxsize=1)
@@ -115,23 +128,23 @@ class ProjectTests(ProjectSuite):
     def _tests_in(self, path: Path, text: str) -> Iterator[tuple[str, str]]:
         """Which classes hold tests is left to pytest."""
         assert self.root
-        outline, file = outline_of(text), path.relative_to(self.root).as_posix()
-        names = self._names_in(text)
-        for definition in outline.definitions.values():
-            target = definition.target
-            is_nested = any(node.type != "class_definition" for node in definition.ancestors)
-            is_test = self.settings.is_test(target.short_name) and not is_nested
-            if is_test and (self._takes_all or names & _words(target.span.of(text))):
+        file, names = path.relative_to(self.root).as_posix(), self._names_in(text)
+        for target, words, is_nested in _functions(text):
+            is_about_us = self._takes_all or not names.isdisjoint(words)
+            if is_about_us and not is_nested and self.settings.is_test(target.short_name):
                 yield f"{file}::{target.name.replace('.', '::')}", target.span.of(text)
 
     def _names_in(self, text: str) -> set[str]:
         """The function's name, and the file's aliases, helpers and fixtures that lead to it."""
         spelled = self._header.spelled
-        names = {spelled, *re.findall(rf"\b{re.escape(spelled)} as (\w+)", text)}
+        names = {
+            spelled,
+            *re.findall(rf"{re.escape(spelled)}(?<!\w{re.escape(spelled)}) as (\w+)", text),
+        }
         helpers = [
             (target.short_name, _words(target.body.of(text)))
-            for target in outline_of(text).targets
-            if not (self.settings.is_test(target.short_name) or target.name.endswith("__"))
+            for target, _, _ in _functions(text)
+            if not (target.name.endswith("__") or self.settings.is_test(target.short_name))
         ]
         while more := {name for name, words in helpers if names & words} - names:
             names |= more
