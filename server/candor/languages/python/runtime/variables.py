@@ -84,18 +84,19 @@ def _entries(settings: PytestSettings) -> Iterator[tuple[str, dict[str, Any]]]:
             flags = found[1].upper()
             entry = {"value": found[3], "transform": "R" not in flags, "skip_if_set": "D" in flags}
             yield found[2], entry
-    if settings.file and settings.file.suffix == ".toml":
+    text = settings.file and settings.file.suffix == ".toml" and read_source(settings.file)
+    if text and "pytest_env" in text:
         with suppress(ValueError, AttributeError):
-            tables = tomllib.loads(read_source(settings.file) or "")
+            tables = tomllib.loads(text)
             for name, entry in tables.get("tool", tables).get("pytest_env", {}).items():
                 if not name.startswith(("env_files", "merge_nested")):
                     yield name, entry if isinstance(entry, dict) else {"value": entry}
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=4096)
 def _assigned(text: str) -> tuple[list[Assignment], list[Assignment]]:
     """Literal values, by plain statements at the top of a file, and by the rest."""
-    tree = try_parse(text) if "env" in text else None
+    tree = try_parse(text) if re.search("environ|setenv", text) else None
     body = tree.body if tree else []
     plain = [node for node in body if isinstance(node, (ast.Assign, ast.Expr))]
     return _assignments(plain), _assignments(node for node in body if node not in plain)
