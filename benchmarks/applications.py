@@ -171,9 +171,8 @@ def report(rows: list[dict]) -> None:
     say("  and no other is blamed", caught, lambda r: r["blamed"] == [r["key"]])
     say("  without git, some function is blamed", caught, lambda r: r["blindly"])
     say("  without git, its function is blamed", caught, lambda r: r["key"] in r["blindly"])
-    print(
-        f"    functions blamed for each: {sum(len(r['blindly']) for r in caught) / max(1, len(caught)):.1f}"
-    )
+    blamed = sum(len(row["blindly"]) for row in caught)
+    print(f"  without git, {blamed} functions are blamed for {len(caught)} faults")
     say("missed faults that are found", missed, lambda r: r["verdict"] in ("refuted", "suspect"))
     for group in ("reached", "documented"):
         among = [row for row in inputs if row[group]]

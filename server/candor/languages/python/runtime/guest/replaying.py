@@ -41,8 +41,10 @@ class Replays(ObservedSuite):
                 break
             self._replay, following = replays[at], next(iter(chosen[at + 1 :]), None)
             # pytest tears down what the next does not share, and a test shares all with itself.
-            following = item.parent if following is item else following
-            item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
+            is_repeated = following is item
+            item.ihook.pytest_runtest_protocol(
+                item=item, nextitem=item.parent if is_repeated else following
+            )
         return True
 
     def _finish(self, test: str, outcome: dict[str, Any], item: Any = None) -> None:

@@ -6,7 +6,7 @@ execute it (Ochiai's measure). One fault explains every failure that executes it
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -74,7 +74,7 @@ def _bits(mask: int) -> Iterator[int]:
 def _scores(
     failures: list[tuple[str, Case, set[str]]], passing: Counter[tuple[str, int]]
 ) -> dict[str, float]:
-    failing, hints = Counter[tuple[str, int]](), Counter[str]()
+    failing, hints = Counter[tuple[str, int]](), defaultdict[str, float](float)
     for test, case, suspects in failures:
         words = set(_words(test.partition("::")[2]))
         for key in suspects:

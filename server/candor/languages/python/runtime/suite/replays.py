@@ -8,7 +8,11 @@ from candor.core.target import Contract
 from candor.languages.inputs.values import interleaved
 from candor.languages.outcomes import read_outcome
 from candor.languages.python.runtime.guest.node_ids import without_parameters
-from candor.languages.python.runtime.suite.pytest_process import TEST_CPU_SECONDS, PytestProcess, Run
+from candor.languages.python.runtime.suite.pytest_process import (
+    TEST_CPU_SECONDS,
+    PytestProcess,
+    Run,
+)
 from candor.languages.python.runtime.suite.snapshot import Snapshot
 from candor.languages.python.syntax.header import Header
 from candor.languages.sessions import CallInTest

@@ -218,7 +218,7 @@ class SuiteRunner:
         needed = modules.newly_needed("").values()
         texts = {module.path: module.text for module in needed if module.path != module.folder}
         lines = [saved.outline.line_number(offset) for offset in target.span]
-        own = {"file": self._file, "name": target.short_name, "lines": lines}
+        own: dict[str, object] = {"file": self._file, "name": target.short_name, "lines": lines}
         return self._snapshot.with_texts(texts), own
 
     def _observed(self, body: Candidate) -> Run:

@@ -1,9 +1,11 @@
 """Keep each project's map of tests on disk. Of all who need it at once, one builds it."""
 
 import json
+import os
 import threading
+from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
@@ -73,19 +75,27 @@ class MapStore:
     def current(self, pytest: PytestProcess, monitor: ProgressMonitor) -> SuiteMap:
         if (found := self.latest()) and self._is_current(found):
             return found
-        self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        lock = FileLock(self._file.with_suffix(".lock"))
-        while not lock.is_locked:
-            monitor.check()
-            with suppress(Timeout):
-                lock.acquire(timeout=POLL_SECONDS)
-        try:
+        with self._locked(monitor):
             if not ((found := self.latest()) and self._is_current(found)):
                 found = _known[self._file] = updated(found, self._snapshot, pytest)
-                self._save(found)
+                with suppress(OSError):
+                    self._save(found)
+        return found
+
+    @contextmanager
+    def _locked(self, monitor: ProgressMonitor) -> Iterator[None]:
+        """Where the cache cannot be written, each process builds a map of its own."""
+        lock = FileLock(self._file.with_suffix(".lock"))
+        with suppress(OSError):
+            self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            while not lock.is_locked:
+                monitor.check()
+                with suppress(Timeout):
+                    lock.acquire(timeout=POLL_SECONDS)
+        try:
+            yield
         finally:
             lock.release()
-        return found
 
     def _save(self, found: SuiteMap) -> None:
         fields = {"tests": {test: list(map(vars, cases)) for test, cases in found.tests.items()}}
@@ -94,11 +104,10 @@ class MapStore:
         draft = self._file.with_suffix(".new")
         draft.write_text(json.dumps(fields | others | sets))
         draft.replace(self._file)
-        with suppress(OSError):
-            kept = sorted(self._file.parent.glob("*.json"), key=lambda file: file.stat().st_mtime)
-            for file in kept[:-_MOST_KEPT]:
-                file.unlink()
-                file.with_suffix(".lock").unlink(missing_ok=True)
+        kept = sorted(self._file.parent.glob("*.json"), key=os.path.getmtime)
+        for file in kept[:-_MOST_KEPT]:
+            file.unlink()
+            file.with_suffix(".lock").unlink(missing_ok=True)
 
 
 def _decoded(data: bytes) -> SuiteMap:
