@@ -3,10 +3,10 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
-from candor.core.target import Example, Probe, Source
+from candor.core.target import Example, Probe, Source, Target
 from candor.core.text import words_in
 from candor.languages.python.syntax.editables import Editables
 from candor.languages.python.syntax.header import Header
@@ -17,6 +17,27 @@ from candor.project.pytest_settings import pytest_settings
 from candor.project.test_index import is_test_file, tests_mentioning
 
 _MOST_TEXTS = 20
+# Each function of a project asks about the same tests.
+_words = lru_cache(maxsize=20_000)(words_in)
+
+
+@lru_cache(maxsize=256)
+def _functions(text: str) -> list[tuple[Target, set[str], bool]]:
+    """Each with its words, and whether it is inside another."""
+    return [
+        (
+            d.target,
+            words_in(d.target.span.of(text)),
+            any(n.type != "class_definition" for n in d.ancestors),
+        )
+        for d in outline_of(text).definitions.values()
+    ]
+
+
+@lru_cache(maxsize=1)
+def _imports_at(_revision: int) -> dict[tuple[Path, Path | None], bool]:
+    """Whether a test file imports a source file, for one run over files that do not change."""
+    return {}
 
 
 def plugin_imports(text: str) -> str:
@@ -86,7 +107,7 @@ class ProjectTests(ProjectSuite):
         found: dict[str, tuple[Path, str]] = {}
         for path in self._holding(self._header.spelled):
             text = self.read(path)
-            is_mentioned = self._header.spelled in words_in(text)
+            is_mentioned = self._header.spelled in _words(text)
             if path != self._source.path and is_mentioned and self._imports_us(path):
                 found |= {name: (path, code) for name, code in self._tests_in(path, text)}
         # The shortest are the likeliest to be about this function alone.
@@ -107,23 +128,23 @@ class ProjectTests(ProjectSuite):
     def _tests_in(self, path: Path, text: str) -> Iterator[tuple[str, str]]:
         """Which classes hold tests is left to pytest."""
         assert self.root
-        outline, file = outline_of(text), path.relative_to(self.root).as_posix()
-        names = self._names_in(text)
-        for definition in outline.definitions.values():
-            target = definition.target
-            is_nested = any(node.type != "class_definition" for node in definition.ancestors)
-            is_test = self.settings.is_test(target.short_name) and not is_nested
-            if is_test and (self._takes_all or names & words_in(target.span.of(text))):
+        file, names = path.relative_to(self.root).as_posix(), self._names_in(text)
+        for target, words, is_nested in _functions(text):
+            is_about_us = self._takes_all or not names.isdisjoint(words)
+            if is_about_us and not is_nested and self.settings.is_test(target.short_name):
                 yield f"{file}::{target.name.replace('.', '::')}", target.span.of(text)
 
     def _names_in(self, text: str) -> set[str]:
         """The function's name, and the file's aliases, helpers and fixtures that lead to it."""
         spelled = self._header.spelled
-        names = {spelled, *re.findall(rf"\b{re.escape(spelled)} as (\w+)", text)}
+        names = {
+            spelled,
+            *re.findall(rf"{re.escape(spelled)}(?<!\w{re.escape(spelled)}) as (\w+)", text),
+        }
         helpers = [
-            (target.short_name, words_in(target.body.of(text)))
-            for target in outline_of(text).targets
-            if not (self.settings.is_test(target.short_name) or target.name.endswith("__"))
+            (target.short_name, _words(target.body.of(text)))
+            for target, _, _ in _functions(text)
+            if not (target.name.endswith("__") or self.settings.is_test(target.short_name))
         ]
         while more := {name for name, words in helpers if names & words} - names:
             names |= more
@@ -131,9 +152,13 @@ class ProjectTests(ProjectSuite):
 
     def _imports_us(self, path: Path) -> bool:
         """Directly, or through the fixtures that it can use."""
-        files = [path, *self._above(path, "conftest.py")]
-        modules = (module for file in files for module in self._imported_by(file).values())
-        return any(module.path == self._source.path for module in modules)
+        source = self._source
+        known = _imports_at(source.revision) if source.watched and not source.in_editor else {}
+        if (path, source.path) not in known:
+            files = [path, *self._above(path, "conftest.py")]
+            modules = (module for file in files for module in self._imported_by(file).values())
+            known[path, source.path] = any(module.path == source.path for module in modules)
+        return known[path, source.path]
 
     def _imported_by(self, path: Path, editables: Editables | None = None) -> dict[str, Module]:
         text = self.read(path)
