@@ -202,9 +202,7 @@ def main() -> None:
         tell(f"{group}, on tests or meaningful inputs", [r["varied"] or r["tested"] for r in own])
         tell(f"{group}, on meaningful inputs besides tests", [run["varied"] for run in own])
     seconds = [one["seconds"] for one in originals]
-    print(
-        f"suite {kept['suite']['seconds']:.1f} s; check {sum(seconds):.1f} s, median {median(seconds):.2f} s"
-    )
+    print(f"suite {kept['suite']['seconds']:.1f} s; median check {median(seconds):.2f} s")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Deno with no permissions, inside the system's own confinement where there is one."""
+"""Deno, which may only read what it is given, inside the system's confinement if it has one."""
 
 import json
 import socket
@@ -43,11 +43,11 @@ def start_deno(
 ) -> ConfinedProcess:
     """The script may read `runtime`, and must give up that right before it runs anything else.
 
-    It may also read the folder `FILES` in its scratch folder, and installed `packages`. Deno's own
-    permissions follow links out of those, so they need the system's confinement.
+    Any other may read the folder `FILES` in its scratch folder, and installed `packages`. Deno's
+    own permissions follow links out of those, so they need the system's confinement.
     """
     assert confinement != "none" or not packages
-    granted = {FILES, *(str(path.parent) for path in packages), *map(str, filter(None, [runtime]))}
+    granted = {str(runtime or FILES), *(str(path.parent) for path in packages)}
     flags = [
         "--allow-read=" + ",".join(path.replace(",", ",,") for path in sorted(granted)),
         f"--config={config}" if config else "--no-config",

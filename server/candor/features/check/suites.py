@@ -31,4 +31,7 @@ class Suites:
                     self._said.add(survey.note)
                     self._say(survey.note)
         found = self._surveys[path]
+        # A JavaScript function does not know its own tests, as one in Python does.
+        if isinstance(found, Overview) and found.is_tested(function.target):
+            return True
         return found is not None and found.is_blamed(function.target)

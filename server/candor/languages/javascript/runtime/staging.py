@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +40,8 @@ class Stage:
             linked = LINK.sub(lambda found: json.dumps(files[int(found[1])].as_uri()), module.text)
             file.write_text(linked, "utf-8", "backslashreplace")
         for folder in workspace.package_folders if may_require and self._runs == 1 else ():
-            made_place(base, folder).symlink_to(folder.resolve())
+            with suppress(FileExistsError):
+                made_place(base, folder).symlink_to(folder.resolve())
         request: dict[str, Any] = {
             "modules": [
                 {"url": file.as_uri(), "name": module.path and module.path.name}

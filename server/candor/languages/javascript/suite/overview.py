@@ -19,7 +19,8 @@ class Overview:
 
     def __init__(self, source: Source, settings: Settings, monitor: ProgressMonitor) -> None:
         self.survey, self._blamed, self._file, self.note = Survey(), set[str](), "", ""
-        if source.path and (suite := suite_of(Workspace(source))):
+        self._suite = suite = suite_of(Workspace(source))
+        if source.path and suite:
             confinement = choose_confinement(settings, monitor, for_python=False)
             self.survey = Surveyor(suite).survey(confinement, monitor)
             self._blamed = self._blamed.union(*blamed_in(suite, self.survey.files).values())
@@ -29,6 +30,12 @@ class Overview:
 
     def is_blamed(self, target: Target) -> bool:
         return function_name(self._file, target) in self._blamed
+
+    def is_tested(self, target: Target) -> bool:
+        """Whether a test file both runs it and names it."""
+        name, suite = function_name(self._file, target), self._suite
+        files = (file for file, result in self.survey.files.items() if name in result.reach)
+        return bool(suite and any(suite.mentions(file, target) for file in files))
 
 
 def _shortcomings(survey: Survey, blamed: set[str]) -> str:

@@ -6,7 +6,7 @@ from functools import cached_property
 from candor.core.progress import ProgressMonitor
 from candor.core.table import Outcome
 from candor.core.target import Candidate, Probe
-from candor.core.text import apply_edits, words_in
+from candor.core.text import apply_edits
 from candor.languages.javascript.parsed import ParsedFunction
 from candor.languages.javascript.suite.blame import Place, blamed_in
 from candor.languages.javascript.suite.command import TEST_FILE
@@ -16,6 +16,7 @@ from candor.languages.javascript.suite.running import Run, Suite
 from candor.languages.javascript.suite.survey import Surveyor
 from candor.languages.javascript.workspace.resolver import DIALECTS
 from candor.languages.sessions import SUITE
+from candor.project.loaded import note_loaded
 from candor.sandbox.confinement import Confinement
 
 # Every candidate gets so many test files, and only one that is to be suggested gets the rest.
@@ -43,6 +44,10 @@ class ProjectTests:
         surveyor = Surveyor(suite)
         ask = surveyor.survey_soon if parsed.source.in_editor else surveyor.survey
         self._survey = ask(confinement, monitor)
+        # A failing test may show any value of the modules that it loads.
+        reaching = (one for one in self._survey.files.values() if self._name in one.reach)
+        paths = (suite.files[name] for name in {n for one in reaching for n in one.loaded})
+        note_loaded(parsed.source.path, {p: suite.workspace.text(p) or "" for p in paths})
 
     def probes(self, is_all: bool) -> list[Probe]:
         """Unless all are wanted, those of the few files that are most about the function."""
@@ -72,8 +77,7 @@ class ProjectTests:
         return found
 
     def _is_named_in(self, file: str) -> bool:
-        text = self._suite.workspace.text(self._suite.files[file]) or ""
-        return self._parsed.header.spelled in words_in(text)
+        return self._suite.mentions(file, self._parsed.target)
 
     @property
     def calls(self) -> list[str]:

@@ -13,10 +13,12 @@ from typing import IO
 
 from candor.core.errors import CannotRunError, InputError, SandboxError
 from candor.core.progress import ProgressMonitor
+from candor.core.target import Target
 from candor.languages.javascript.runtime.staging import GUEST as MODULE_GUEST
 from candor.languages.javascript.suite.command import GUEST, Command, command_of
 from candor.languages.javascript.suite.marks import Marked, marked
 from candor.languages.javascript.suite.records import FileResult, Log, in_brief
+from candor.languages.javascript.syntax.parsing import words_in
 from candor.languages.javascript.workspace.layout import SETTINGS, Workspace, made_place, place
 from candor.languages.javascript.workspace.resolver import DIALECTS
 from candor.sandbox.confinement import Confinement
@@ -60,6 +62,11 @@ class Suite:
     def name_of(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix()
 
+    def mentions(self, file: str, target: Target) -> bool:
+        """A constructor goes by the name of its class."""
+        name = target.name.removesuffix(".constructor").rpartition(".")[2]
+        return name in words_in(self.workspace.text(self.files[file]) or "")
+
     def run(
         self,
         confinement: Confinement,
@@ -76,7 +83,7 @@ class Suite:
         whole, deadline = Run(), time.monotonic() + WHOLE_SECONDS
         try:
             node, arguments = find_node(self.root), self.command.for_node()
-            # Resolvers look upwards from a package's real folder, and fail at a file that is closed.
+            # Resolvers look upwards from a package's real folder, and fail at a closed file.
             settings = (path for path in self.files.values() if SETTINGS.fullmatch(path.name))
             readable = [GUEST, MODULE_GUEST, *settings, *self.workspace.installed]
             for _ in range(_MOST_STARTS):

@@ -5,6 +5,7 @@ It is kept on disk, and a test file runs again only when something that it rests
 
 import hashlib
 import os
+import re
 import threading
 import time
 from collections.abc import Collection
@@ -31,6 +32,7 @@ PATIENCE_SECONDS = 30
 _RETRY_SECONDS = 600
 _EDITORS_PATIENCE = 5
 _MOST_KEPT = 100
+_TIMED_OUT = re.compile(r"[Tt]est timed out (?:in|after) \d|Exceeded timeout of \d")
 
 
 @dataclass
@@ -124,6 +126,9 @@ class Surveyor:
             run = self._suite.run(confinement, monitor, left_out, lambda _: True, PATIENCE_SECONDS)
             new = replace(new, files=valid | run.files, trouble=run.trouble, is_late=run.is_late)
             new.shared = kept.shared | run.shared
+            for test in (test for result in run.files.values() for test in result.tests):
+                if _TIMED_OUT.search(test.failure):
+                    test.hindrance = test.hindrance or "it does not finish in time"
             if failed := [name for name, result in run.files.items() if result.has_failed]:
                 others = new.all_but(failed)
                 plain = self._suite.run(

@@ -79,6 +79,8 @@ class Workspace:
         if not self.source.path:
             return []
         owners = {*self.source.path.parents}
+        # A copy cannot both hold a file and link to the folder around it.
+        owners -= {folder.parent for folder in owners if folder.name == PACKAGES}
         if (self.package and "workspaces" in manifest(self.root)) or self.root != self.package:
             owners |= {path.parent for path in self.files if path.name == MANIFEST}
         folders = (owner / PACKAGES for owner in sorted(owners))

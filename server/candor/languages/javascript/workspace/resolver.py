@@ -103,11 +103,12 @@ class Resolver:
             base = Path(name).resolve()
             for path, text in texts.items():
                 made_place(base, path).write_text(text, "utf-8")
-            self.workspace.link_packages(base)
+            if (confinement := _confinement()) != "none":
+                self.workspace.link_packages(base)
             entry = place(base, home / ".candor.mjs")
             entry.write_text(_importing([place(base, path).as_uri() for path in importers]))
             readable = [base, *self.workspace.installed]
-            graph = module_graph(_confinement(), entry, place(base, home / "deno.json"), readable)
+            graph = module_graph(confinement, entry, place(base, home / "deno.json"), readable)
             real = {place(base, path): path for path in texts}
             found = {}
             for (importer, specifier), ends in graph.items():
