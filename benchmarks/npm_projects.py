@@ -42,7 +42,7 @@ PROJECTS = {
     "held-out": ("@atproto/lexicon@0.4.14", _JEST),
 }
 SETTINGS = Settings(model="none")
-_SUITE_SECONDS = 40
+_SUITE_SECONDS = 90
 
 
 def install(name: str, work: Path) -> Path:
