@@ -90,7 +90,7 @@ def test_a_test_and_its_child_process_are_confined_and_end_with_the_run(project,
           const flags = ["--input-type=module", "-e", {child}];
           spawn(process.execPath, ["-e", "setInterval(() => {{}}, 1e3) // {project}"]).unref();
           shop.f();
-          throw new Error(`did ${{done}} and ${{execFileSync(process.execPath, flags)}}.`);
+          throw new Error(`did ${{done}} and ${{execFileSync(process.execPath, flags)}}`);
         }});"""
         source, others = (
             "function f() {}\nmodule.exports = { f };",
@@ -102,7 +102,7 @@ def test_a_test_and_its_child_process_are_confined_and_end_with_the_run(project,
             probes = opened.tests(None)
             outcomes = opened.run(Candidate("return 1;"), probes, strikes=1)
         assert select.select([listener], [], [], 0)[0] == []
-    assert "Error: did 0,1 and 0,1 ." in [outcome.message for outcome in outcomes]
+    assert "Error: did 0,1 and 0,1" in [outcome.message.strip() for outcome in outcomes]
     assert git(project, "status", "--short").stdout == ""
     commands = (process.info["cmdline"] or () for process in psutil.process_iter(["cmdline"]))
     assert not any(f"// {project}" in word for command in commands for word in command)

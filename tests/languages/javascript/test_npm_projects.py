@@ -21,7 +21,7 @@ FILES = {
     ),
     "parts/tax/package.json": '{"name": "tax", "exports": "./index.ts"}',
     "parts/tax/index.ts": "export const tax: number = 1;",
-    "node_modules/old/index.js": "exports.old = process.env.NODE_ENV ? 0 : 10;",
+    "node_modules/old/index.js": "exports[`ol` + `d`] = process.env.NODE_ENV ? 0 : 10;",
     "node_modules/old/package.json": '{"name": "old"}',
     "node_modules/@new/lib/package.json": '{"type": "module", "exports": {"./a": "./b.js"}}',
     "node_modules/@new/lib/b.js": "export default 100;",

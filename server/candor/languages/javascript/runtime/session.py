@@ -250,10 +250,9 @@ def _report_at_start(process: ConfinedProcess) -> dict[str, Any] | None:
         raise SandboxError(f"Deno failed: {error}. Try `candor doctor`.") from error
     try:
         report = json.loads(process.receive(_LOADING_SECONDS))
-        return report and report | {
-            "fault": str(report["fault"]),
-            "broken": dict(report.get("broken", {})),
-        }
+        if report is None:
+            return None
+        return {**report, "fault": str(report["fault"]), "broken": dict(report.get("broken", {}))}
     except (SandboxError, ValueError, LookupError, TypeError) as error:
         return {"fault": f"the file did not load: {shorten(str(error))}", "blocked": True}
 

@@ -105,9 +105,11 @@ def _read(words: list[str], folder: Path) -> Command | None:
         rest, program = _kept(words[at + 1 :]), Path(word).stem
         if word in ("node", "tsx") and "--test" in rest:
             return Command("node", folder, ("--import=tsx",) * (word == "tsx") + rest, variables)
-        if (program == "vitest" or program == "jest") and "run" not in words[:at]:
+        if program in _PROGRAMS and "run" not in words[:at]:
             flags = tuple(w for w in words[:at] if w.startswith("--") and "node" in words[:at])
-            return Command(program, folder, rest, variables, flags)
+            return Command(
+                "jest" if program == "jest" else "vitest", folder, rest, variables, flags
+            )
     return None
 
 

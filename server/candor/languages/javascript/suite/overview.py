@@ -43,7 +43,7 @@ def _shortcomings(survey: Survey, blamed: set[str]) -> str:
     causes = Counter(
         one.hindrance or f"{file}: {one.failure}"
         for file, result in survey.files.items()
-        for one in (result, *result.tests)
+        for one in result.parts
         if one.failure
         and (one.hindrance or not result.is_finished or blamed.isdisjoint(result.reach))
     )

@@ -42,8 +42,12 @@ class FileResult:
     @property
     def has_failed(self) -> bool:
         """In a way for which the sandbox is not to blame."""
-        failed = (one for one in (self, *self.tests) if one.failure and not one.hindrance)
-        return self.is_finished and any(failed)
+        return self.is_finished and any(one.failure and not one.hindrance for one in self.parts)
+
+    @property
+    def parts(self) -> list[Result]:
+        """What happened outside its tests, then each test."""
+        return [Result("", self.failure, self.hindrance), *self.tests]
 
 
 class Log:
@@ -61,19 +65,19 @@ class Log:
 
     def add(self, line: bytes) -> None:
         with suppress(ValueError, LookupError, TypeError, RecursionError):
-            match json.loads(line):
+            match record := json.loads(line):
                 case [str(key), int(number), *arguments]:
                     self._mark(self._places[key], self._marks[number], arguments)
                 case {"key": str(key), "file": str(file), "test": str(test)}:
                     self._places[key] = self._name(file), test
                 case {"key": str(key), "hindrance": str(what)}:
                     self._hindered.setdefault(self._places[key], self._said(what))
-                case {"file": str(file), "failure": str(failure), **rest} if self._name(file):
+                case {"file": str(file), "failure": str(failure)} if self._name(file):
                     result = self._results[self._name(file)]
                     result.failure = result.failure or self._said(failure)
-                    result.seconds += float(rest.get("seconds", 0))
+                    result.seconds += float(record.get("seconds", 0))
                     result.tests += [
-                        Result(str(n), self._said(f)) for n, f in rest.get("tests", ())
+                        Result(str(n), self._said(f)) for n, f in record.get("tests", ())
                     ]
                     result.is_finished = True
 

@@ -26,6 +26,10 @@ _BUILT_IN = re.compile(
     r"|perf_hooks|process|querystring|readline|stream|string_decoder|timers|tty|url|util|zlib)"
     r"(?:/\w+)?"
 )
+# Like a bundler, and unlike Deno, it finds the names that a CommonJS package exports by running it.
+_BRIDGE = """import * as whole from {url}; export * from {url};
+export default whole.default?.__esModule && whole.default.default || whole.default;
+const __exports = new Proxy({{}}, {{ get: (_, name) => whole[name] ?? whole.default?.[name] }});"""
 
 
 @dataclass
@@ -36,6 +40,8 @@ class Module:
     text: str = ""
     # The number of each of the project's modules that it requires.
     required: dict[str, int] = field(default_factory=dict)
+    # It stands between the project and a package.
+    is_bridge: bool = False
 
 
 class Modules:
@@ -65,7 +71,7 @@ class Modules:
         self._add(resolver.workspace.source.path, text, dialect, 0)
         self.offering = {name: self._number(path, 0) for name, path in offered.items()}
         for number, module in enumerate(self.entries):
-            module.text += self._ending(number, module.linkage)
+            module.text += self._ending(number, module)
 
     @property
     def importers(self) -> list[int]:
@@ -127,7 +133,13 @@ class Modules:
         if self._refused is None or end.as_uri() in self._refused or not is_code:
             return ""
         self.packages.append(end.as_uri())
-        return json.dumps(end.as_uri())
+        if end.suffix in (".mjs", ".json"):
+            return json.dumps(end.as_uri())
+        if end not in self._numbers:
+            self._numbers[end] = len(self.entries)
+            text = _BRIDGE.format(url=json.dumps(end.as_uri()))
+            self.entries.append(Module(None, "jsx", linkage_of("", "jsx"), text, is_bridge=True))
+        return f'"candor-module-{self._numbers[end]}"'
 
     def _find(self, importer: Path | None, specifier: str) -> Path | None:
         is_built_in = specifier.startswith("node:") or _BUILT_IN.fullmatch(specifier)
@@ -139,20 +151,20 @@ class Modules:
         text = self._resolver.workspace.text(path) or ""
         return self._add(path, text, DIALECTS.get(path.suffix, "jsx"), depth + 1)
 
-    def _ending(self, number: int, linkage: Linkage) -> str:
+    def _ending(self, number: int, module: Module) -> str:
         """Exports that only a compiler would have made needless, or a bundler have added."""
-        wanted = sorted(self._wanted[number])
+        linkage, wanted = module.linkage, sorted(self._wanted[number])
         lines = [
             "",
             *(f"export const {name} = undefined;" for name in wanted if name in linkage.types),
         ]
         if linkage.is_common_js:
             whole = f"__candor.commonJs({number}, import.meta).module.exports"
-            lines.append(f"export default {whole};")
-            for at, name in enumerate(wanted):
-                lines.append(
-                    f"const __{at} = {whole}[{json.dumps(name)}]; export {{ __{at} as {name} }};"
-                )
+            lines.append(f"const __exports = {whole}; export default __exports;")
+        for at, name in enumerate(wanted if linkage.is_common_js or module.is_bridge else ()):
+            lines.append(
+                f"const __{at} = __exports[{json.dumps(name)}]; export {{ __{at} as {name} }};"
+            )
         offered = (name for name, owner in self.offering.items() if owner == number)
         return "\n;".join(
             [*lines, *(f"__candor.offer({{ {name} }})" for name in offered), "export {};"]
