@@ -45,7 +45,7 @@ def readable_files(root: Path, code: str | None = None) -> list[Path]:
         return []
     real_root = root.resolve()
     ends = {real_root / path.relative_to(root) for path in sizes if not path.is_symlink()}
-    found, room = [], MOST_BYTES
+    found, room = list[Path](), MOST_BYTES
     for path in sorted(sizes, key=lambda path: (not is_code(path), sizes[path], path)):
         if len(found) == MOST_FILES or sizes[path] > min(room, LARGEST_FILE_BYTES):
             continue

@@ -88,7 +88,7 @@ def start(
 
 def seatbelt_prefix(readable: Iterable[Path], scratch: Path) -> list[str]:
     """Paths go in as parameters, so that none is read as a rule. Seatbelt sees through links."""
-    paths = {os.path.realpath(path): path for path in [*_MACOS_PATHS, *readable]}
+    paths = {os.path.realpath(path): path for path in [*map(Path, _MACOS_PATHS), *readable]}
     named = {f"READ{number}": path for number, path in enumerate(paths)}
     rules = (
         f'(allow file-read-data (require-all (vnode-type DIRECTORY) (subpath (param "{name}"))))'

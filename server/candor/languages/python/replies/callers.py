@@ -84,7 +84,7 @@ def _statement(file: Outline, node: Node) -> str:
 
 def _neighbours(path: Path | None) -> Iterator[Path]:
     """A file outside any project may lie among things that have nothing to do with it."""
-    folders = []
+    folders: list[Path] = []
     for folder in path.parents if path else ():
         if not (folder / "__init__.py").exists():
             folders += [folder] * bool(not folders and path and project_root(path))

@@ -98,7 +98,7 @@ def _test_results(
 
 
 def _reached(names: set[str], texts: Iterable[str]) -> list[_Part]:
-    found, waiting = [], defaultdict[str, list[_Part]](list)
+    found, waiting = list[_Part](), defaultdict[str, list[_Part]](list)
     for part in (part for text in texts for part in _parts(text)):
         (waiting[part.name] if part.name and part.name not in names else found).append(part)
     for part in found:

@@ -56,7 +56,7 @@ class GuestProcess:
         self._shapes: dict[str, Any] | None = None
         self._is_idle = False
         folders = (*self._modules.roots, *program.tests.settings.python_path)
-        request = program.module_request(self._modules, self._needless) | {
+        request: dict[str, Any] = program.module_request(self._modules, self._needless) | {
             "filter": filter_for(self._confinement),
             "moves_clock": self._again,
             "project": str(self._root or ""),

@@ -137,7 +137,7 @@ class Project:
         signal.signal(signal.SIGALRM, signal.SIG_DFL)
 
     @property
-    def function(self) -> FunctionType:
+    def function(self) -> Any:
         """The one whose code a candidate replaces: the target, or the one around it."""
         if (line := self.request["outer_line"]) not in self._kept:
             raise Unavailable(self._missing.get(line, "its definition was never reached"))

@@ -8,7 +8,7 @@ import importlib.util
 import os
 import shutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from types import CodeType
 from typing import Any
 
@@ -58,7 +58,7 @@ class ProjectFiles:
                 self._reached.add(path)
 
     def find_spec(
-        self, name: str, folders: list[str] | None = None, *_: object
+        self, name: str, folders: Sequence[str] | None = None, *_: object
     ) -> importlib.machinery.ModuleSpec | None:
         for folder in self._tops if folders is None else folders:
             place = os.path.join(folder, name.rpartition(".")[2])
@@ -70,7 +70,8 @@ class ProjectFiles:
                     if file in self._lent:
                         return importlib.util.spec_from_file_location(name, file)
             if os.path.isdir(place) and not os.path.isfile(file := f"{place}/__init__.py"):
-                return importlib.util.spec_from_file_location(name, file, loader=_Bare(name, file))
+                loader: Any = _Bare(name, file)
+                return importlib.util.spec_from_file_location(name, file, loader=loader)
         return None
 
 
