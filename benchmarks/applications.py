@@ -85,7 +85,8 @@ class Project:
     def fault(self, source: Source, target: Target, seed: str) -> dict:
         function = Python().open(source, target)
         body = function.bodies.as_written()
-        if not (options := list(mutants(body.body, "python"))):
+        # A function inside it gets faults of its own.
+        if "def " in body.body or not (options := list(mutants(body.body, "python"))):
             return {}
         mutant, change = random.Random(seed).choice(options)
         text = apply_edits(source.text, function.bodies.body_edits(replace(body, body=mutant)))
@@ -105,7 +106,7 @@ class Project:
         cases = {t: [replace(c, changed=[]) for c in cs] for t, cs in survey.map.tests.items()}
         blamed, blindly = (
             sorted({key for one in found.values() for key in one.functions})
-            for found in (survey.map.blame, blame(Results(cases)))
+            for found in (survey.map.blame, blame(Results(cases, survey.map.early)))
         )
         seen = {"change": change, "caught": is_caught, "verdict": finding.verdict}
         return seen | {"key": survey.key_of(target), "blamed": blamed, "blindly": blindly}

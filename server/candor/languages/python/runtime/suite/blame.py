@@ -31,7 +31,10 @@ class Blame(NamedTuple):
 def blame(results: Results) -> dict[str, Blame]:
     failures = [(t, case, keys) for t, case in results.cases() if (keys := _suspects(case))]
     keys = {key for *_, suspects in failures for key in suspects}
-    passing = _lines([case for _, case in results.cases() if case.kind == "returned"], keys)
+    passed = [case for _, case in results.cases() if case.kind == "returned"]
+    passing = _lines(passed, keys)
+    for key in keys & results.early:
+        passing[key, 0] = len(passed)
     found: dict[str, Blame] = {}
     while failures:
         scores = _scores(failures, passing)
