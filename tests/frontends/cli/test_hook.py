@@ -20,7 +20,7 @@ def root(tmp_path, monkeypatch):
     commit(hooks := tmp_path / "hooks", {MANIFEST.name: MANIFEST.read_text()})
     monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "cache"))
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
-    hook = {"id": "candor", "args": ["--model", "none", "--interpreter", sys.executable]}
+    hook = {"id": "candor", "args": ["--all", "--model", "none", "--interpreter", sys.executable]}
     revision = git(hooks, "rev-parse", "HEAD").stdout.strip()
     settings = {"repos": [{"repo": str(hooks), "rev": revision, "hooks": [hook]}]}
     write(root := tmp_path / "project", {".pre-commit-config.yaml": json.dumps(settings)})
