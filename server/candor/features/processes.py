@@ -29,7 +29,9 @@ def in_processes[Result](
     except BrokenExecutor as error:
         raise CandorError("A worker ended unexpectedly. Try again with --jobs 1.") from error
     finally:
-        pool.kill_workers()
+        if not all(future.done() for future in futures):
+            pool.kill_workers()
+        pool.shutdown()
 
 
 def _begin() -> None:
