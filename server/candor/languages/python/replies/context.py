@@ -69,7 +69,8 @@ class Context:
         path = self._source.path
         if path is None or may_show(path):
             for piece in self._ranked(may_show):
-                new = [one for one in (piece.opening, piece) if one and one not in chosen]
+                opening = piece.opening
+                new = [opening, piece] if opening and opening not in chosen else [piece]
                 if (size := sum(len(one.text.encode()) + 2 for one in new)) <= budget:
                     chosen += new
                     budget -= size
