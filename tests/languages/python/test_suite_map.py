@@ -247,6 +247,19 @@ def test_the_editor_goes_by_name_until_the_map_is_ready(tmp_path, monkeypatch):
     eventually(lambda: "both of your tests" in checked(file, "_fee", in_editor=True).reason)
 
 
+def test_lazy_settings_and_an_ignored_package_record_mislead_nobody(tmp_path):
+    lazy = (
+        "class Lazy:\n    rate = 2\n    __class__ = property(lambda _: 1 / 0)\nsettings = Lazy()\n"
+    )
+    text = lazy + "def scale(n):\n    return n * settings.rate\ndef inc(n):\n    return n\n"
+    tests = "import m\ndef test_a(): assert m.scale(1) == 2\ndef test_b(): assert m.inc(1) == 2\n"
+    listing = "import importlib.metadata as m\n[d.read_text('PKG-INFO') for d in m.distributions()]"
+    files = {"m.py": text, "test_m.py": tests, "conftest.py": listing}
+    lay_out(tmp_path, files | {".gitignore": "*.egg-info", "m.egg-info/PKG-INFO": "Name: m"})
+    verdicts = [checked(tmp_path / "m.py", name).verdict for name in ("scale", "inc")]
+    assert verdicts == ["consistent", "refuted"]
+
+
 def test_an_old_python_records_functions_too(tmp_path):
     pythons = sorted(Path.home().glob(".pyenv/versions/3.9.*/bin/python"))
     if not pythons:

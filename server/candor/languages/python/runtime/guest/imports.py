@@ -29,8 +29,10 @@ def require_imports(project: Project, trees: list[ast.stmt], around: ast.AST) ->
             _import(project, node, imported)
     for node in nodes:
         if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
-            module = imported.get(node.value.id, own.get(node.value.id))
-            is_library = isinstance(module, ModuleType) and module.__name__ not in project.modules
+            module: Any = imported.get(node.value.id, own.get(node.value.id))
+            # `isinstance` would ask a lazy object, such as Django's settings, to set itself up.
+            is_module = issubclass(type(module), ModuleType)
+            is_library = is_module and module.__name__ not in project.modules
             is_absent = is_library and not hasattr(module, node.attr)
             if is_absent and not _rebound([*trees, around]) & {node.value.id, ast.unparse(node)}:
                 raise Missing(f"uses {ast.unparse(node)}, which does not exist")

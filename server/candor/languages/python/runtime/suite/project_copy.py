@@ -11,9 +11,10 @@ from pathlib import Path
 from candor.languages.python.runtime.suite.snapshot import Snapshot
 from candor.sandbox.keeper import remove
 
-# pytest reads or writes these by itself.
+# pytest reads or writes these by itself, and passes over a package's record that is missing.
 _NEVER_LINKED = re.compile(
     r"conftest\.py|__pycache__|\.pytest.*|\.hypothesis|pyproject\.toml|tox\.ini|setup\.cfg"
+    r"|.*\.(?:egg|dist)-info"
 )
 
 
