@@ -65,6 +65,9 @@ def updated(old: SuiteMap | None, snapshot: Snapshot, pytest: PytestProcess) -> 
     run = pytest.run(snapshot, _timed(chosen), most_slow=_MOST_SLOW_TESTS) if chosen else Results()
     _confirm(run, snapshot, pytest)
     _look_back(run, snapshot, pytest)
+    # A test may rely on one in another file, and only a run of them all can tell.
+    if old and stale and any(old.passes(t) and not b.passes_at for t, b in blame(run).items()):
+        return updated(None, snapshot, pytest)
     new = SuiteMap(run.tests, run.early, run.loaded, run.trouble, snapshot.digests)
     if old and stale is not None:
         parts = [part for part in stale if "::" not in part]
