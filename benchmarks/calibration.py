@@ -46,7 +46,7 @@ def main() -> None:
             print(*(part := Part(arguments.model, "mbpp", HELD_OUT, examples)))
             tasks = load_tasks(arguments.data, "mbpp", HELD_OUT, examples)[: arguments.unprofiled]
             made = (cache.record(part, task, settings, archive) for task in tasks)
-            summarise(list(filter(None, made)), shipped_profile(""))
+            summarise(list(filter(None, made)), shipped_profile(arguments.model))
 
 
 if __name__ == "__main__":

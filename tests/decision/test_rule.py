@@ -1,6 +1,9 @@
 import pytest
 from rule_cases import BARE, CASES, EXAMPLE, verdict_on
 
+from candor.decision.profile import shipped_profile
+from stand_ins import empty_model
+
 
 @pytest.mark.parametrize("name", CASES)
 def test_the_rule(name):
@@ -30,3 +33,8 @@ def test_more_evidence_gives_a_higher_chance(stronger, weaker):
 def test_a_low_risk_turns_a_suggestion_away():
     causes = [verdict_on(EXAMPLE, {"right": 8}, risk=risk).cause for risk in (0.2, 0.001)]
     assert causes == ["suggested", "too-risky"]
+
+
+def test_a_tiny_model_without_a_profile_gets_lower_chances(tmp_path):
+    chances = [shipped_profile(name).chance({}) for name in (empty_model(tmp_path), "", "gpt-x")]
+    assert chances[0] < 0.5 < chances[1] == chances[2]

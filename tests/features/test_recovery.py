@@ -2,6 +2,7 @@
 
 import json
 import sys
+from dataclasses import replace
 from itertools import count
 
 import psutil
@@ -9,7 +10,7 @@ import pytest
 
 from candor.core.errors import CancelledError
 from candor.core.progress import ProgressMonitor
-from candor.core.sampling import Sample
+from candor.core.sampling import Sample, Token
 from candor.core.settings import Settings
 from candor.core.text import apply_edits
 from candor.decision.profile import PIPELINE, own_path, sampling_of, shipped_profile
@@ -55,6 +56,18 @@ def test_a_local_model_retries_in_steps_while_nothing_passes(settings, begun):
     model = Scripted(code=lambda turn, n: RIGHT if (turn, n) == (1, 0) else WRONG)
     run(DOUBLE, model, risk=0.01, **settings)
     assert [batch.branches[0].begun for batch in model.batches] == ["", begun, ""]
+
+
+def test_a_near_miss_is_redrawn_from_where_the_model_was_least_sure():
+    class Unsure(Scripted):
+        def draw(self, batch, monitor):
+            tokens = Token(" return", 0, 0.1), Token(" n", 0, 0.2), Token(" + 1", 0, 2.0)
+            for sample in super().draw(batch, monitor):
+                yield replace(sample, text=" return n + 1", continues=True, tokens=tokens)
+
+    run(DOUBLE, model := Unsure(), samples=2, rounds=2)
+    steps, repair = model.batches[1].branches
+    assert (steps.count, repair.begun, repair.unlike) == (1, " return n", (" + 1",))
 
 
 @pytest.mark.parametrize("unit", ["\t", "  "])

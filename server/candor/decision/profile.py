@@ -4,7 +4,7 @@ import hashlib
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -14,11 +14,14 @@ from pydantic import TypeAdapter, ValidationError
 from candor.core.errors import InputError
 from candor.core.settings import Settings
 from candor.decision.uncertainty.clusters import Filter
+from candor.models.local.source import find_on_disk, weight_files
 
 FORMAT = 1
 # Raise it with any change to prompts, inputs, features or the rule: bounds do not carry over.
 PIPELINE = 4
 SHIPPED = Path(__file__).with_name("profiles")
+# The weights of SmolLM2-1.7B, the smallest model with a profile of its own.
+_USUAL_BYTES = 3.4e9
 _SAMPLING = (
     *("endpoint", "samples", "rounds", "retry"),
     *("budget_tokens", "body_tokens", "proof_seconds", "context_tokens"),
@@ -127,7 +130,20 @@ def find_profile(model: str, language: str, file: Path | None) -> tuple[Profile,
 
 def shipped_profile(model: str) -> Profile:
     shipped = {p.model: p for p in map(read_profile, SHIPPED.glob("*.json"))}
-    return shipped.get(model) or shipped[""]
+    return shipped.get(model) or _for_its_size(shipped[""], model)
+
+
+def _for_its_size(general: Profile, model: str) -> Profile:
+    """A tiny model's wrong candidates pass and agree, so its odds shrink with its weights."""
+    source = find_on_disk(model) if model else None
+    size = sum(file.stat().st_size for file in weight_files(source.folder)) if source else 0
+    if not 0 < size < _USUAL_BYTES:
+        return general
+    anchored, other = (
+        replace(ensemble, intercept=ensemble.intercept + math.log(size / _USUAL_BYTES))
+        for ensemble in (general.with_examples, general.without_examples)
+    )
+    return replace(general, with_examples=anchored, without_examples=other)
 
 
 def read_profile(path: Path) -> Profile:

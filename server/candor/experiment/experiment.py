@@ -187,7 +187,7 @@ class Experiment(AbstractContextManager["Experiment"]):
         self.proved[body] = proof.proved
         return self._add_inputs(proof.inputs)
 
-    def imports(self, body: Candidate) -> bool:
+    def holds_up(self, body: Candidate) -> bool:
         """Whether the module still imports with that body, and no test was left to run.
 
         If not, the table has changed, and the body may now fail the guards.

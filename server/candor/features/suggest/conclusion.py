@@ -40,7 +40,7 @@ def conclude(
                 comparison.experiment.unsteady[best] = difference
                 continue
             report = not_deterministic(report, difference)
-        if best and report.verdict == "suggest" and not comparison.experiment.imports(best):
+        if best and report.verdict == "suggest" and not comparison.experiment.holds_up(best):
             continue
         if report.verdict == "ask" and report.question and not (is_shrunk or report.question.prose):
             is_shrunk = True

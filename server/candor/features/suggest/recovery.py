@@ -47,6 +47,11 @@ class Recovery:
         self._progress.append((_closeness(report.checks), had_feedback))
 
     @property
+    def wants_repairs(self) -> bool:
+        """Only once: the same misses would be redrawn from the same points."""
+        return len(self._faults) == 1
+
+    @property
     def wants_feedback(self) -> bool:
         """It does not help a small local model. Others get feedback unless it just failed."""
         if self._settings.retry != "auto":

@@ -18,6 +18,7 @@ from candor.experiment.experiment import Experiment
 from candor.features.comparison import Comparison
 from candor.features.drawing import Drawing, Stopwatch
 from candor.features.prompts.batches import Feedback
+from candor.features.prompts.repairs import as_repairs
 from candor.features.request import Request
 from candor.features.suggest.attempts import guard
 from candor.features.suggest.conclusion import conclude
@@ -101,7 +102,12 @@ class Workflow:
             batch = drawing.batch(self._round, feedback)
             self._round += 1
             before = len(self._pool.samples)
-            drawing.candidates(drawing.prompt.in_steps(batch) if recovery.wants_steps else batch)
+            if recovery.wants_steps:
+                misses = comparison.evidence().near_misses if recovery.wants_repairs else []
+                batch = as_repairs(
+                    drawing.prompt.in_steps(batch), misses, request.settings.samples // 2
+                )
+            drawing.candidates(batch)
             report = self._judge(comparison, drawing)
             self._guard(self._pool.samples[before:], comparison)
             if self._is_final(report):

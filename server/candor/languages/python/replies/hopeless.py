@@ -12,7 +12,7 @@ from candor.languages.python.syntax.snippets import FOUR_SPACES, FUNCTIONS, free
 _STANDARD = frozenset([*KNOWN_IMPORTS, *vars(builtins), "__file__", "__class__"])
 # With these, a line may use a name that is bound only afterwards.
 _BINDING_LATER = (*FUNCTIONS, ast.Lambda, ast.For, ast.AsyncFor, ast.While, ast.Global)
-_UNFINISHED_TREE = ast.PyCF_ONLY_AST | codeop.PyCF_ALLOW_INCOMPLETE_INPUT
+_UNFINISHED_TREE = ast.PyCF_ONLY_AST | codeop.PyCF_ALLOW_INCOMPLETE_INPUT  # type: ignore[attr-defined]
 
 
 def hopeful_end(indent: int, names: AbstractSet[str] | None, text: str) -> int | None:
