@@ -98,7 +98,7 @@ def _guard(
             (experiment.run if function.spec.contracts else experiment.run_examples)()
             if experiment.obstacle:
                 return ""
-            experiment.imports(candidate)
+            experiment.holds_up(candidate)
             guards = experiment.guards()
             before, now = guards.results.get(start), guards.results.get(candidate)
             # What the start fails already is no reason to refuse a step forward.
