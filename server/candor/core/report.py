@@ -20,6 +20,7 @@ Cause = Literal[
     "example-failed",
     "contract-failed",
     "contradiction",
+    "bad-format",
     "disagreement",
     "weak-evidence",
     "too-risky",

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-Kind = Literal["code", "calls", "result", "conditions"]
+Kind = Literal["code", "calls", "result", "conditions", "format"]
 BYTES_A_TOKEN = 3
 # Code repeats itself a little, and a reasoning model writes its answer twice.
 _LOOP_CHARACTERS, _LOOP_TURNS = 600, 4
@@ -44,6 +44,8 @@ class Branch:
     unlike: tuple[str, ...] = ()
     # A local model writes exactly this, and its tokens say how likely it finds that.
     forced: str = ""
+    # A local model writes only what matches this regular expression.
+    grammar: str = ""
 
 
 @dataclass(frozen=True)

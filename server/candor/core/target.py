@@ -63,8 +63,9 @@ class Example:
     probe: Probe
     text: str
     # `doctest` compares printed text too; `prose` also accepts an iterator for a list;
-    # `runs` only must not raise; `broken` cannot be read; `test` is one of the project's.
-    form: Literal["doctest", "assertion", "prose", "raises", "runs", "broken", "test"]
+    # `runs` only must not raise; `broken` cannot be read; `test` is one of the project's;
+    # `format` is a line of a format that cannot be used.
+    form: Literal["doctest", "assertion", "prose", "raises", "runs", "broken", "test", "format"]
     want: str = ""
     # Where it stands in the source, counted from one.
     line: int = 0
@@ -83,6 +84,10 @@ class Contract:
     expression: str
     # A decorator checks itself.
     is_decorator: bool = False
+
+
+# Stands for a `format:`, which the experiment checks.
+FOLLOWS_FORMAT = Contract("post", "it follows the format", is_decorator=True)
 
 
 @dataclass(frozen=True)
@@ -124,6 +129,8 @@ class Candidate:
     body: str
     imports: tuple[str, ...] = ()
     helpers: tuple[str, ...] = ()
+    # The drawn specification that it is compiled from, which is saved with it.
+    format: str = ""
 
 
 @dataclass(frozen=True)

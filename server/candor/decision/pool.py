@@ -49,20 +49,27 @@ class CandidatePool:
             read_calls = self.function.prompting.read_calls(sample)
             new = (call for call in read_calls if _spelling(call) not in stated)
             self.calls = list(dict.fromkeys([*self.calls, *new]))[:_MOST_CALLS]
-        elif sample.kind == "code":
+        elif sample.kind in ("code", "format"):
             self._add_code(sample)
 
     def has(self, kind: Kind) -> bool:
         return any(sample.kind == kind for sample in self.samples)
 
     def _add_code(self, sample: Sample) -> None:
-        self.readings[sample] = candidate = self.function.prompting.read_candidate(sample)
+        self.readings[sample] = candidate = self._read(sample)
         if isinstance(candidate, Rejected):
             self.rejected.append(candidate)
         else:
             self.readings[sample] = candidate = self.vote(candidate)
             left_out = self.function.prompting.comments(sample.text)
             self.lexical.setdefault(candidate, lexical_uncertainty(sample.tokens, left_out))
+
+    def _read(self, sample: Sample) -> Candidate | Rejected:
+        formats = self.function.formats
+        if formats and sample.kind == "format":
+            return formats.read(sample)
+        read = self.function.prompting.read_candidate(sample)
+        return formats.screened(read) if formats and isinstance(read, Candidate) else read
 
     def vote(self, candidate: Candidate) -> Candidate:
         """Returns the candidate that the vote went to."""

@@ -8,9 +8,9 @@ from candor.core.errors import CannotRunError
 from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
 from candor.core.table import STRIKES, Table, Unloadable
-from candor.core.target import Candidate, Example, Probe
+from candor.core.target import FOLLOWS_FORMAT, Candidate, Example, Probe
 from candor.core.text import count, shorten
-from candor.experiment import wording
+from candor.experiment import conformance, wording
 from candor.experiment.guards import Guards, check_examples
 from candor.experiment.shrinking import shrunk
 from candor.languages.base import Function
@@ -54,7 +54,7 @@ class Experiment(AbstractContextManager["Experiment"]):
             if trusted:
                 self._sandbox = function.open_sandbox(settings, monitor)
                 self._cleanup.callback(self._sandbox.close)
-                self.table = Table(self._sandbox)
+                self.table = Table(conformance.held_to_format(self._sandbox, function))
         except CannotRunError as error:
             self.obstacle = str(error)
 
@@ -79,8 +79,9 @@ class Experiment(AbstractContextManager["Experiment"]):
         return Guards(self.function, self.table, list(self.bodies), dict(self.unsteady), self.own)
 
     def run_examples(self) -> None:
-        """Only the user's examples and tests, which is quick."""
+        """Only the user's examples, tests and format, which is quick."""
         probes = [example.probe for example in self.function.spec.examples]
+        probes += conformance.stated_probes(self.function)
         try:
             for body in self.bodies:
                 if not self.obstacle and body not in self.table.rows:
@@ -129,7 +130,8 @@ class Experiment(AbstractContextManager["Experiment"]):
         guards, rows, before = self.guards(), self.table.rows, self.inputs
         finished = (b for b in guards.results if not any(o.strikes for o in rows[b].values()))
         if bodies := guards.passing or list(finished)[:_MOST_FAILING]:
-            self._opened_inputs().update(self._given_inputs, bodies)
+            telling = conformance.telling_probes(self.function, guards.passing)
+            self._opened_inputs().update(self._given_inputs + telling, bodies)
         for probe in set(before).difference(self.inputs):
             self.table.set_aside(probe)
 
@@ -153,6 +155,7 @@ class Experiment(AbstractContextManager["Experiment"]):
         It tries to break the `conditions`, and to tell the body from its `rivals`.
         """
         seconds, sandbox = self._settings.proof_seconds, self._sandbox
+        conditions = [text for text in conditions if text != FOLLOWS_FORMAT.expression]
         is_due = seconds and body not in self.proved and len(self.proved) < _MOST_SEARCHES
         if not (is_due and (conditions or rivals) and isinstance(sandbox, Prover)):
             return False

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from candor.core.table import Effect, Outcome, Table
-from candor.core.target import Candidate, Contract, Example, Probe
+from candor.core.target import FOLLOWS_FORMAT, Candidate, Contract, Example, Probe
 from candor.core.text import shorten
 from candor.experiment import wording
 from candor.languages.base import Function
@@ -121,6 +121,7 @@ def check_examples(
         else:
             results.failed.append((example, outcome))
     results.unusable = _one_for_each_cause(results.unusable) + function.spec.unusable_contracts
+    results.unusable += function.formats.faults if function.formats else []
     expected = {example.probe for example in results.passed if example.form == "raises"}
     breaches = [(probe, o) for probe, o in row.items() if o.breach and probe not in expected]
     results.breach = min(
@@ -152,6 +153,7 @@ def contracts_met(function: Function, row: Mapping[Probe, Outcome]) -> dict[Cont
         for contract in function.spec.contracts
         if contract.kind == "post"
     }
+    counts[FOLLOWS_FORMAT] = sum(FOLLOWS_FORMAT.expression in o.checked for o in row.values())
     return {contract: inputs for contract, inputs in counts.items() if inputs}
 
 

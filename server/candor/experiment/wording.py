@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from candor.core.table import Effect, Outcome
-from candor.core.target import Example, Probe
+from candor.core.target import FOLLOWS_FORMAT, Example, Probe
 from candor.core.text import contrasted, shorten
 from candor.languages.base import Function
 
@@ -49,6 +49,8 @@ def effect(probe: Probe, tried: Effect) -> str:
 
 def breach(probe: Probe, outcome: Outcome, function: Function, who: str = _BEST) -> str:
     call = shorten(probe.one_line)
+    if FOLLOWS_FORMAT.expression in outcome.checked:
+        return f"(the format): on {call} {who} {outcome.breach}"
     what = told(outcome, function) if outcome.kind == "returned" else "is stopped by it"
     return f"({shorten(outcome.breach)}): on {call} {who} {what}"
 

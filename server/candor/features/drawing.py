@@ -81,7 +81,11 @@ class Drawing:
                     self._monitor.report(f"writing {what}: {done} of {wanted} done")
                     # A server's replies are paid for once they are asked for.
                     may_stop = not (self._request.settings.is_remote and left.total())
-                    if may_stop and waiting["calls"] <= 0 and self._is_enough(done, wanted):
+                    if (
+                        may_stop
+                        and max(waiting["calls"], waiting["format"]) <= 0
+                        and self._is_enough(done, wanted)
+                    ):
                         return
 
     def _waves(self, batch: Batch) -> list[Batch]:

@@ -12,6 +12,7 @@ from candor.core.settings import Settings
 from candor.core.target import Candidate, Contract, Example, Probe, Rejected, Source, Target
 from candor.core.text import Edit, Span
 from candor.languages.edits import Answers, Bodies, Exporter
+from candor.languages.formats import Formats
 from candor.languages.sessions import SandboxSession
 
 
@@ -149,6 +150,7 @@ class Function:
     exporter: Exporter | None = None
     # Replaces an example's expected output.
     respell: Callable[[Example, str], list[Edit]] | None = None
+    formats: Formats | None = None
 
 
 class Language(Protocol):

@@ -1,11 +1,14 @@
 """Judge a function that has a body: guards first, then candidates that never saw that body."""
 
+from dataclasses import replace
+
 from candor.core.finding import Finding, not_run
 from candor.core.progress import ProgressMonitor
 from candor.core.target import Candidate
 from candor.decision import findings
 from candor.decision.pool import CandidatePool
 from candor.decision.rows import telling_calls
+from candor.experiment.conformance import extent_of_format
 from candor.experiment.experiment import Experiment
 from candor.features.comparison import Comparison
 from candor.features.drawing import Drawing, Stopwatch
@@ -20,7 +23,9 @@ def review(request: Request, model: Model, monitor: ProgressMonitor) -> Finding:
         return not_run(function.target.name, "it has a syntax error")
     pool = CandidatePool(function, merges_copies=request.is_given)
     pool.vote(own)
-    is_compared = request.is_given or (settings.model != "none" and function.spec.has_intent)
+    stated = function.formats.stated if function.formats else None
+    needs_model = function.spec.has_intent and not (stated and stated.judges_results)
+    is_compared = request.is_given or (settings.model != "none" and needs_model)
 
     with Experiment(function, settings, monitor, request.trusted, own) as experiment:
         comparison = Comparison(pool, experiment)
@@ -40,9 +45,10 @@ def review(request: Request, model: Model, monitor: ProgressMonitor) -> Finding:
         if comparison.search(own, promised):
             finding = findings.by_guards(comparison.evidence(), own)
             finding = finding or _suspicion(comparison, own, request.is_given)
-        return finding or findings.unrefuted(
-            comparison.evidence(), own, experiment.proved.get(own, {})
-        )
+        if finding:
+            return finding
+        finding = findings.unrefuted(comparison.evidence(), own, experiment.proved.get(own, {}))
+        return replace(finding, reason=finding.reason + extent_of_format(function))
 
 
 def _compare(drawing: Drawing, comparison: Comparison, own: Candidate) -> None:

@@ -16,14 +16,14 @@ def guard(
         fault = "It holds no call of the function."
     elif sample.kind == "conditions" and not function.prompting.read_conditions(sample):
         fault = "It holds no usable condition on the result."
-    elif sample.kind == "code":
+    elif sample.kind in ("code", "format"):
         candidate = pool.readings[sample]
         if isinstance(candidate, Rejected):
             fault = f"It {candidate.reason}."
         elif evidence is None:
             return Attempt(round_number, "code", "fatal", "It could not be run.", text, sample.cost)
         else:
-            text, fault = candidate.body, evidence.guards.fault_of(candidate)
+            text, fault = candidate.format or candidate.body, evidence.guards.fault_of(candidate)
     return Attempt(
         round_number, sample.kind, "retry" if fault else "pass", fault, text, sample.cost
     )

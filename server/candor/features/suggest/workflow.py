@@ -18,9 +18,11 @@ from candor.experiment.experiment import Experiment
 from candor.features.comparison import Comparison
 from candor.features.drawing import Drawing, Stopwatch
 from candor.features.prompts.batches import Feedback
+from candor.features.prompts.formats import with_formats
 from candor.features.request import Request
 from candor.features.suggest.attempts import guard
 from candor.features.suggest.conclusion import conclude
+from candor.features.suggest.formats import explained, from_format
 from candor.features.suggest.recovery import FATAL, Recovery
 from candor.models.base import Model
 
@@ -29,6 +31,8 @@ def suggest(
     request: Request, model: Model, monitor: ProgressMonitor, defers_proof: bool = False
 ) -> Report:
     """With `defers_proof`, postconditions are left to a later request of the kind `prove`."""
+    if report := from_format(request, monitor):
+        return report
     if request.settings.model == "none" and not request.is_given:
         raise InputError(
             "The setting model is none, so there is nothing to judge. Choose a model, or give "
@@ -76,7 +80,7 @@ class Workflow:
         with experiment:
             comparison = Comparison(self._pool, experiment)
             drawing = Drawing(request, self._model, comparison, self._monitor, self._stopwatch)
-            report = self._rounds(comparison, drawing)
+            report = explained(self._rounds(comparison, drawing), comparison)
         return replace(
             report,
             code=request.function.bodies.render(report.best) if report.best else None,
@@ -98,7 +102,7 @@ class Workflow:
                 return report
         feedback = None
         while True:
-            batch = drawing.batch(self._round, feedback)
+            batch = with_formats(drawing.batch(self._round, feedback), request, drawing.prompt)
             self._round += 1
             before = len(self._pool.samples)
             drawing.candidates(drawing.prompt.in_steps(batch) if recovery.wants_steps else batch)

@@ -112,7 +112,8 @@ def print_report(report: Report, path: str) -> None:
     if report.remedy:
         line(report.remedy)
     for example, why in report.unusable:
-        what = f"{path}:{example.line}: unusable example," if example.line else "Unusable test"
+        kind = "line" if example.form == "format" else "example"
+        what = f"{path}:{example.line}: unusable {kind}," if example.line else "Unusable test"
         line(f"{what} {shorten(example.text)}: {why}")
     for example, output in report.misspelled:
         line(f"{path}:{example.line}: for doctest to pass it, spell its result {shorten(output)}")

@@ -43,6 +43,10 @@ def diagnostics_of(view: View) -> Iterator[types.Diagnostic]:
         yield diagnostic(
             view.target.name_span, finding.verdict, shorten(finding.reason, 1000), severity
         )
+    formats = view.function.formats if result or finding else None
+    for line, why in formats.faults if formats else ():
+        message = f"This format cannot be used: {why}."
+        yield diagnostic(document.line_span(line.line), "bad-format", message, levels.Error)
     if result is None:
         return
     report = result.report

@@ -2,12 +2,13 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from candor.core.errors import InputError
 from candor.core.text import Edit
 from candor.frontends.lsp import ghost
 from candor.frontends.lsp.session import Session, View
-from candor.service.results import Place
+from candor.service.results import Place, stated
 
 TIDYING_LABEL = "Candor: finish the suggestion"
 _ECHO_SECONDS, _POLL_SECONDS = 10, 0.01
@@ -38,6 +39,18 @@ async def _changes(session: Session, view: View, seconds: float) -> bool:
             return True
         await asyncio.sleep(_POLL_SECONDS)
     return False
+
+
+def follow_format(session: Session, place: Place) -> None:
+    """A suggestion's own format has joined its docstring, which leaves the evidence as it is."""
+    result = session.service.results[place]
+    if not (result.report.best and (drawn := result.report.best.format)):
+        return
+    function = view.function if (view := session.view(place)) else None
+    if function and function.formats and function.formats.gained(drawn, result.subject.stated):
+        result.subject = replace(result.subject, stated=stated(function))
+        result.dependencies = function.bodies.dependencies(result.report.best)
+        session.service.invalidate()
 
 
 async def tidy(session: Session, place: Place) -> None:

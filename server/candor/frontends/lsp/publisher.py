@@ -7,7 +7,7 @@ from lsprotocol import types
 
 from candor.core.errors import CandorError
 from candor.frontends.lsp.diagnostics import diagnostics_of
-from candor.frontends.lsp.editing import tidy
+from candor.frontends.lsp.editing import follow_format, tidy
 from candor.frontends.lsp.panel import evidence
 from candor.frontends.lsp.session import Session, View
 from candor.frontends.lsp.status import status_of
@@ -39,6 +39,7 @@ class Publisher:
         with suppress(CandorError):
             service.cancel_outdated()
             for place, result in service.results.items():
+                follow_format(self._session, place)
                 # Accepting word by word runs no command.
                 if result.tidying:
                     service.spawn(self._tidy(place))

@@ -91,6 +91,9 @@ class Session:
         return document.language.open(self.documents.source_of(document), target, cursor)
 
     async def settings(self, place: Place, needs_model: bool) -> Settings:
+        # Nobody is asked to download a model for a stub that is written without one.
+        if (view := self.view(place)) and view.target.state == "stub" and view.function.formats:
+            needs_model &= not view.function.formats.decides
         return await (agreed_settings if needs_model else Client.settings)(self.client, place.uri)
 
     def progress(self, token: types.ProgressToken | None = None) -> Progress:

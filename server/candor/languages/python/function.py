@@ -10,6 +10,7 @@ from candor.languages.base import Function, Scorer
 from candor.languages.python.editing.answering import PythonAnswers
 from candor.languages.python.editing.bodies import PythonBodies
 from candor.languages.python.editing.exporting import PytestExporter
+from candor.languages.python.formats.formats import PythonFormats
 from candor.languages.python.parsed import ParsedFunction
 from candor.languages.python.replies.drafts import DraftBodies, DraftPrompting
 from candor.languages.python.replies.prompting import PythonPrompting
@@ -54,4 +55,5 @@ def python_function(
         open_scorer=open_scorer,
         exporter=PytestExporter(parsed, spec),
         respell=answers.respell_example,
+        formats=PythonFormats(parsed),
     )

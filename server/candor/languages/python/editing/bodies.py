@@ -7,6 +7,8 @@ from candor.core.target import (
     Candidate,
 )
 from candor.core.text import Edit, edited_part, indentation, line_end, line_start
+from candor.languages.python.editing.docstrings import DocstringEditor
+from candor.languages.python.formats.finding import written_format
 from candor.languages.python.parsed import ParsedFunction
 from candor.languages.python.replies.dependencies import dependencies
 from candor.languages.python.syntax.snippets import (
@@ -63,7 +65,16 @@ class PythonBodies:
         return self._parsed.splicer.body_edits(candidate.body)
 
     def top_edits(self, candidate: Candidate) -> list[Edit]:
-        return self._parsed.splicer.top_edits(self._parsed.scope.still_missing(candidate))
+        needs = self._parsed.splicer.top_edits(self._parsed.scope.still_missing(candidate))
+        return needs + self._format_edits(candidate)
+
+    def _format_edits(self, candidate: Candidate) -> list[Edit]:
+        parsed = self._parsed
+        if not candidate.format or written_format(parsed.intent, len(parsed.splicer.body_indent)):
+            return []
+        return DocstringEditor(parsed.outline, parsed.target, parsed.splicer).add_format(
+            candidate.format
+        )
 
     def edits(self, candidate: Candidate) -> list[Edit]:
         return self.top_edits(candidate) + self.body_edits(candidate)
@@ -81,7 +92,10 @@ class PythonBodies:
         )
 
     def render(self, candidate: Candidate) -> str:
-        unit, function = self._parsed.splicer.unit, self._spliced(candidate)
+        unit, edits = self._parsed.splicer.unit, self._format_edits(candidate)
+        function = edited_part(
+            self._parsed.source.text, self._parsed.target.span, edits + self.body_edits(candidate)
+        )
         if self._parsed.splicer.indent and parse_indented(function):
             function = reindent(function, "", unit)
         helpers = [reindent(helper, "", unit) for helper in candidate.helpers]

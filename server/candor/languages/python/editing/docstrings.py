@@ -8,11 +8,12 @@ from candor.core.target import Example, Target
 from candor.core.text import HIDDEN, Edit, Span, escape_hidden, line_end
 from candor.languages.phrases import INVALID_MARK
 from candor.languages.python.editing.splice import Splicer, comments_above
+from candor.languages.python.formats.finding import HEADING
 from candor.languages.python.spec.examples import NumberedLines
 from candor.languages.python.syntax.escapes import spelled_out
 from candor.languages.python.syntax.outline import Outline
 from candor.languages.python.syntax.parsing import STRING, comments_in
-from candor.languages.python.syntax.snippets import parse_expression
+from candor.languages.python.syntax.snippets import FOUR_SPACES, parse_expression
 
 _QUOTED = re.compile(r"([a-zA-Z]*)(\"\"\"|'''|\"|')(.*)\2", re.DOTALL)
 _CODE = re.compile(rf"(?:>>> |\.\.\. |pre: |post: |{re.escape(INVALID_MARK)})")
@@ -100,11 +101,22 @@ class DocstringEditor:
         """After the description, where it cannot be taken for an example's result."""
         if not self._inside.strip():
             return self._insert("\n", [sentence], "")
+        prose, ending = self._around_examples()
+        return self._insert(f"{prose}\n", [sentence], ending)
+
+    def add_format(self, text: str) -> list[Edit]:
+        """The docstring becomes a raw one where that spares a pattern's backslashes."""
+        if "\\" in text and "\\" not in self._inside and not self._prefix:
+            self._prefix = "r"
+        prose, ending = self._around_examples()
+        lines = [HEADING, *(FOUR_SPACES + line for line in text.split("\n"))]
+        return self._insert(f"{prose}\n" + "\n" * bool(prose), lines, ending)
+
+    def _around_examples(self) -> tuple[str, str]:
         examples = re.search(r"\s*(?:^[ \t]*Examples?:\s*)?>>>|\s*\Z", self._inside, re.MULTILINE)
         assert examples
         prose, rest = self._inside[: examples.start()], self._inside[examples.start() :].strip()
-        ending = f"\n\n{self._indent}{rest}" if rest else ""
-        return self._insert(f"{prose}\n", [sentence], ending)
+        return prose, f"\n\n{self._indent}{rest}" if rest else ""
 
     def skip(self, example: Example) -> list[Edit]:
         line = self._line(example.line)

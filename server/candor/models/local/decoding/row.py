@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from candor.core.sampling import Batch, Branch, Sample, Token, is_looping
 from candor.models.local.decoding.distribution import Distribution
+from candor.models.local.decoding.grammar import Grammar
 from candor.models.local.decoding.text import UNFINISHED_CHARACTER, Ids, Start, Text
 
 
@@ -24,8 +25,11 @@ class Row:
         # The row's tokens after the `shared` ones of the prompt.
         self.path = start.ids[shared:]
         self.sample: Sample | None = None
+        self._grammar = Grammar(text.guide, start.owed, branch.grammar) if branch.grammar else None
 
     def allowed(self) -> list[int] | None:
+        if self._grammar:
+            return self._grammar.allowed(self._written)
         return self._text.allowed(self._start, self._written) if self._owes else None
 
     def advance(self, distribution: Distribution) -> None:

@@ -5,7 +5,9 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 
+from llguidance import LLTokenizer
 from transformers import PreTrainedTokenizerBase
 
 from candor.core.text import shared_length
@@ -63,6 +65,11 @@ class Text:
         ordinary = (token for token in range(len(pieces)) if token not in self.end_ids)
         self._alphabetical = sorted(ordinary, key=self._pieces.__getitem__)
         self.template_length = shared_length(self.encode("a", ""), self.encode("1", ""))
+
+    @cached_property
+    def guide(self) -> LLTokenizer:
+        """The vocabulary as a grammar needs it, which takes a second to build."""
+        return LLTokenizer(self._tokenizer.backend_tokenizer.to_str(), eos_token=min(self.end_ids))
 
     def encode(self, message: str, reply: str) -> Ids:
         """The user's `message` and a `reply` that has begun. Neither can hold a special token."""

@@ -1,0 +1,1 @@
+"""Fields, constraints and alternatives, in the syntax of Python."""

@@ -1,0 +1,40 @@
+"""Each notation as a regular expression, to a fixed depth, that a model's reply can be held to."""
+
+import re
+from collections.abc import Sequence
+
+_DEPTH = 3
+_NAME = r"[a-z_][a-z0-9_]{0,30}"
+
+
+def _names(fields: Sequence[str]) -> str:
+    """Where the fields are known, any other name is that of a part that is not returned."""
+    return f"(?:{'|'.join([*map(re.escape, fields), f'_{_NAME}'])})" if fields else _NAME
+
+
+def text_grammar(fields: Sequence[str]) -> str:
+    escape = r"\\(?:[dDwWsStnr1-9!-/:-@\[-`{-~]|x[0-9a-fA-F]{2})"
+    character = rf"[^\n\\()\[\]{{}}|*+?]|{escape}|\[(?:[^\n\\\[\]]|{escape})+\]"
+    repeat = r"(?:(?:[*+?]|\{[0-9]{1,3}(?:,[0-9]{0,3})?\})\??)?"
+    opening = rf"\((?:\?(?::|=|!|P<{_names(fields)}>))?"
+    pattern = rf"(?:(?:{character}){repeat}|\|)+"
+    for _ in range(_DEPTH + 1):
+        pattern = rf"(?:(?:{character}|{opening}{pattern}\)){repeat}|\|)+"
+    return rf"{pattern}\n(?:[0-9]{{1,15}} <= {_names(fields)} <= [0-9]{{1,15}}\n)*"
+
+
+def binary_grammar(fields: Sequence[str], parameter: str) -> str:
+    name = _names(fields)
+    literal = r'(?:-?[0-9]{1,20}|0x[0-9a-fA-F]{1,32}|b"[ !#-~]{1,40}")'
+    atom = rf"{literal}|{name}|len\((?:{name}|{re.escape(parameter)})\)"
+    operator = r"(?: (?:[-+*%&|^<>]|//|<<|>>|[<>=!]=|and|or|in|not in) |, )"
+    expression = rf"(?:{atom})(?:{operator}(?:{atom}))*"
+    for _ in range(_DEPTH - 1):
+        term = rf"(?:not )?(?:{atom}|\({expression}\))"
+        expression = rf"{term}(?:{operator}{term})*"
+    kind = r"(?:[ui][1-9][0-9]{0,2}(?:le)?|bytes)"
+    line = rf"(?:{name}: {kind}(?:\[{expression}\])?(?: = {literal})?|assert {expression})\n"
+    inner, innermost = rf"(?:    {line})+", rf"(?:        {line})+"
+    choice = rf"if {expression}:\n{inner}(?:elif {expression}:\n{inner})*(?:else:\n{inner})?"
+    tagged = rf"match {name}:\n(?:    case (?:_|{literal}(?: \| {literal})*):\n{innermost})+"
+    return rf"(?:{line}|{choice}|{tagged})+"
