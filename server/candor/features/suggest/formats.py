@@ -10,9 +10,9 @@ from candor.decision.pool import CandidatePool
 from candor.decision.verdict import Policy
 from candor.experiment.experiment import Experiment
 from candor.features.comparison import Comparison
+from candor.features.drawing import Stopwatch
 from candor.features.request import Request
 from candor.features.suggest.conclusion import conclude
-from candor.features.drawing import Stopwatch
 
 _BASIS = "It is as right as your format."
 
@@ -56,8 +56,9 @@ def explained(report: Report, comparison: Comparison) -> Report:
     if not (report.verdict == "suggest" and formats and best and best.format):
         return report
     others = comparison.pool.votes - Counter([best])
-    passing = comparison.experiment.guards().passing
-    found = [formats.difference(best, c) for c in others.elements() if c.format and c in passing]
+    survivors = comparison.evidence().survivors
+    alike = [c for c in survivors.votes if not survivors.distinguishing_inputs(best, c)]
+    found = [formats.difference(best, c) for c in others.elements() if c.format and c in alike]
     said = " It is compiled from a format, which goes into the docstring: read that."
     if equal := sum(not any(difference) for difference in found):
         said += f" {count(equal, 'other drawn format')} proved equal to it."

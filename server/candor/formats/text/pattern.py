@@ -47,7 +47,7 @@ class Pattern:
         for number, line in enumerate(lines, 1):
             self._add_range(line, number)
         with suppress(TooManyStatesError):
-            if self._automaton(self._alphabet()).isempty():
+            if not self._automaton(self._alphabet()).final_states:
                 raise FormatError("it accepts nothing")
 
     def _add_range(self, line: str, number: int) -> None:
@@ -76,14 +76,15 @@ class Pattern:
     def is_optional(self, group: str) -> bool:
         return group in self._marked.optional
 
-    def parse(self, text: str) -> dict[str, str | int | None] | None:
-        """Its fields, or None if it is malformed. A group with a range is a number."""
-        if not (match := self._compiled.fullmatch(text)):
+    def parse(self, text: str) -> dict[str, str | None] | None:
+        """Its fields, or None if it is malformed."""
+        match = self._compiled.fullmatch(text)
+        if not match or any(
+            match[group] and not least <= int(match[group]) <= most
+            for group, (least, most) in self.ranges.items()
+        ):
             return None
-        numbers = {group: int(match[group]) for group in self.ranges if match[group]}
-        if any(not self.ranges[g][0] <= n <= self.ranges[g][1] for g, n in numbers.items()):
-            return None
-        return {field: numbers.get(field, match[field]) for field in self.fields}
+        return {field: match[field] for field in self.fields}
 
     def _alphabet(self, *others: Pattern) -> dict[str, list[str]]:
         patterns = self, *others
@@ -131,12 +132,12 @@ class Pattern:
         characters = self._alphabet(other)
         names = [
             {
-                field: f"{at if view == 'order' else field} {field in pattern.ranges}"
+                field: str(at) if view == "order" else field
                 for at, field in enumerate(pattern.fields if view != "acceptance" else ())
             }
             for pattern in (self, other)
         ]
-        # With other fields, or numbers for text, every accepted input tells them apart.
+        # With other fields, every accepted input tells them apart.
         is_alike = set(names[0].values()) == set(names[1].values())
         a, b = (
             automata.relabelled(pattern._automaton(characters), own if is_alike else {})

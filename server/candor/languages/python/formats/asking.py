@@ -11,7 +11,8 @@ from candor.languages.python.formats.finding import HEADING
 from candor.languages.python.formats.signature import Returned
 
 _END = '"""'
-_TEXT_LESSON = r'''# A format is a regular expression for the whole text, then the range of each number in it.
+_TEXT_LESSON = r'''
+# A format is a regular expression for the whole text, then the range of each number in it.
 # A seat such as 12C or 7A/w: a row from 1 to 40 without a leading zero, a letter from A to F,
 # and optionally a slash and w or a.
 SEAT_FORMAT = r"""
@@ -19,7 +20,8 @@ SEAT_FORMAT = r"""
 1 <= row <= 40
 """
 '''
-_BINARY_LESSON = '''# A format lists each field in order, with its width in bits, and asserts each rule.
+_BINARY_LESSON = '''
+# A format lists each field in order, with its width in bits, and asserts each rule.
 # A record: the magic bytes RC; a 3-bit version, which is 1; a 5-bit size in 2-byte words, at
 # least 4; a 32-bit little-endian id; a body that fills the size; and then the payload.
 RECORD_FORMAT = r"""
@@ -56,7 +58,7 @@ def prompt_for(
         grammar=rf"{grammar}{_END}\n*",
         end=_END,
         request=f"Write the format {wanted}. Reply with one code block that holds only the format,"
-        f" in this notation.{_MORE_BINARY * is_binary}\n\n```python\n{lesson}```",
+        f" in this notation.{_MORE_BINARY * is_binary}\n\n```python{lesson}```",
         max_tokens=_MOST_TOKENS[is_binary],
     )
 

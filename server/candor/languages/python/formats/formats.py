@@ -147,7 +147,7 @@ class PythonFormats:
         is_described = describes_format(name, plain_words(parsed.intent, []), self._is_binary)
         if not is_described or self._returned.kind not in _DRAWN_FOR:
             return None
-        gap = f"\n{parsed.usual(parsed.splicer.indent)}{FOUR_SPACES}pass\n\n\n"
+        gap = f"\n{parsed.usual(parsed.splicer.indent)}{FOUR_SPACES}pass\n\n"
         return asking.prompt_for(name, self._input.name, self._is_binary, self._returned, gap)
 
     def read(self, sample: Sample) -> Candidate | Rejected:
