@@ -148,8 +148,8 @@ def test_drawn_formats_give_the_question_and_the_survivor_is_saved(tmp_path):
     late, spelled = TIME.replace("23", "24"), r"(?P<a>[01]\d|2[0-3]):(?P<b>[0-5]\d)"
     failing, unsafe = TIME.replace("0 <= h", "10 <= h"), r"(?P<h>(?:\d+)+):(?P<m>\d\d)"
     (body,) = define("parse_time(text)", "re.match('(0+)+1', text)\nreturn 9, 30")
-    samples = [*drawn(*[TIME, spelled, late] * 3, failing, unsafe), Sample("code", 0, body)]
-    report = sample(WORDS, samples, rounds=1)
+    samples = [*drawn(*[TIME, spelled, late, late] * 2, failing, unsafe), Sample("code", 0, body)]
+    report = sample(WORDS, samples, rounds=1, risk=0.05)
     assert (report.verdict, report.question.call) == ("ask", "parse_time('24:11')")
     assert sum("exponentially" in attempt.feedback for attempt in report.attempts) == 2
 
