@@ -12,15 +12,26 @@ def _names(fields: Sequence[str]) -> str:
     return f"(?:{'|'.join([*map(re.escape, fields), f'_{_NAME}'])})" if fields else _NAME
 
 
-def text_grammar(fields: Sequence[str]) -> str:
-    escape = r"\\(?:[dDwWsStnr1-9!-/:-@\[-`{-~]|x[0-9a-fA-F]{2})"
-    character = rf"[^\n\\()\[\]{{}}|*+?]|{escape}|\[(?:[^\n\\\[\]]|{escape})+\]"
+def pattern_grammar(fields: Sequence[str], has_names: bool = True) -> str:
+    """A bare quote would end it, and a bare `#` after its start would begin a model's comment."""
+    escape = r"\\(?:[dDwWsStnr1-9!#-/:-@\[-`{-~]|x[0-9a-fA-F]{2})"
+    character = rf'[^\n"#\\()\[\]{{}}|*+?]|{escape}|\[(?:[^\n"\\\[\]]|{escape})+\]'
     repeat = r"(?:(?:[*+?]|\{[0-9]{1,3}(?:,[0-9]{0,3})?\})\??)?"
-    opening = rf"\((?:\?(?::|=|!|P<{_names(fields)}>))?"
+    opening = rf"\((?:\?(?::|=|!{f'|P<{_names(fields)}>' * has_names}))?"
     pattern = rf"(?:(?:{character}){repeat}|\|)+"
-    for _ in range(_DEPTH + 1):
+    for _ in range(_DEPTH):
         pattern = rf"(?:(?:{character}|{opening}{pattern}\)){repeat}|\|)+"
-    return rf"{pattern}\n(?:[0-9]{{1,15}} <= {_names(fields)} <= [0-9]{{1,15}}\n)*"
+    return f"(?:#\\??)?{pattern}"
+
+
+def text_grammar(fields: Sequence[str], groups: int = 0) -> str:
+    """With a number of `groups`, it has that many named ones, each of which may be optional."""
+    name, pattern = _names(fields), pattern_grammar(fields)
+    if groups:
+        plain = pattern_grammar([], has_names=False)
+        named = rf"(?:{plain})?\(\?P<{name}>{plain}\)\??"
+        pattern = rf"(?:{named}|(?:{plain})?\(\?:{named}(?:{plain})?\)\?){{{groups}}}(?:{plain})?"
+    return rf"{pattern}\n(?:[0-9]{{1,15}} <= {name} <= [0-9]{{1,15}}\n)*"
 
 
 def binary_grammar(fields: Sequence[str], parameter: str) -> str:
@@ -32,7 +43,7 @@ def binary_grammar(fields: Sequence[str], parameter: str) -> str:
     for _ in range(_DEPTH - 1):
         term = rf"(?:not )?(?:{atom}|\({expression}\))"
         expression = rf"{term}(?:{operator}{term})*"
-    kind = r"(?:[ui][1-9][0-9]{0,2}(?:le)?|bytes)"
+    kind = r"(?:[ui][1-9][0-9]{0,2}(?:le|be)?|bytes)"
     line = rf"(?:{name}: {kind}(?:\[{expression}\])?(?: = {literal})?|assert {expression})\n"
     inner, innermost = rf"(?:    {line})+", rf"(?:        {line})+"
     choice = rf"if {expression}:\n{inner}(?:elif {expression}:\n{inner})*(?:else:\n{inner})?"

@@ -5,6 +5,7 @@ from functools import partial
 
 from candor.core.sampling import Batch, Branch
 from candor.features.prompts.batches import Prompt
+from candor.features.prompts.privacy import redact
 from candor.features.request import Request
 
 _TEMPERATURE = 0.7
@@ -24,7 +25,7 @@ def with_formats(batch: Batch, request: Request, prompt: Prompt) -> Batch:
         count=max(2, request.settings.samples // 2),
         max_tokens=asking.max_tokens,
         temperature=_TEMPERATURE,
-        prefill=asking.prefill,
+        prefill=redact(asking.prefill),
         find_end=partial(_end, asking.end),
         chat=f"{asking.request}\n\n{prompt.stub}",
         grammar=asking.grammar,

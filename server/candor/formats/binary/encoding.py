@@ -84,7 +84,7 @@ class Read(NamedTuple):
     bit: int
     # The number, or else how many items it has.
     value: Term
-    # The place among the rules of the one that it must fit.
+    # The place among the rules of its first.
     rule: int
 
 
@@ -93,6 +93,8 @@ class Rule(NamedTuple):
     holds: Term
     # Of the constraint, if it is one.
     line: int | None = None
+    # It says that a size is not below zero.
+    is_of_sign: bool = False
 
 
 class Comparison(NamedTuple):
@@ -150,8 +152,10 @@ class Encoding:
         else:
             value = self._number(field.count) if field.count else left
             size = applied(ast.Mult, value, data.constant(field.bits // 8))
-            fits = z3.And(value >= 0, applied(ast.LtE, size, left))
+            fits = applied(ast.LtE, size, left)
         self.reads.append(Read(field, place.guard, place.offset, place.bit, value, len(self.rules)))
+        if field.count:
+            self.rules.append(Rule(place.guard, value >= 0, is_of_sign=True))
         self.rules.append(Rule(place.guard, fits))
         return _Place(place.guard, z3.simplify(place.offset + _resized(size, _OFFSET_BITS)), bit)
 

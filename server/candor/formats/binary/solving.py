@@ -141,7 +141,9 @@ def _goals(encoding: Encoding, data: Data, deciding: Sequence[Read]) -> Iterator
         if rule is None:
             return [z3.And(accepts, *goal)]
         others = rules[:rule] + rules[rule + 1 :]
-        return [z3.And(encoding.holding(held), *goal) for held in (others, rules[:rule])]
+        # Many a constraint is there to keep a size from falling below zero.
+        lax = [other for other in others if not other.is_of_sign]
+        return [z3.And(encoding.holding(held), *goal) for held in (others, lax, rules[:rule])]
 
     yield [accepts]
     yield from ([accepts & branch] for branch in encoding.branches)

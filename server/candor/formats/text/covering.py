@@ -9,7 +9,7 @@ from automata.fa.dfa import DFA
 from candor.formats.text.automata import prefixes, suffixes
 from candor.formats.text.positions import START, Positions
 
-_MOST_TEXTS, _WALKS, _LONGEST_WALK = 1200, 24, 400
+_MOST_TEXTS, _WALKS, _LONGEST_WALK, _SEQUELS = 1200, 24, 400, 3
 # What `int`, `strip`, `isalpha` and `$` let through by accident.
 _SLIPS = " \n+-_é"
 
@@ -29,7 +29,9 @@ def texts(
         if state in after and (row := automaton.transitions[state]) is not None
     }
     edges = {symbol: _edges(members) for symbol, members in classes.items()}
-    right, short, wrong = [], [], []
+    # What may follow each symbol elsewhere.
+    sequels = {c: sorted({after[row[c]] for row in steps.values() if c in row}) for c in classes}
+    right, short, wrong, misplaced = [], [], [], []
     for state, row in steps.items():
         start, rest = before[state], after[state]
         short += [start, start + rest[1:]]
@@ -38,6 +40,8 @@ def texts(
                 right += [start + c + after[row[symbol]] for c in characters]
             else:
                 wrong += [start + c + rest[cut:] for c in characters for cut in (0, 1)]
+                rests = [*sequels[symbol][:_SEQUELS], *(after[other] for other in row.values())]
+                misplaced += [start + symbol + other for other in rests]
 
     def walk() -> Iterator[str]:
         """Varied texts show a field that is cut or placed wrongly."""
@@ -50,6 +54,7 @@ def texts(
         yield after[state]
 
     varied = ["".join(walk()) for _ in range(_WALKS)]
+    wrong = list(dict.fromkeys(wrong + misplaced))
     rng.shuffle(wrong)
     mixed = (text for row in zip_longest(varied, bounds) for text in row if text is not None)
     return tuple(dict.fromkeys([*mixed, *short, *right, *wrong]))[:_MOST_TEXTS]

@@ -4,69 +4,78 @@ import re
 from textwrap import dedent
 
 from candor.core.sampling import Sample
-from candor.formats.grammar import binary_grammar, text_grammar
+from candor.formats.grammar import binary_grammar, pattern_grammar, text_grammar
 from candor.languages.fences import fenced_blocks
 from candor.languages.formats import FormatPrompt
 from candor.languages.python.formats.finding import HEADING
 from candor.languages.python.formats.signature import Returned
 
-_END = '"""'
 _TEXT_LESSON = r'''
-# A format is a regular expression for the whole text, then the range of each number in it.
-# A seat such as 12C or 7A/w: a row from 1 to 40 without a leading zero, a letter from A to F,
-# and optionally a slash and w or a.
-SEAT_FORMAT = r"""
-(?P<row>[1-9][0-9]?)(?P<letter>[A-F])(?:/(?P<side>w|a))?
+# Parse a seat: a row from 1 to 40 without a leading zero, a slash, and a letter from A to F.
+# Its regular expression, with 2 named groups, and then the range of each number:
+PARSE_SEAT = r"""
+(?P<row>[1-9][0-9]*)/(?P<letter>[A-F])
 1 <= row <= 40
 """
 '''
 _BINARY_LESSON = '''
-# A format lists each field in order, with its width in bits, and asserts each rule.
-# A record: the magic bytes RC; a 3-bit version, which is 1; a 5-bit size in 2-byte words, at
-# least 4; a 32-bit little-endian id; a body that fills the size; and then the payload.
-RECORD_FORMAT = r"""
+# Parse a record, big-endian: the magic RC; a 3-bit version, which is 1; a 5-bit size in 2-byte
+# words, at least 4; a 16-bit id; 2 ignored bytes; a body to the end of that size; and the rest.
+# Its fields in order, with every rule, for size, id, body, rest:
+PARSE_RECORD = r"""
 _magic: bytes[2] = b"RC"
-version: u3 = 1
+_version: u3 = 1
 size: u5
 assert size >= 4
-id: u32le
+id: u16be
+_ignored: bytes[2]
 body: bytes[size * 2 - 7]
-payload: bytes
+rest: bytes
 """
 '''
 _MORE_BINARY = (
-    " Numbers are big-endian unless they end in `le`; `i16` is signed, and `u16[count]` an array."
-    " Optional parts and alternatives go under Python's `if` and `match`."
+    " `u32le` is little-endian, `i16be` is signed, and `u8[count]` is an array. Optional parts and"
+    " alternatives go under Python's `if` and `match`."
 )
-_MOST_TOKENS = {False: 128, True: 256}
+_TEXT_TOKENS, _BINARY_TOKENS = 128, 256
+_LONGEST_WORDS = 600
 
 
 def prompt_for(
-    name: str, parameter: str, is_binary: bool, returned: Returned, gap: str
+    name: str, words: str, parameter: str, is_binary: bool, returned: Returned
 ) -> FormatPrompt:
-    """The `gap` ends the stub."""
-    fields = list(returned.fields)
-    lesson = _BINARY_LESSON if is_binary else _TEXT_LESSON
-    parts = "fields" if is_binary else "named groups"
-    wanted = f"that `{name}` accepts, with every rule in its docstring"
-    if fields or returned.items:
-        wanted += f", and the {parts} {', '.join(fields)}" if fields else ""
-        wanted += f", and {len(returned.items)} {parts}" if returned.items else ""
-    grammar = binary_grammar(fields, parameter) if is_binary else text_grammar(fields)
+    """A small model heeds the docstring's `words` only when they stand just before its reply."""
+    fields, groups = list(returned.fields), len(returned.fields or returned.items)
+    opening, end = 'r"""\n', '"""'
+    if is_binary:
+        lesson, grammar = _BINARY_LESSON, binary_grammar(fields, parameter)
+        wanted = "fields in order, with every rule" + f", for {', '.join(fields)}" * bool(fields)
+    elif returned.kind == "bool":
+        # Models know a bare pattern, and would copy an example's ranges where none belongs.
+        lesson, grammar, wanted = "", pattern_grammar([]), "regular expression, with every rule"
+        opening, end = 'r"^', '"'
+    else:
+        lesson, grammar = _TEXT_LESSON, text_grammar(fields, len(returned.items))
+        named = f"{groups or 'its'} named groups {', '.join(fields)}".rstrip()
+        wanted = f"regular expression, with {named}, and then the range of each number"
+    said = " ".join(words.split())[:_LONGEST_WORDS]
+    example = f" Use this notation.{_MORE_BINARY * is_binary}\n\n```python{lesson}```"
     return FormatPrompt(
-        prefill=f'{gap}{lesson}\n# The format {wanted}.\n{name.upper()}_FORMAT = r"""\n',
-        grammar=rf"{grammar}{_END}\n*",
-        end=_END,
-        request=f"Write the format {wanted}. Reply with one code block that holds only the format,"
-        f" in this notation.{_MORE_BINARY * is_binary}\n\n```python{lesson}```",
-        max_tokens=_MOST_TOKENS[is_binary],
+        prefill=f"{lesson}\n# {said}\n# Its {wanted}:\n{name.upper()} = {opening}",
+        grammar=rf"{grammar}{end}\n*",
+        end=end,
+        request=f"Write the format that `{name}`, the last function below, accepts: its {wanted}. "
+        f"Reply with one code block that holds nothing else.{example * bool(lesson)}",
+        max_tokens=_BINARY_TOKENS if is_binary else _TEXT_TOKENS,
     )
 
 
 def specification_in(sample: Sample) -> str:
-    """A chat reply may wrap it as the lesson does, or as a docstring would."""
+    """A chat reply may wrap it in a string, or head it as a docstring would."""
     text = sample.text if sample.continues else fenced_blocks(sample.text)[0][0]
-    if quoted := re.findall(r'"""(.*?)"""', text, re.DOTALL):
-        text = quoted[-1]
+    quoted = re.findall(r"""(?s)\br("{3}|'{3}|["'])(.*?)\1""", "" if sample.continues else text)
+    text = quoted[-1][1] if quoted else text
     lines = [line.rstrip() for line in text.strip("\n").removeprefix(HEADING).split("\n")]
-    return dedent("\n".join(filter(None, lines)))
+    text = dedent("\n".join(filter(None, lines)))
+    # The whole text must match anyway.
+    return re.sub(r"\A\^?(.*?)(?:(?<!\\)\$)?$", r"\1", text, count=1, flags=re.MULTILINE)

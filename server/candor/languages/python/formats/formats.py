@@ -144,11 +144,13 @@ class PythonFormats:
             return None
         if not (self._input.annotation == "str" or self._is_binary):
             return None
-        is_described = describes_format(name, plain_words(parsed.intent, []), self._is_binary)
+        words = plain_words(parsed.intent, [])
+        is_described = describes_format(name, words, self._is_binary)
         if not is_described or self._returned.kind not in _DRAWN_FOR:
             return None
         gap = f"\n{parsed.usual(parsed.splicer.indent)}{FOUR_SPACES}pass\n\n"
-        return asking.prompt_for(name, self._input.name, self._is_binary, self._returned, gap)
+        prompt = asking.prompt_for(name, words, self._input.name, self._is_binary, self._returned)
+        return prompt._replace(prefill=gap + prompt.prefill)
 
     def read(self, sample: Sample) -> Candidate | Rejected:
         if sample.cut_off:
