@@ -112,6 +112,7 @@ def test_a_solver_that_runs_out_of_time_proves_nothing(monkeypatch):
     [
         ("a: u8\nb: u8 >= (", 1, "does not parse"),
         ("a: u8\nassert a > 9\nassert a < 5\nassert a != 7", 2, "accepts nothing"),
+        ("a: bytes[5000]", 0, "no input of up to"),
         ("a: u8\nb: u4", 1, "4 bits into a byte"),
         ("a: u4\nb: bytes[2]", 1, "middle of a byte"),
         ("a: u8\nb: float", 1, "no type"),

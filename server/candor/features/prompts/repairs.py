@@ -12,7 +12,7 @@ def as_repairs(batch: Batch, misses: Sequence[Sample], rows: int) -> Batch:
     code, *others = batch.branches
     doubts: dict[tuple[str, str], float] = {}
     for sample in misses:
-        tokens = sample.tokens or ()
+        tokens = (sample.tokens or ()) if sample.kind == "code" else ()
         beginnings = accumulate((token.text for token in tokens), initial="")
         for begun, token in zip(beginnings, tokens, strict=False):
             if begun.strip() and token.text.strip():

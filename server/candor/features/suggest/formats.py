@@ -20,7 +20,7 @@ _BASIS = "It is as right as your format."
 def from_format(request: Request, monitor: ProgressMonitor) -> Report | None:
     """With no model. None unless the user's format decides the whole function."""
     function, formats = request.function, request.function.formats
-    if not (formats and formats.decides) or request.is_given or function.is_draft:
+    if not (formats and formats.decides) or request.is_given:
         return None
     for line, why in formats.faults:
         reason, remedy = f"Your format cannot be used: {why}.", "Correct that line."

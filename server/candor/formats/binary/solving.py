@@ -23,7 +23,7 @@ _LETTERS = ascii_letters.encode()
 class _Solver:
     def __init__(self, data: Data) -> None:
         self._data, self._solver = data, z3.SolverFor("QF_ABV", data.context)
-        self._solver.set(rlimit=EFFORT)
+        self._solver.set(rlimit=EFFORT, ctrl_c=False)
         self.stalls = 0
 
     def model(self, *goal: Term) -> z3.ModelRef | None:
@@ -68,7 +68,11 @@ class BinaryFormat(Layout):
         """Raises `FormatError`, also if it accepts nothing."""
         super().__init__(text, parameter)
         encoding, solver = Encoding(self, data := Data()), _Solver(data)
-        if solver.model(encoding.accepts) is None and not solver.stalls:
+        if solver.model(encoding.accepts, data.length <= LONGEST_INPUT) is not None:
+            return
+        if solver.model(encoding.accepts) is not None and not solver.stalls:
+            raise FormatError(f"it accepts no input of up to {LONGEST_INPUT:,} bytes")
+        if not solver.stalls:
             rules = encoding.rules
             lines = (
                 rule.line

@@ -55,5 +55,6 @@ def python_function(
         open_scorer=open_scorer,
         exporter=PytestExporter(parsed, spec),
         respell=answers.respell_example,
-        formats=PythonFormats(parsed),
+        # A compiled parser is a whole body, and cannot go at a cursor.
+        formats=None if parsed.is_draft else PythonFormats(parsed),
     )

@@ -16,7 +16,7 @@ from candor.formats.binary.layout import (
 from candor.languages.python.formats.signature import plain, unused
 
 _CODES = {8: "B", 16: "H", 32: "I", 64: "Q"}
-_NEEDED = ("struct", "len", "int", "dict", "list", "tuple", "bool", "bytes", "ValueError")
+_NEEDED = ("struct", "len", "int", "dict", "list", "tuple", "bool", "ValueError")
 
 
 class BinaryParser:
@@ -50,7 +50,7 @@ class BinaryParser:
             f'        raise ValueError(f"{{{fields}[0]}} does not fit at offset {{{offset}}}")',
             f"    {starts}.update(dict.fromkeys({fields}, {offset}))",
             f"    {offset} += {size}",
-            f"    return bytes({data}[{offset} - {size} : {offset}])",
+            f"    return {data}[{offset} - {size} : {offset}]",
             "",
         ]
         if any(isinstance(step, Constraint) for step in flattened(self._layout.steps)):

@@ -140,7 +140,7 @@ class PythonFormats:
     @cached_property
     def prompt(self) -> FormatPrompt | None:
         parsed, name = self._parsed, self._header.name
-        if not self._input or parsed.is_draft or self._written:
+        if not self._input or self._written:
             return None
         if not (self._input.annotation == "str" or self._is_binary):
             return None
