@@ -13,6 +13,7 @@ from candor.core.target import Candidate, Contract, Example, Probe, Rejected, So
 from candor.core.text import Edit, Span
 from candor.languages.edits import Answers, Bodies, Exporter
 from candor.languages.formats import Formats
+from candor.languages.grounds import Grounds
 from candor.languages.sessions import SandboxSession
 
 
@@ -148,6 +149,7 @@ class Function:
     is_draft: bool = False
     open_scorer: Callable[[Objective, Settings, ProgressMonitor], Scorer] | None = None
     exporter: Exporter | None = None
+    grounds: Callable[[Settings, ProgressMonitor], Grounds] | None = None
     # Replaces an example's expected output.
     respell: Callable[[Example, str], list[Edit]] | None = None
     formats: Formats | None = None

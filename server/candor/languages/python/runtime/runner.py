@@ -1,11 +1,9 @@
 """Run candidates in the user's interpreter, inside the sandbox."""
 
 import json
-import re
 from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
-from itertools import takewhile
 from typing import Any
 
 from candor.core.errors import CannotRunError, SandboxError
@@ -14,120 +12,13 @@ from candor.core.table import Outcome, Unloadable
 from candor.core.target import Candidate, Probe
 from candor.core.text import shorten
 from candor.languages.outcomes import read_outcome, until_struck_out
-from candor.languages.python.runtime.guests import start_native, start_portable
+from candor.languages.python.runtime.guest_process import GuestProcess
 from candor.languages.python.runtime.interpreter import Interpreter
 from candor.languages.python.runtime.program import Program
-from candor.languages.python.runtime.suite_runner import SuiteRunner
-from candor.languages.python.syntax.modules import Modules
 from candor.sandbox.confinement import Confinement
-from candor.sandbox.process import SilentError
-from candor.sandbox.seccomp import filter_for
-
-EXAMPLE_CPU_SECONDS = 2.0
-INPUT_CPU_SECONDS = 0.25
-LOADING_SECONDS = 60
 
 # Those of SIGALRM, SIGXCPU and SIGPROF, on Linux and macOS alike.
 _TIMER_SIGNALS = (14, 24, 27)
-_NO_CODE = re.compile(r"\s*(?:#.*)?")
-_NO_PYTEST = Outcome("blocked", message="the portable sandbox has no pytest", reached=False)
-
-
-class GuestProcess:
-    """One warm guest. It starts loading at once, and is waited for on first use."""
-
-    def __init__(
-        self,
-        program: Program,
-        confinement: Confinement,
-        interpreter: Interpreter,
-        monitor: ProgressMonitor,
-        again: bool,
-        needless: frozenset[int],
-    ) -> None:
-        self._program, self._is_portable = program, confinement == "none"
-        self._modules = Modules(program.source, interpreter.editables)
-        self._probes: dict[Probe, int] = {}
-        self._shapes: dict[str, Any] | None = None
-        request = program.load_request(self._modules, needless)
-        request |= {"filter": filter_for(confinement), "moves_clock": again}
-        if self._is_portable:
-            self.process = start_portable(monitor, again)
-        else:
-            self.process = start_native("worker", confinement, interpreter, monitor, again)
-        self.process.send(json.dumps(request).encode())
-
-    def shapes(self) -> dict[str, Any]:
-        if self._shapes is None:
-            try:
-                reply = json.loads(self.process.receive(LOADING_SECONDS))
-            except (SandboxError, ValueError) as error:
-                raise CannotRunError(f"the file did not load: {shorten(str(error))}") from error
-            if "failure" in reply:
-                raise CannotRunError(f"the function did not load: {shorten(reply['failure'], 300)}")
-            self._shapes = reply
-        return self._shapes
-
-    def exchange(self, request: dict[str, Any], seconds: float = 0) -> Any:
-        self.shapes()
-        try:
-            self.process.send(json.dumps(request).encode())
-            return json.loads(self.process.receive(LOADING_SECONDS + seconds))
-        except SilentError:
-            raise
-        except (SandboxError, ValueError) as error:
-            raise SandboxError(f"The sandbox failed: {error}. Try `candor doctor`.") from error
-
-    def ask(
-        self,
-        candidate: Candidate,
-        probes: Sequence[Probe],
-        seed: int,
-        search: dict[str, Any] | None = None,
-        traced: bool = False,
-    ) -> tuple[list[str], int | None]:
-        """The fork's lines and its exit status, which is None if the worker must be replaced."""
-        self.shapes()  # The scratch folder is the loading module's until then.
-        new = [probe for probe in dict.fromkeys(probes) if probe not in self._probes]
-        self._probes |= {probe: index for index, probe in enumerate(new, len(self._probes))}
-        budgets = [EXAMPLE_CPU_SECONDS if p.in_session else INPUT_CPU_SECONDS for p in probes]
-        request = self._program.candidate_request(candidate, new, self._modules) | {
-            "new_probes": new,
-            "probes": [(self._probes[p], s) for p, s in zip(probes, budgets, strict=True)],
-            "seed": seed,
-            "search": search,
-            "traced": traced,
-            "lead": len(list(takewhile(_NO_CODE.fullmatch, candidate.body.split("\n")))),
-        }
-        if self._is_portable:
-            return self._streamed(request, budgets)
-        try:
-            reply = self.exchange(
-                request, 6 * sum(budgets) + 6 * (search["seconds"] if search else 0)
-            )
-        except SilentError:
-            return ['{"confined":true}', "{}"], None
-        if reply["status"] is not None:
-            self.process.empty_scratch()
-        return reply["output"].split("\n")[:-1], reply["status"]
-
-    def _streamed(
-        self, request: dict[str, Any], budgets: list[float]
-    ) -> tuple[list[str], int | None]:
-        """With no fork, a candidate that hangs or dies takes the worker along."""
-        self.process.send(json.dumps(request).encode())
-        lines: list[str] = []
-        try:
-            for seconds in (LOADING_SECONDS, LOADING_SECONDS, *budgets, 1):
-                line = self.process.receive(2 + 6 * seconds).decode("ascii", "replace")
-                if ending := re.fullmatch(r'\{"status":(0|-14|null)\}', line):
-                    return lines, json.loads(ending[1])
-                lines.append(line)
-        except SilentError:
-            pass
-        except SandboxError:
-            lines += ['{"kind":"crashed","message":"ended its process"}'] * (len(lines) > 1)
-        return lines, None
 
 
 class PythonRunner:
@@ -146,10 +37,6 @@ class PythonRunner:
         # By whether it serves second runs.
         self._guests: dict[bool, GuestProcess] = {}
         self._guest(False)
-        self._suite = None
-        if program.tests.examples and confinement != "none":
-            start = partial(start_native, "testing", confinement, interpreter, monitor)
-            self._suite = SuiteRunner(program, interpreter, filter_for(confinement), start)
 
     def shapes(self) -> dict[str, Any]:
         return self._guest(False).shapes()
@@ -168,28 +55,20 @@ class PythonRunner:
         traced: bool = False,
     ) -> list[Outcome] | Unloadable:
         code = "\n".join([candidate.body, *candidate.helpers])
-        self._load_for([code, *(f"{p.source} {p.expected}" for p in probes if not p.is_test)])
+        self._load_for([code, *(f"{p.source} {p.expected}" for p in probes)])
         return until_struck_out(partial(self._attempt, candidate, again, traced), probes, strikes)
 
     def _attempt(
         self, candidate: Candidate, again: bool, traced: bool, probes: Sequence[Probe]
     ) -> list[Outcome] | Unloadable:
-        """The project's tests run apart from other probes, and only once it is known to load."""
-        is_test = bool(probes) and probes[0].is_test
-        alike = list(takewhile(lambda probe: probe.is_test == is_test, probes))
-        pending = [] if is_test else alike
-        lines, status = self._ask(again, candidate, pending, int(again), None, traced)
+        lines, status = self._ask(again, candidate, probes, int(again), None, traced)
         if not lines:
             raise SandboxError("The sandbox could not confine a candidate. Try `candor doctor`.")
         if lines[1:2] != ["{}"]:
             return _unloadable(lines[1:2], status)
-        if is_test:
-            tests = [probe.source for probe in alike]
-            return self._suite.run(candidate, tests) if self._suite else [_NO_PYTEST] * len(tests)
-
-        outcomes = [read_outcome(line) for line in lines[2 : 2 + len(pending)]]
+        outcomes = [read_outcome(line) for line in lines[2 : 2 + len(probes)]]
         is_told = status is None and outcomes and outcomes[-1].strikes
-        return outcomes + [_ending(status)] * (len(outcomes) < len(pending) and not is_told)
+        return outcomes + [_ending(status)] * (len(outcomes) < len(probes) and not is_told)
 
     def import_fault(self, candidate: Candidate) -> str:
         try:
@@ -202,22 +81,20 @@ class PythonRunner:
 
     def _import_failures(self, program: Program) -> dict[str, tuple[str, bool]]:
         guest = self._start(program, again=False, needless=program.needless_on_import())
-        with closing(guest.process):
+        with closing(guest):
             return dict(guest.shapes()["failures"])
 
     def close(self) -> None:
         self._close_guests()
-        if self._suite:
-            self._suite.close()
 
     def _close_guests(self) -> None:
         while self._guests:
-            self._guests.popitem()[1].process.close()
+            self._guests.popitem()[1].close()
 
     def _ask(self, again: bool, *question: Any) -> tuple[list[str], int | None]:
         lines, status = self._guest(again).ask(*question)
         if status is None:
-            self._guests.pop(again).process.close()
+            self._guests.pop(again).close()
         return lines, status
 
     def _load_for(self, code: list[str]) -> None:
