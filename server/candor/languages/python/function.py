@@ -11,6 +11,7 @@ from candor.languages.grounds import Grounds
 from candor.languages.python.editing.answering import PythonAnswers
 from candor.languages.python.editing.bodies import PythonBodies
 from candor.languages.python.editing.exporting import PytestExporter
+from candor.languages.python.formats.formats import PythonFormats
 from candor.languages.python.parsed import ParsedFunction
 from candor.languages.python.replies.drafts import DraftBodies, DraftPrompting
 from candor.languages.python.replies.prompting import PythonPrompting
@@ -61,4 +62,6 @@ def python_function(
         exporter=PytestExporter(parsed, spec),
         grounds=grounds,
         respell=answers.respell_example,
+        # A compiled parser is a whole body, and cannot go at a cursor.
+        formats=None if parsed.is_draft else PythonFormats(parsed),
     )
