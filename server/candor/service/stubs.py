@@ -11,7 +11,6 @@ from candor.core.report import Report
 from candor.core.target import Candidate, Source, Target
 from candor.core.text import apply_edits
 from candor.features.request import Request
-from candor.features.suggest.steps import Steps
 from candor.languages.base import Function
 from candor.languages.choose import open_function
 from candor.service.dialogue import Changes
@@ -48,20 +47,22 @@ class Stubs:
         self._source, self._request_for, self._attempt = source, request_for, attempt
         self._by_name = {target.short_name: target.key for target in targets}
         self._needs = {t.key: self._named_in(t.span.of(source.text)) - {t.key} for t in targets}
-        self._steps, self._order = Steps(self._needs), _callees_first(self._needs)
+        self._order, self._pending = _callees_first(self._needs), set(self._needs)
+        # Each goes back only once, so the work ends.
+        self._sent_back: set[Key] = set()
         self._earlier: dict[Key, Report] = {}
         # Decided, but not yet given out, since a caller may still send them back.
         self._held: list[Written] = []
 
     def write(self) -> Iterator[Written]:
-        while pending := set(self._steps.pending):
+        while self._pending:
             try:
-                self._write(next(key for key in self._order if key in pending))
+                self._write(next(key for key in self._order if key in self._pending))
             except CandorError, KeyboardInterrupt:
                 # No caller will send these back now, and they took minutes to find.
                 yield from self._held
                 raise
-            needed = {callee for key in self._steps.pending for callee in self._needs[key]}
+            needed = {callee for key in self._pending for callee in self._needs[key]}
             while self._held and self._held[0].key not in needed:
                 yield (done := self._held.pop(0))
                 self._source = _changed(self._source, done.changes)
@@ -70,15 +71,15 @@ class Stubs:
         written = self._decide(key, self._held, may_ask=True)
         report = written.report
         callees = self._named_in(report.best.body if report.best else "") - {key}
-        unforeseen = (callees & set(self._steps.pending)) - self._needs[key]
+        unforeseen = (callees & self._pending) - self._needs[key]
         self._needs[key] |= callees
         if report.verdict == "unverified" and unforeseen:
             self._order = _callees_first(self._needs)
             return
-        self._steps.satisfy(key)
+        self._pending.remove(key)
         if report.cause == "example-failed" and report.best:
             for at, callee in reversed(list(enumerate(self._held))):
-                is_open = callee.key in callees and self._steps.may_send_back(callee.key)
+                is_open = callee.key in callees - self._sent_back
                 if is_open and callee.is_suggested and self._send_back(at, written, report.best):
                     return
         self._held.append(written)
@@ -89,8 +90,7 @@ class Stubs:
         # Deciding them again would lose what the user has answered.
         if any(other.has_answers for other in later):
             return False
-        was_pending = set(self._steps.pending)
-        self._steps.send_back(callee.key)
+        self._sent_back.add(callee.key)
         # It is tried with the caller's best attempt in place, and whatever else that calls.
         source = callee.function.source
         for other in later:
@@ -112,8 +112,6 @@ class Stubs:
             held.append(replace(callee, report=report, changes=changes))
             for other in later:
                 held.append(self._decide(other.key, held, may_ask=False))
-        for key in set(self._steps.pending) - was_pending:
-            self._steps.satisfy(key)
         wanted = {one.key for one in self._held if one.is_suggested} | {caller.key}
         if is_mended := wanted <= {one.key for one in held if one.is_suggested}:
             self._held = held
