@@ -88,6 +88,23 @@ class Alternative:
 
 
 @dataclass(frozen=True)
+class Judgement:
+    """How one of the candidates that were handed in fared."""
+
+    # None if it could not be run, or if nothing that the user said judges it.
+    passed: bool | None
+    reason: str
+    # The call or test that it fails.
+    call: str | None = None
+    is_best: bool = False
+    # It breaks no guard, but on this call it does not do as the best does.
+    differs_on: str | None = None
+
+    def as_json(self) -> dict[str, Any]:
+        return {name.removeprefix("is_"): value for name, value in asdict(self).items()}
+
+
+@dataclass(frozen=True)
 class Postcondition:
     expression: str
     # `observed` was mined from this code, so it describes the code and not the intent.
@@ -146,6 +163,8 @@ class Report:
     question: Question | None = None
     checks: Checks = Checks()
     alternatives: tuple[Alternative, ...] = ()
+    # One for each candidate that was handed in.
+    judgements: tuple[Judgement, ...] = ()
     failed_example: Example | None = None
     unusable: tuple[tuple[Example, str], ...] = ()
     # Doctests that are met by value alone, each with the output that `doctest` would accept.
@@ -191,6 +210,7 @@ class Report:
             "unconfirmed_example": question if self.verdict == "suggest" else None,
             "cause": self.cause,
             "remedy": self.remedy,
+            "candidates": [judgement.as_json() for judgement in self.judgements],
             "checks": asdict(self.checks),
             "unusable_examples": [
                 {"line": example.line, "example": example.text, "reason": why}

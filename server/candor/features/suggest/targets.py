@@ -2,12 +2,13 @@
 
 import difflib
 import json
+import sys
 from pathlib import Path
 
 from candor.core.errors import InputError
 from candor.core.target import Target
 from candor.languages.base import Language
-from candor.project.files import read_bytes
+from candor.project.files import LARGEST_BYTES, read_bytes
 
 MOST_CANDIDATES = 1000
 
@@ -40,16 +41,25 @@ def choose_targets(language: Language, text: str, name: str | None, force: bool)
 
 
 def read_candidates(path: Path) -> list[str]:
+    """`-` stands for standard input."""
+    name, data = ("Standard input", _piped()) if path == Path("-") else (path, read_bytes(path))
     wanted = "It should be a JSON list of strings, each a whole function definition."
     try:
-        entries = json.loads(read_bytes(path))
+        entries = json.loads(data)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not valid JSON ({error}). {wanted}") from error
+        raise InputError(f"{name} is not valid JSON ({error}). {wanted}") from error
     if not entries or not isinstance(entries, list) or not all(isinstance(e, str) for e in entries):
-        raise InputError(f"{path} holds no list of candidates. {wanted}")
+        raise InputError(f"{name} holds no list of candidates. {wanted}")
     if len(entries) > MOST_CANDIDATES:
-        raise InputError(f"{path} has more than {MOST_CANDIDATES:,} candidates. Give fewer.")
+        raise InputError(f"{name} has more than {MOST_CANDIDATES:,} candidates. Give fewer.")
     return entries
+
+
+def _piped() -> bytes:
+    data = sys.stdin.buffer.read(LARGEST_BYTES + 1) if sys.stdin else b""
+    if len(data) > LARGEST_BYTES:
+        raise InputError(f"Standard input holds more than {LARGEST_BYTES // 10**6} MB. Give less.")
+    return data
 
 
 def _error_hint(language: Language, text: str) -> str:

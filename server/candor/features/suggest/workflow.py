@@ -21,6 +21,7 @@ from candor.features.request import Request
 from candor.features.suggest.attempts import guard
 from candor.features.suggest.conclusion import conclude
 from candor.features.suggest.drawing import Drawing, Stopwatch
+from candor.features.suggest.judgements import judgements
 from candor.features.suggest.recovery import FATAL, Recovery
 from candor.models.base import Model
 
@@ -77,6 +78,8 @@ class Workflow:
             comparison = Comparison(self._pool, experiment)
             drawing = Drawing(request, self._model, comparison, self._monitor, self._stopwatch)
             report = self._rounds(comparison, drawing)
+            if request.is_given and not self._observer:
+                report = replace(report, judgements=judgements(comparison, report.best))
         return replace(
             report,
             code=request.function.bodies.render(report.best) if report.best else None,

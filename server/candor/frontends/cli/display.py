@@ -116,6 +116,8 @@ def print_report(report: Report, path: str) -> None:
         line(f"{what} {shorten(example.text)}: {why}")
     for example, output in report.misspelled:
         line(f"{path}:{example.line}: for doctest to pass it, spell its result {shorten(output)}")
+    for number, one in enumerate(report.judgements if len(report.judgements) > 1 else (), 1):
+        line(f"Candidate {number}{', the best' * one.is_best}: {shorten(one.reason, 600)}")
     if report.code and report.verdict in ("suggest", "unverified"):
         console.print()
         code = _printable(report.code)

@@ -2,7 +2,7 @@
 
 import re
 
-from candor.core.text import Edit, Span, line_end, line_start, shared_length
+from candor.core.text import Edit, Span, indentation, line_end, line_start, shared_length
 from candor.frontends.lsp.session import View
 from candor.service.results import Ghost, body_of, stated
 
@@ -16,7 +16,8 @@ def ghost_edit(view: View, cursor: int, insert_only: bool) -> tuple[Edit, Ghost 
 
     Imports ride inside the body, so the code is right even if `tidying` never runs. VS Code draws
     ghost text only if it replaces nothing but indentation; so with `insert_only` it follows a
-    placeholder such as `pass`, which `tidying` removes.
+    placeholder such as `pass`, which `tidying` removes. No statement can follow one on the
+    signature's own line, so there it goes in front.
     """
     result, function, text = view.result, view.function, view.document.text
     if result is None or result.offer is None or result.subject.body is not None:
@@ -30,11 +31,14 @@ def ghost_edit(view: View, cursor: int, insert_only: bool) -> tuple[Edit, Ghost 
     if view.standing != "open":
         return None
     *earlier, whole_edit = function.bodies.body_edits(function.bodies.self_contained(result.offer))
-    # No statement can follow a placeholder on the signature's own line.
-    if earlier or (insert_only and function.language == "Python" and _is_on_one_line(view)):
+    inside = placeholder_on_signature(view) if insert_only else None
+    if earlier or (inside is not None and function.is_draft):
         return None
     edit, (start, end), new = whole_edit, whole_edit.span, whole_edit.text
-    if not function.is_draft:
+    if inside is not None:
+        code = _code_of("", new)
+        edit, cleared = Edit(Span(inside, inside), f"\n{code}\n{indentation(code)}"), None
+    elif not function.is_draft:
         edit = _placed(text, body, new, cursor, insert_only)
         old = body.of(text)
         is_after = insert_only and not new.startswith(old + "\n")
@@ -50,10 +54,11 @@ def ghost_edit(view: View, cursor: int, insert_only: bool) -> tuple[Edit, Ghost 
     return edit, Ghost(before, edit.text, after, cleared)
 
 
-def _is_on_one_line(view: View) -> bool:
-    return view.document.text[view.target.body.start : view.target.body.end].partition("\n")[
-        0
-    ].strip()[:1] not in ("", "#")
+def placeholder_on_signature(view: View) -> int | None:
+    """Where the body begins, in `def f(): ...`."""
+    found = re.match(r"[ \t]*(?=[^\s#])", view.target.body.of(view.document.text))
+    is_python = view.function.language == "Python"
+    return view.target.body.start + found.end() if found and is_python else None
 
 
 def _placed(text: str, body: Span, new: str, cursor: int, insert_only: bool) -> Edit:

@@ -5,7 +5,7 @@ from lsprotocol import types
 from candor.core.target import Candidate
 from candor.core.text import apply_edits, diff_lines
 from candor.frontends.lsp.documents import name_of
-from candor.frontends.lsp.ghost import LONGEST_GHOST, ghost_edit
+from candor.frontends.lsp.ghost import LONGEST_GHOST, ghost_edit, placeholder_on_signature
 from candor.frontends.lsp.panel import evidence
 from candor.frontends.lsp.session import Session, View, command
 from candor.service.jobs import Job
@@ -13,11 +13,11 @@ from candor.service.results import Place, Result
 
 
 def focus(session: Session, view: View, cursor: int | None = None) -> None:
-    """Put the cursor where ghost text would begin: at a draft's `cursor`, or after the body."""
+    """Put the cursor where ghost text would begin: at a draft's `cursor`, or by the placeholder."""
     document, text = view.document, view.document.text
     if cursor is None and view.result and view.function.is_draft:
         cursor = view.result.subject.cursor_in(text, view.target)
-    offset = view.target.body.end if cursor is None else cursor
+    offset = (placeholder_on_signature(view) or view.target.body.end) if cursor is None else cursor
     if cursor is not None and text[cursor : cursor + 1].strip():
         rest = text[cursor:].partition("\n")[0]
         offset += len(rest) * (view.function.bodies.draft_start(cursor + len(rest)) == cursor)
