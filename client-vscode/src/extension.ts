@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { AgentTools } from "./agents";
 import { applyDiff, provideDiffs } from "./diffs";
 import { Panel, PANEL_ACTION } from "./panel";
 import { Server } from "./server";
@@ -17,6 +18,7 @@ export function activate(context: vscode.ExtensionContext): void {
     offerPyTorch: () => setup.offerPyTorch(),
   });
   const setup: Setup = new Setup(context, log, running);
+  const agentTools = new AgentTools(context);
   server = running;
 
   const atCursor = (command: string) => async () => {
@@ -29,6 +31,12 @@ export function activate(context: vscode.ExtensionContext): void {
   const commands: Record<string, () => unknown> = {
     generateHere: atCursor("candor.generate"),
     evidenceHere: atCursor("candor.showEvidence"),
+    reviewChanges: async () => {
+      const uri = vscode.window.activeTextEditor?.document.uri.toString();
+      if (uri && (await setup.ensureServer())) {
+        await vscode.commands.executeCommand("candor.review", { uri });
+      }
+    },
     cancelAll: () => running.isRunning && vscode.commands.executeCommand("candor.cancel", {}),
     setUp: () => setup.run(),
     openSample: () => setup.openSample(),
@@ -43,6 +51,10 @@ export function activate(context: vscode.ExtensionContext): void {
     log,
     status,
     panel,
+    agentTools,
+    running.onDidRestart(() => {
+      agentTools.refresh();
+    }),
     provideDiffs(),
     vscode.commands.registerCommand("candor.applyDiff", applyDiff),
     vscode.commands.registerCommand(PANEL_ACTION, (index: number) => panel.act(index)),
@@ -53,6 +65,7 @@ export function activate(context: vscode.ExtensionContext): void {
       if (change.affectsConfiguration("candor.path")) {
         await running.restart();
       } else if (change.affectsConfiguration("candor")) {
+        agentTools.refresh();
         await running.settingsChanged();
       }
     }),

@@ -28,6 +28,9 @@ export class Server {
   private client: LanguageClient | undefined;
   private queue: Promise<void> = Promise.resolve();
   private readonly results: ResultsFolder;
+  private readonly restarts = new vscode.EventEmitter<void>();
+  /** The command, the key or the workspace's trust may have changed. */
+  readonly onDidRestart = this.restarts.event;
 
   constructor(
     private readonly context: vscode.ExtensionContext,
@@ -107,6 +110,7 @@ export class Server {
   }
 
   private async start(): Promise<void> {
+    this.restarts.fire();
     const command = await findCandor(this.context);
     if (!command) {
       this.status.show({ state: "missing", text: "set up" });

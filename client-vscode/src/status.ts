@@ -59,6 +59,7 @@ export class StatusBar implements vscode.Disposable {
         ? { label: "Cancel", command: "candor.cancelAll" }
         : { label: "Generate the function at the cursor", command: "candor.generateHere" },
       { label: "Show the evidence on the function at the cursor", command: "candor.evidenceHere" },
+      { label: "Review the changes in this file", command: "candor.reviewChanges" },
       { label: "Choose a model", command: "candor.setUp" },
       { label: "Set the API key", command: "candor.setApiKey" },
       { label: "Show the log", command: "candor.showLog" },

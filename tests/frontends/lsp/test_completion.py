@@ -34,6 +34,26 @@ def test_accepting_gives_the_same_file_from_every_stub_and_every_style(start):
         assert len({message for message in endpoint.messages if "body" in message}) == 1
 
 
+def test_a_stub_on_one_line_gets_ghost_text_that_only_inserts(start):
+    editor, _ = start(FLOOR, extensions=True, samples=4)
+    head, method = "def double(n: int) -> int:", "class A:\n\t@staticmethod\n\t"
+    deeper = BODY.replace("    ", "\t\t")
+    cases = {
+        f"{head} ‸...\n": f"{head}\n{BODY}",
+        f"{head}‸pass\nx = 1\n": f"{head}\n{BODY}x = 1\n",
+        f"{method}{head} ‸...\n": f"{method}{head}\n{deeper}",
+    }
+    for number, (stub, written) in enumerate(cases.items()):
+        at = editor.open(stub, uri := f"untitled:{number}")
+        (item,) = eventually(lambda at=at: editor.complete(at))
+        assert item["range"] == {"start": at["position"], "end": at["position"]}
+        assert editor.all_heard("candor/focus")[-1]["position"] == at["position"]
+        editor.insert(at, item)
+        compile(editor.texts[uri], uri, "exec")
+        editor.execute(item["command"])
+        assert editor.texts[uri] == "import math\n\n\n" + written
+
+
 def test_ghost_text_is_right_even_if_its_command_never_runs(start):
     editor, _ = start(FLOOR)
     at = editor.open(DOUBLE + "    pass‸\n")
