@@ -93,6 +93,9 @@ class Settings:
     automatic: bool = _setting(
         False, "In the editor, start after a pause in an empty body under a docstring."
     )
+    review_on_save: bool = _setting(
+        False, "In the editor, compare a file's functions with the last commit when it is saved."
+    )
     api_key: str = field(default="", repr=False)
 
     @property

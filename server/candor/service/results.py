@@ -186,15 +186,15 @@ class Result:
 
 
 @dataclass(frozen=True)
-class Note:
-    """What checking or improving a function found. It lasts until the function is edited."""
+class Note[Outcome = Finding | Improvement]:
+    """What checking, improving or reviewing a function found. It lasts until that is edited."""
 
-    outcome: Finding | Improvement
+    outcome: Outcome
     subject: Subject
     dependencies: frozenset[str]
 
     @classmethod
-    def of(cls, outcome: Finding | Improvement, function: Function) -> Note:
+    def of(cls, outcome: Outcome, function: Function) -> Note[Outcome]:
         return cls(outcome, Subject.of(function, None), _rests_on(function))
 
     def is_about(self, function: Function) -> bool:

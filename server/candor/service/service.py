@@ -2,13 +2,13 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from concurrent.futures import Future
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from candor.core.errors import CancelledError, CandorError
+from candor.core.errors import CancelledError, CandorError, InputError
 from candor.core.finding import Finding
 from candor.core.improvement import Improvement
 from candor.core.progress import POLL_SECONDS, ProgressMonitor
@@ -16,6 +16,7 @@ from candor.core.settings import Settings
 from candor.features.request import History, Kind, Request
 from candor.languages.base import Function
 from candor.models.base import Model, Relay
+from candor.service.differences import Differences, compare
 from candor.service.early import EarlyStart
 from candor.service.jobs import Job, Progress
 from candor.service.proofs import Proofs
@@ -70,6 +71,7 @@ class Service:
         # The latest last.
         self.results = self._stores[0].load()
         self.notes = self._stores[1].load()
+        self.differences = Differences()
         self.model_name = ""
         self.failure: Failure | None = None
         self._front_end, self._queue = front_end, RequestQueue(relay)
@@ -107,6 +109,7 @@ class Service:
                 result.standing(function) if result else None,
                 note.outcome if note else None,
                 is_note_stale=bool(note and not note.is_fresh(function)),
+                difference=self.differences.of(function),
             )
         return self._states[place]
 
@@ -162,6 +165,28 @@ class Service:
 
         job = Job(Subject.of(state.function, None), needs_model)
         return self._begin(state.place, job, run, None)
+
+    def review(self, uri: str, under: Path, unsaved: Mapping[Path, str], is_asked: bool) -> Job:
+        """Its outcome is the differences from the last commit, and why files were left out."""
+
+        async def run(job: Job, settings: Settings) -> None:
+            try:
+                found, skipped, notes = await self._queue.run(
+                    lambda _: compare(under, unsaved, settings, job.monitor), settings, job.monitor
+                )
+            except InputError:
+                # A save outside a repository, or amid a merge, is no failure.
+                if is_asked:
+                    raise
+                found, skipped, notes = [], [], {}
+            job.monitor.check()
+            self.differences.replace(under, notes)
+            job.outcome = found, skipped
+
+        # It belongs to no function, so no edit makes it outdated.
+        place = Place(uri, "your changes" if is_asked else "this file's changes", 0)
+        job = Job(Subject("", "", None), needs_model=False, is_asked=is_asked)
+        return self._begin(place, job, run, None)
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.ensure_future(work)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from candor.core.difference import Difference
 from candor.core.errors import InputError
 from candor.core.finding import Finding
 from candor.core.improvement import Improvement
@@ -21,6 +22,7 @@ class State:
     note: Finding | Improvement | None
     # Code that it calls has changed since the note was made.
     is_note_stale: bool
+    difference: Difference | None
 
     @property
     def result(self) -> Result | None:

@@ -34,7 +34,7 @@ def build_parser() -> argparse.ArgumentParser:
         "--review", action="store_true", help="ask if each suggestion's rows of behaviour are right"
     )
     suggest.add_argument(
-        "--candidates", type=Path, metavar="FILE", help="judge this JSON list of definitions"
+        "--candidates", type=Path, metavar="FILE", help="judge this JSON list; - is stdin"
     )
     suggest.add_argument("--trace", action="store_true", help="show every attempt")
     check = commands.add_parser("check", help="judge functions that exist already")
@@ -78,8 +78,9 @@ def build_parser() -> argparse.ArgumentParser:
     serve = commands.add_parser("serve", help="run the language server on stdio")
     # Editors' client libraries add this.
     serve.add_argument("--stdio", action="store_true", help=argparse.SUPPRESS)
+    mcp = commands.add_parser("mcp", help="serve agents over the Model Context Protocol on stdio")
     doctor = commands.add_parser("doctor", help="check the model, sandbox and interpreter")
-    for command in (suggest, check, improve, calibrate, serve, doctor):
+    for command in (suggest, check, improve, calibrate, serve, mcp, doctor):
         group = command.add_argument_group("settings")
         for setting in PUBLIC_SETTINGS:
             default = f", default {setting.default}" if setting.default != "" else ""
@@ -120,6 +121,10 @@ def main() -> NoReturn:
 def _run(arguments: argparse.Namespace) -> int:
     if arguments.command == "serve":
         from candor.frontends.lsp.server import serve
+
+        return serve(vars(arguments))
+    if arguments.command == "mcp":
+        from candor.frontends.mcp.server import serve
 
         return serve(vars(arguments))
     if arguments.command == "doctor":

@@ -9,6 +9,7 @@ from lsprotocol import types
 from candor.core.report import Question, Report, Row
 from candor.core.target import Candidate
 from candor.core.text import shorten
+from candor.frontends.lsp.changes import REVIEW_TITLE, remedies
 from candor.frontends.lsp.diagnostics import diagnostics_of
 from candor.frontends.lsp.session import Session, View, command
 from candor.service.dialogue import can_be_example, is_correctable
@@ -48,6 +49,9 @@ class Actions:
                 yield from self._answers(question)
             return
         yield from self._of_note()
+        if view.difference and with_tools:
+            yield from map(self._running, remedies(view))
+            yield self._action("Dismiss the review of this function", "dismissChange")
         if view.target.state in ("stub", "hook"):
             yield self._action(f"Generate {view.target.short_name} with Candor", "generate")
         elif view.target.state == "written" and with_tools:
@@ -152,6 +156,8 @@ class Actions:
     def _tools(self) -> Offers:
         view, name = self._view, self._view.target.short_name
         tools = [self._action(f"Check {name} with Candor", "check")]
+        if view.function.source.path:
+            tools.append(self._action(REVIEW_TITLE, "review"))
         if view.function.source.path and view.function.language == "Python":
             scorers = (t.name for t in view.document.targets.values() if t != view.target)
             for scorer in [s for s in scorers if _SCORES.search(s) and "." not in s][

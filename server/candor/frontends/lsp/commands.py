@@ -7,7 +7,7 @@ from candor.core.errors import InputError
 from candor.core.report import Alternative
 from candor.core.target import Candidate
 from candor.core.text import Edit
-from candor.frontends.lsp import answers, tools
+from candor.frontends.lsp import answers, changes, tools
 from candor.frontends.lsp.editing import change, tidy
 from candor.frontends.lsp.presenting import explain, finish, focus, present, show_diff, show_panel
 from candor.frontends.lsp.session import Arguments, Session, View, command
@@ -25,6 +25,8 @@ async def execute(session: Session, name: str, arguments: Arguments) -> None:
     if name == "cancel":
         for place in [named] if named else list(session.service.jobs):
             session.service.cancel(place)
+    elif name == "review":
+        await changes.review(session, uri)
     elif named:
         await HANDLERS[name](session, session.require(named), arguments)
     elif found := session.locate(uri, types.Position(**arguments.get("position", _ORIGIN))):
@@ -146,5 +148,6 @@ HANDLERS: dict[str, answers.Handler] = {
     "dismiss": dismiss,
     **answers.HANDLERS,
     **tools.HANDLERS,
+    **changes.HANDLERS,
 }
-NAMES = (*HANDLERS, "cancel")
+NAMES = (*HANDLERS, "cancel", "review")

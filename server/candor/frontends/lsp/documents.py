@@ -161,11 +161,12 @@ class Documents(Workspace):
             preamble = [cell.text for cell in cells if cell]
             # It runs as a module of its own, beside the notebook.
             path = (file := path_of(notebook.uri)) and file.with_name("__notebook__.py")
-        others = filter(
-            None, (self.snapshot(opened.uri) for opened in self.text_documents.values())
-        )
-        unsaved = {file: other.text for other in others if (file := path_of(other.uri))}
+        unsaved = self.unsaved()
         return Source(document.text, path, tuple(preamble), unsaved, self.watched, self.revision)
+
+    def unsaved(self) -> dict[Path, str]:
+        opened = filter(None, (self.snapshot(one.uri) for one in self.text_documents.values()))
+        return {file: document.text for document in opened if (file := path_of(document.uri))}
 
 
 def name_of(uri: str) -> str:

@@ -6,7 +6,8 @@ from lsprotocol import types
 
 from candor.core.report import Report
 from candor.core.target import Target
-from candor.frontends.lsp.documents import Document
+from candor.frontends.lsp.changes import headline, remedies
+from candor.frontends.lsp.documents import Document, path_of
 from candor.frontends.lsp.session import Session, View, command
 from candor.frontends.wording import VERDICT_TITLES, likelihood
 from candor.service.results import Place
@@ -14,9 +15,12 @@ from candor.service.results import Place
 
 def code_lenses(session: Session, document: Document) -> Iterator[types.CodeLens]:
     filled = session.documents.filled_stubs(document)
+    path, reviewed = path_of(document.uri), session.service.differences.notes
     for target in document.targets.values():
         place = Place(document.uri, *target.key)
-        for shown in _commands(session, place, target, target.key in filled):
+        view = session.view(place) if (path, target.key) in reviewed else None
+        of_review = [*headline(view), *remedies(view)] if view else []
+        for shown in of_review + _commands(session, place, target, target.key in filled):
             yield types.CodeLens(document.range(target.name_span), shown)
 
 
@@ -42,12 +46,12 @@ def _commands(
         changed = command("Candor: code that it calls has changed", "show", place)
         return [changed, command("Run again", "generate", place)]
     report = view.result.report
-    headline = _headline(report, view.standing == "accepted")
+    title = _headline(report, view.standing == "accepted")
     if view.standing == "open" and report.verdict == "suggest":
         # A hover could cover the ghost text; the panel cannot.
         shows = "showEvidence" if session.client.is_rich else "show"
-        return [command(headline, shows, place), command("Accept", "apply", place)]
-    return [command(headline, "show", place)]
+        return [command(title, shows, place), command("Accept", "apply", place)]
+    return [command(title, "show", place)]
 
 
 def _of_note(view: View, check: types.Command) -> list[types.Command]:

@@ -61,7 +61,7 @@ class Publisher:
             if diagnostics:
                 self._published[uri] = diagnostics
         stages = [(place, job.activity.stage) for place, job in session.service.jobs.items()]
-        if self._is_new("lenses", (standings, stages)):
+        if self._is_new("lenses", (standings, stages, len(session.service.differences.notes))):
             client.refresh_lenses()
         if client.is_rich and self._is_new("status", status := status_of(session)):
             client.notify("status", **status)

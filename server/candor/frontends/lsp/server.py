@@ -16,6 +16,7 @@ from pygls.protocol import LanguageServerProtocol, lsp_method
 from candor import __version__
 from candor.core.errors import CandorError
 from candor.frontends.lsp.actions import Actions
+from candor.frontends.lsp.changes import saved
 from candor.frontends.lsp.client import Client
 from candor.frontends.lsp.commands import NAMES, execute
 from candor.frontends.lsp.documents import Documents, path_of
@@ -78,6 +79,7 @@ class Server(LanguageServer):
             types.WORKSPACE_DID_CHANGE_CONFIGURATION: self._configured,
             types.TEXT_DOCUMENT_DID_OPEN: self._opened,
             **dict.fromkeys(edited, lambda _: self.publisher.edited()),
+            types.TEXT_DOCUMENT_DID_SAVE: self._saved,
             types.TEXT_DOCUMENT_DID_CLOSE: lambda p: self.session.closed(p.text_document.uri),
             types.NOTEBOOK_DOCUMENT_DID_CLOSE: self._notebook_closed,
             types.WORKSPACE_DID_CHANGE_WATCHED_FILES: self._files_changed,
@@ -121,6 +123,9 @@ class Server(LanguageServer):
     def _opened(self, params: types.DidOpenTextDocumentParams) -> None:
         self.session.documents.opened(params.text_document.uri)
         self.publisher.edited()
+
+    def _saved(self, params: types.DidSaveTextDocumentParams) -> None:
+        self.session.service.spawn(saved(self.session, params.text_document.uri))
 
     def _configured(self, params: types.DidChangeConfigurationParams) -> None:
         self.session.client.settings_pushed(params.settings)

@@ -5,9 +5,7 @@ from collections.abc import Callable
 from itertools import count
 
 from mcp.server.mcpserver import Context
-from mcp.server.mcpserver.exceptions import ToolError
 
-from candor.core.errors import CandorError
 from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
 from candor.models.base import Model
@@ -41,8 +39,6 @@ class Calls:
                 await context.report_progress(step, message=activity.summary)
                 await asyncio.wait([task], timeout=_NEWS_SECONDS)
             return task.result()
-        except CandorError as error:
-            raise ToolError(str(error)) from error
         finally:
             # The library cancels only this coroutine.
             monitor.cancel()

@@ -1,4 +1,4 @@
-"""The folder that the server starts in, outside which it reads no project's code."""
+"""The folder that the server starts in, outside which it reads no project's files."""
 
 import errno
 import os
@@ -11,15 +11,23 @@ import platformdirs
 
 import candor
 from candor.core.errors import InputError
+from candor.core.settings import Settings
 from candor.languages.choose import BY_SUFFIX
-from candor.project.layout import is_installed
+from candor.project.git import repository_of
+from candor.project.layout import is_installed, project_root
+from candor.project.pytest_settings import FILES
+
+# Those above the folder apply to it too.
+_SETTINGS = {*FILES, ".gitignore", ".candorignore", ".python-version", "pyvenv.cfg"}
 
 
 class Folder:
     def __init__(self) -> None:
         self.root = Path.cwd().resolve()
-        own = (*candor.__path__, sysconfig.get_path("stdlib"), platformdirs.user_cache_dir("candor"))
-        self._readable = (self.root, *(Path(folder).resolve() for folder in own))
+        around = repository_of(self.root) or project_root(self.root / "_")
+        # A repository of dotfiles holds far more than a project.
+        self._project = around if around and not Path.home().is_relative_to(around) else self.root
+        self._readable = [self.root]
 
     def path(self, given: str) -> Path:
         """Relative to the folder, with its links followed."""
@@ -27,19 +35,27 @@ class Folder:
             raise InputError(f"{given!r} leads outside {self.root}. Give a path under that folder.")
         return real.relative_to(self.root)
 
-    def confine(self) -> None:
-        """From now on, a source file elsewhere seems to be missing.
+    def confine(self, settings: Settings) -> None:
+        """From now on, source files elsewhere, and the rest of the project, seem to be missing.
 
         Walks, imports and searches for tests all find files that no argument named. The one step
         that they share is opening them.
         """
+        own = [
+            *candor.__path__,
+            sysconfig.get_path("stdlib"),
+            platformdirs.user_cache_dir("candor"),
+        ]
+        self._readable += [Path(place).resolve() for place in (*own, settings.model)]
         sys.addaudithook(self._audit)
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event != "open" or isinstance(arguments[0], int) or arguments[2] & os.O_WRONLY:
             return
-        name = os.fsdecode(arguments[0])
-        if os.path.splitext(name)[1].lower() in BY_SUFFIX:
-            real = Path(os.path.realpath(name))
-            if not (is_installed(real) or any(map(real.is_relative_to, self._readable))):
-                raise FileNotFoundError(errno.ENOENT, f"it leads outside {self.root}", name)
+        named = Path(os.fsdecode(arguments[0]))
+        real = Path(os.path.realpath(named))
+        if is_installed(real) or any(map(real.is_relative_to, self._readable)):
+            return
+        is_data = real.is_relative_to(self._project) and real.name not in _SETTINGS
+        if named.suffix.lower() in BY_SUFFIX or (is_data and ".git" not in real.parts):
+            raise FileNotFoundError(errno.ENOENT, f"it leads outside {self.root}", str(named))
