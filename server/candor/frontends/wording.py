@@ -1,8 +1,11 @@
 """A report's evidence in words, shared by the terminal and the editor."""
 
 from bisect import bisect
+from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
+from candor.core.difference import Difference
 from candor.core.report import Checks, Postcondition, Report, Row
 from candor.core.text import count, shorten
 
@@ -103,6 +106,11 @@ def standing_of(condition: Postcondition) -> str:
         "drawn": f"held on {inputs}",
         "mined": f"observed in this code, on {inputs}",
     }[condition.origin]
+
+
+def tally(differences: Iterable[Difference]) -> Counter[str]:
+    """By verdict, but `new` and `removed` functions are counted apart."""
+    return Counter(d.status if d.cause == "no-counterpart" else d.verdict for d in differences)
 
 
 def what_was_run(checks: Checks) -> str:

@@ -102,7 +102,7 @@ def test_suggest_tells_its_progress_and_cancelling_reaches_the_model(tmp_path):
             assert not call.done()
             await asyncio.sleep(0.05)
         call.cancel()
-        await asyncio.to_thread(endpoint.wait_until_idle)
+        assert await asyncio.to_thread(endpoint.wait_until_idle)
         assert [progress for progress, _ in heard] == list(range(len(heard)))
         elsewhere = {"model": "none", "interpreter": "missing"}
         result = await answer(client, "suggest", file="m.py", function="double", **elsewhere)
@@ -123,14 +123,11 @@ def test_nothing_outside_its_folder_is_read(tmp_path):
         "app/above.py": showing("from secret import WORD", "WORD"),
         "app/through.py": showing("from link import WORD", "WORD"),
         "app/data.py": showing("", f"open({str(tmp_path / 'word.txt')!r}).read()"),
-        "app/shop.py": SHIPPING,
     }
     write(tmp_path, files)
     (tmp_path / "app/link.py").symlink_to("../secret.py")
     (tmp_path / "app/up").symlink_to("..")
     commit(tmp_path, {})
-    write(tmp_path, {"app/shop.py": SHIPPING.replace(">=", ">")})
-    write(tmp_path, {"app/above.py": showing("from secret import WORD", "WORD * 2")})
 
     async def drive(client):
         for path in ("../secret.py", str(tmp_path / "secret.py"), "link.py", "up/secret.py"):
@@ -138,10 +135,10 @@ def test_nothing_outside_its_folder_is_read(tmp_path):
             assert "outside" in await refusal(client, "diff", paths=[path])
             given = {"function": "double", "candidates": ["def double(n): return 4"]}
             assert "outside" in await refusal(client, "judge", file=path, **given)
-        checked, compared = await answer(client, "check", paths=["."]), await answer(client, "diff")
-        assert "canary" not in json.dumps([checked, compared])
+        checked = await answer(client, "check", paths=["."])
+        assert "canary" not in json.dumps(checked)
         assert (checked["counts"], "link.py" in checked["notes"][0]) == ({"unverified": 3}, True)
-        assert compared["counts"] == {"changed": 1, "unverified": 1}
+        assert "repository begins at" in await refusal(client, "diff")
 
     served(tmp_path / "app", drive, "--model", "none")
 

@@ -1,20 +1,17 @@
 """Commands that put the user's word into the source, and have Candor decide again."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from dataclasses import replace
 
 from candor.core.errors import InputError
 from candor.core.report import Report
 from candor.core.text import Edit
 from candor.frontends.lsp.diagnostics import current_example
-from candor.frontends.lsp.editing import change
+from candor.frontends.lsp.editing import EDITING_LABEL, change
 from candor.frontends.lsp.presenting import finish, focus
-from candor.frontends.lsp.session import Arguments, Session, View
+from candor.frontends.lsp.session import Arguments, Handler, Session, View
 from candor.service.dialogue import Dialogue, Reply
 
-EDITING_LABEL = "Candor: edit the docstring"
-
-type Handler = Callable[[Session, View, Arguments], Awaitable[None]]
 type Saying = Callable[[Dialogue, View, Arguments], Reply]
 
 

@@ -1,6 +1,5 @@
 """Review what has changed since the last commit, and keep or undo a change of behaviour."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
@@ -9,10 +8,10 @@ from lsprotocol import types
 from candor.core.difference import Difference
 from candor.core.errors import CandorError, InputError
 from candor.core.text import Edit, shorten
-from candor.frontends.lsp.answers import EDITING_LABEL, Handler
 from candor.frontends.lsp.documents import path_of
-from candor.frontends.lsp.editing import change
-from candor.frontends.lsp.session import Arguments, Session, View, command
+from candor.frontends.lsp.editing import EDITING_LABEL, change
+from candor.frontends.lsp.session import Arguments, Handler, Session, View, command
+from candor.frontends.wording import tally
 from candor.languages.base import Function
 from candor.project.git import repository_of
 from candor.service.differences import keeping, restoring
@@ -33,8 +32,7 @@ async def review(session: Session, uri: str, is_asked: bool = True) -> None:
     if not (await job.wait() and is_asked and isinstance(job.outcome, tuple)):
         return
     found, skipped = job.outcome
-    verdicts = Counter(difference.verdict for difference in found)
-    summary = ", ".join(f"{number} {verdict}" for verdict, number in verdicts.items())
+    summary = ", ".join(f"{number} {verdict}" for verdict, number in tally(found).items())
     changed = (difference for difference in found if difference.verdict == "changed")
     lines = [*(f"{one.file.name}:{one.line}: {one.reason}." for one in changed), *skipped]
     if len(lines) > _MOST_TOLD:

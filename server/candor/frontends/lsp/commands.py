@@ -10,7 +10,7 @@ from candor.core.text import Edit
 from candor.frontends.lsp import answers, changes, tools
 from candor.frontends.lsp.editing import change, tidy
 from candor.frontends.lsp.presenting import explain, finish, focus, present, show_diff, show_panel
-from candor.frontends.lsp.session import Arguments, Session, View, command
+from candor.frontends.lsp.session import Arguments, Handler, Session, View, command
 from candor.languages.choose import BY_EDITOR_NAME, unsupported
 from candor.service.results import Place
 
@@ -137,7 +137,7 @@ async def dismiss(session: Session, view: View, _: Arguments) -> None:
     session.service.dismiss(view)
 
 
-HANDLERS: dict[str, answers.Handler] = {
+HANDLERS: dict[str, Handler] = {
     "generate": generate,
     "show": show,
     "showEvidence": show_evidence,

@@ -9,6 +9,7 @@ from candor.frontends.lsp import ghost
 from candor.frontends.lsp.session import Session, View
 from candor.service.results import Place
 
+EDITING_LABEL = "Candor: edit the docstring"
 TIDYING_LABEL = "Candor: finish the suggestion"
 _ECHO_SECONDS, _POLL_SECONDS = 10, 0.01
 _TRIES = 8

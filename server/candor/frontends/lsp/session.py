@@ -1,7 +1,7 @@
 """The editor as the service's front end."""
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +20,7 @@ from candor.service.service import Service
 from candor.service.state import State
 
 type Arguments = dict[str, Any]
+type Handler = Callable[[Session, View, Arguments], Awaitable[None]]
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,9 @@ from candor.core.errors import InputError
 from candor.core.finding import Finding
 from candor.core.improvement import Improvement
 from candor.core.text import Edit, count
-from candor.frontends.lsp.answers import EDITING_LABEL, Handler
-from candor.frontends.lsp.editing import change
+from candor.frontends.lsp.editing import EDITING_LABEL, change
 from candor.frontends.lsp.presenting import finish, show_change
-from candor.frontends.lsp.session import Arguments, Session, View, command
+from candor.frontends.lsp.session import Arguments, Handler, Session, View, command
 from candor.service import reviews
 from candor.service.dialogue import chosen
 

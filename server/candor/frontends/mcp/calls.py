@@ -19,6 +19,7 @@ _NEWS_SECONDS = 1
 class Calls:
     def __init__(self) -> None:
         self._queue = RequestQueue(None)
+        self._monitors: set[ProgressMonitor] = set()
 
     async def run[Outcome](
         self,
@@ -28,7 +29,7 @@ class Calls:
     ) -> Outcome:
         activity = Activity()
         activity.uses(settings)
-        monitor = ProgressMonitor(activity.hear)
+        self._monitors.add(monitor := ProgressMonitor(activity.hear))
         task = asyncio.ensure_future(
             self._queue.run(lambda model: work(model, monitor), settings, monitor)
         )
@@ -43,6 +44,9 @@ class Calls:
             # The library cancels only this coroutine.
             monitor.cancel()
             task.cancel()
+            self._monitors.remove(monitor)
 
     def close(self) -> None:
+        for monitor in self._monitors:
+            monitor.cancel()
         self._queue.close()

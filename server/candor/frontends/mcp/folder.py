@@ -35,6 +35,16 @@ class Folder:
             raise InputError(f"{given!r} leads outside {self.root}. Give a path under that folder.")
         return real.relative_to(self.root)
 
+    def in_repository(self, given: str) -> Path:
+        """Git would hand over the files of a repository that begins above the folder."""
+        top = repository_of((path := self.path(given)).resolve())
+        if top and not top.is_relative_to(self.root):
+            raise InputError(
+                f"The repository begins at {top}, outside {self.root}. Start the server there, "
+                "or run `candor diff` in a shell."
+            )
+        return path
+
     def confine(self, settings: Settings) -> None:
         """From now on, source files elsewhere, and the rest of the project, seem to be missing.
 

@@ -1,13 +1,16 @@
 """Results as an agent gets them: the command line's fields, less whatever has nothing to say."""
 
-from collections import Counter
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from candor.core.difference import Difference
 from candor.core.report import Report
 from candor.core.text import shorten
+from candor.frontends.wording import tally
 
-type Json = dict[str, Any]
+# The library would wrap a result whose type is a `type` statement's.
+Json = dict[str, Any]
 
 MOST_ROWS = 40
 _LONGEST_TEXT = 600
@@ -17,16 +20,22 @@ _OF_A_REPORT = ("function", "verdict", "reason", "remedy", "question", "wanted_e
 _OF_A_SUGGESTION = ("p_correct", "guarantee", "behaviour", "unconfirmed_example")
 
 
-def listing(rows: Sequence[Json], notes: Sequence[str]) -> Json:
+def comparison(found: Sequence[Difference], notes: Sequence[str]) -> Json:
+    rows = [one.as_json() for one in sorted(found, key=lambda one: one.cause == "no-counterpart")]
+    for row in rows:
+        row |= {name: os.path.relpath(row[name]) for name in ("file", "old_file") if row[name]}
+    return listing(rows, tally(found), notes)
+
+
+def listing(rows: Sequence[Json], counts: Mapping[str, int], notes: Sequence[str]) -> Json:
     """Functions that are `consistent` or `same` are only counted."""
     told = sorted(
         (row for row in rows if row["verdict"] in _ORDER),
         key=lambda row: _ORDER.index(row["verdict"]),
     )
-    counts = dict(Counter(row["verdict"] for row in rows))
     cut = max(0, len(told) - MOST_ROWS) + max(0, len(notes) - MOST_ROWS)
     rest = _short({"notes": notes[:MOST_ROWS], "left_out": cut})
-    return {"counts": counts, "functions": list(map(_short, told[:MOST_ROWS]))} | rest
+    return {"counts": dict(counts), "functions": list(map(_short, told[:MOST_ROWS]))} | rest
 
 
 def suggestion(report: Report) -> Json:

@@ -1,8 +1,10 @@
 """Serve the tools on stdio. The library keeps all other output off it."""
 
+import os
+import signal
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import closing
-from functools import wraps
+from functools import partial, wraps
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
@@ -36,8 +38,16 @@ def serve(flags: Mapping[str, object]) -> int:
         for tool in (tools.check, tools.diff, tools.judge, tools.suggest):
             server.add_tool(_explained(tool), annotations=hints)
         folder.confine(settings)
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, partial(_leave, calls))
         server.run()
     return 0
+
+
+def _leave(calls: Calls, *_: object) -> None:
+    """The library would wait for a thread that is blocked on stdin."""
+    calls.close()
+    os._exit(130)
 
 
 def _explained(tool: Callable[..., Awaitable[Json]]) -> Callable[..., Awaitable[Json]]:

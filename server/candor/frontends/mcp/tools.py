@@ -1,5 +1,6 @@
 """The four tools. Their docstrings and signatures are what an agent reads."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -20,7 +21,7 @@ from candor.features.suggest.targets import MOST_CANDIDATES, choose_targets
 from candor.features.suggest.workflow import suggest
 from candor.frontends.mcp.calls import Calls
 from candor.frontends.mcp.folder import Folder
-from candor.frontends.mcp.results import Json, judgement, listing, suggestion
+from candor.frontends.mcp.results import Json, comparison, judgement, listing, suggestion
 from candor.languages.choose import language_of
 from candor.models.base import Model
 from candor.models.local import cached_model
@@ -54,7 +55,7 @@ class Tools:
                 finding = check(item, settings, model, monitor.muted())
                 line = source.text.count("\n", 0, target.name_span.start) + 1
                 rows.append(finding.as_json() | {"file": str(path), "line": line})
-            return listing(rows, notes)
+            return listing(rows, Counter(row["verdict"] for row in rows), notes)
 
         return await self._calls.run(context, self._settings(Path("_")), work)
 
@@ -70,12 +71,12 @@ class Tools:
         `changed` comes with an `input`, the results `before` and `after`, and the `callers` that
         it reaches. `unverified` is no pass. It needs no docstrings, types or tests.
         """
-        places, settings = list(map(self._folder.path, paths)), self._settings(Path("_"))
+        places, settings = list(map(self._folder.in_repository, paths)), self._settings(Path("_"))
 
         def work(_: Model, monitor: ProgressMonitor) -> Json:
             notes: list[str] = []
             found = diff(places, revision, staged, settings, monitor, skip=notes.append)
-            return listing([difference.as_json() for difference in found], notes)
+            return comparison(list(found), notes)
 
         return await self._calls.run(context, settings, work)
 
