@@ -33,6 +33,7 @@ SETTINGS = {
     "telemetry.telemetryLevel": "off",
 }
 QUIET = ["--disable-background-networking", "--disable-quic", "--disable-component-update"]
+QUIET += ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 
 
 def extension(folder: Path, name, source, **manifest):
