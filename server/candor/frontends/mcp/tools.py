@@ -46,7 +46,7 @@ class Tools:
         places, notes = list(map(self._folder.path, paths)), list[str]()
 
         def work(model: Model, monitor: ProgressMonitor) -> Json:
-            rows = []
+            rows: list[Json] = []
             functions = choose_functions(source_files(places, notes.append), notes.append)
             for number, (path, function) in enumerate(functions, 1):
                 source, target = function.source, function.target
