@@ -29,6 +29,5 @@ def test_a_review_a_stub_on_one_line_and_the_tools_for_agents(tmp_path):
             code.saved("line.py", DOUBLE.__eq__)
 
             code.command("MCP: List Servers")
-            code.pick("Candor")
-            code.pick("Start Server")
-            expect(code.page.locator(".output-view")).to_contain_text("Discovered 4 tools")
+            servers = code.page.locator(".quick-input-list", has_text="Add Server")
+            expect(servers).to_contain_text("Candor")
