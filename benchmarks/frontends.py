@@ -7,9 +7,11 @@ import os
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 from statistics import median
 
+import psutil
 from mcp import Client, StdioServerParameters
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
@@ -40,7 +42,21 @@ def candidates(size: int) -> list[str]:
     return [f"def fee_0(cents): return 0 if cents >= 5000 else {499 + n}" for n in range(size)]
 
 
-async def measure(root: Path, size: int, runs: int) -> dict[tuple[str, str], list[float]]:
+def clocks() -> tuple[float, float]:
+    """The wall's, and the processor time of all that was started, which a busy machine spares."""
+    own = psutil.Process()
+    spent = sum(own.cpu_times()[2:4])
+    for child in own.children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            spent += sum(child.cpu_times()[:4])
+    return time.perf_counter(), spent
+
+
+def since(start: tuple[float, float]) -> list[float]:
+    return [now - then for now, then in zip(clocks(), start, strict=True)]
+
+
+async def measure(root: Path, size: int, runs: int) -> dict[tuple[str, str], list[list[float]]]:
     def command(*arguments: str, **options: str) -> list[dict]:
         done = candor(*arguments, *FLAGS, "--json", cwd=root, **options)
         return list(map(json.loads, done.stdout.splitlines()))
@@ -73,16 +89,16 @@ async def measure(root: Path, size: int, runs: int) -> dict[tuple[str, str], lis
     spent = {case: [] for case in (*cases, ("diff", "language server"))}
     arguments = [*CANDOR[1:], "mcp", *FLAGS]
     server = StdioServerParameters(command=CANDOR[0], args=arguments, cwd=root, env={**os.environ})
-    started = time.perf_counter()
+    started = clocks()
     async with Client(server) as agent:
-        print(f"MCP start-up: {time.perf_counter() - started:.2f} s")
+        print("MCP start-up: {:.2f} s, processor {:.2f} s".format(*since(started)))
         with Editor(model="none") as editor:
             for run, case in enumerate([*spent] * runs):
                 commit(root, {"m.py": module(size, ">=", run)})
                 write(root, {"m.py": module(size, ">", run)})
-                started = time.perf_counter()
+                started = clocks()
                 assert await answers(*case) == size, case
-                spent[case].append(time.perf_counter() - started)
+                spent[case].append(since(started))
     return spent
 
 
@@ -95,5 +111,8 @@ if __name__ == "__main__":
         with tempfile.TemporaryDirectory() as folder:
             spent = asyncio.run(measure(Path(folder), size, options.runs))
         for (job, way), seconds in sorted(spent.items()):
-            extent = f"{min(seconds):.2f} to {max(seconds):.2f}"
-            print(f"{job} of {size}, {way}: median {median(seconds):.2f} s ({extent})", flush=True)
+            wall, processor = (
+                f"{median(one):.2f} s ({min(one):.2f} to {max(one):.2f})"
+                for one in zip(*seconds, strict=True)
+            )
+            print(f"{job} of {size}, {way}: {wall}, processor {processor}", flush=True)
