@@ -9,6 +9,8 @@ from candor.core.text import Span
 
 # `declaration` is abstract, an overload or a protocol's; `hook` is deliberately empty.
 State = Literal["stub", "written", "declaration", "hook"]
+# Among a source's other texts, it stands for a file that this version of the project lacks.
+ABSENT = "\0"
 
 
 @dataclass(frozen=True)
@@ -135,6 +137,8 @@ class Candidate:
     helpers: tuple[str, ...] = ()
     # The drawn specification that it is compiled from, which is saved with it.
     format: str = ""
+    # Then an undefined name fails only the calls that reach it.
+    runs_as_is: bool = field(default=False, repr=False)
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from candor.languages.sessions import ProjectSession, Prover, SuiteSession
 
 if TYPE_CHECKING:
     from candor.experiment.inputs import Inputs
+    from candor.experiment.search import Search
 
 _MOST_SEARCHES, _MOST_FAILING = 2, 3
 
@@ -38,6 +39,8 @@ class Experiment(AbstractContextManager["Experiment"]):
         """`own` is the body in the file, if that is on trial. The `inputs` are known to matter."""
         self.function, self._settings, self._monitor = function, settings, monitor
         self.own, self.bodies = own, [own] if own else []
+        # The project's tests are slow to start, and not every reader needs them.
+        self.uses_tests = True
         # Calls that a model wrote from the docstring. They may be invalid, or may not even run.
         self.calls: Sequence[Probe] = ()
         # Bodies that are out since a second run differed, and how it did.
@@ -77,6 +80,10 @@ class Experiment(AbstractContextManager["Experiment"]):
         """A few others, each with its kind, such as "negative size". See `Table.aside`."""
         return dict(self._inputs.unlikely) if self._inputs else {}
 
+    @property
+    def parameters(self) -> list[str]:
+        return [field.name for field in self._sandbox.declaration().entries[0].parameters]
+
     def validity(self, probe: Probe) -> float:
         """A rough chance that the function is meant for that call."""
         return self._inputs.validity(probe) if self._inputs and not probe.is_test else 1
@@ -96,9 +103,11 @@ class Experiment(AbstractContextManager["Experiment"]):
 
     def _examples_for(self, body: Candidate) -> list[Probe]:
         spec, sandbox = self.function.spec, self._sandbox
+        stated = [example.probe for example in spec.stated_examples]
+        if not self.uses_tests:
+            return stated
         if not isinstance(sandbox, SuiteSession):
             return [example.probe for example in spec.examples]
-        stated = [example.probe for example in spec.stated_examples]
         return [*stated, *sandbox.tests(body), *self._telling_tests]
 
     def run(self) -> None:
@@ -122,6 +131,15 @@ class Experiment(AbstractContextManager["Experiment"]):
         except CannotRunError as error:
             self.obstacle = str(error)
 
+    def open_search(self, explores: bool = True) -> Search:
+        """For a caller that takes it further. Unless it `explores`, it has only the known calls."""
+        self.run_examples()
+        if self.obstacle:
+            raise CannotRunError(self.obstacle)
+        if explores:
+            self._search_inputs()
+        return self._opened_inputs().search
+
     def _opened_inputs(self) -> Inputs:
         spec, sandbox = self.function.spec, self._sandbox
         if self._inputs is None:
@@ -138,7 +156,11 @@ class Experiment(AbstractContextManager["Experiment"]):
         return self._inputs
 
     def _seen(self, body: Candidate) -> Iterable[Outcome]:
-        if isinstance(self._sandbox, SuiteSession) and body not in self.table.unloadable:
+        if (
+            self.uses_tests
+            and isinstance(self._sandbox, SuiteSession)
+            and body not in self.table.unloadable
+        ):
             return self._sandbox.outcomes_seen(body)
         return self.table.rows.get(body, {}).values()
 
@@ -155,7 +177,8 @@ class Experiment(AbstractContextManager["Experiment"]):
             is_tested = any(p.is_test and o.reached for p, o in rows[bodies[0]].items())
             telling = conformance.telling_probes(self.function, guards.passing)
             self._opened_inputs().update(self._given_inputs + telling, bodies, is_tested)
-            if self._replays is None and guards.passing and isinstance(self._sandbox, SuiteSession):
+            is_due = self.uses_tests and self._replays is None and guards.passing
+            if is_due and isinstance(self._sandbox, SuiteSession):
                 calls = self._sandbox.calls_in_tests(bodies[0])
                 self._replays = replays(calls, self._opened_inputs(), self.table.runner, bodies[0])
         for probe in set(before).difference(self.inputs):

@@ -24,6 +24,7 @@ from candor.features.request import Request
 from candor.features.suggest.attempts import guard
 from candor.features.suggest.conclusion import conclude
 from candor.features.suggest.formats import explained, from_format
+from candor.features.suggest.judgements import judgements
 from candor.features.suggest.recovery import FATAL, Recovery
 from candor.models.base import Model
 
@@ -82,6 +83,8 @@ class Workflow:
             comparison = Comparison(self._pool, experiment)
             drawing = Drawing(request, self._model, comparison, self._monitor, self._stopwatch)
             report = explained(self._rounds(comparison, drawing), comparison)
+            if request.is_given and not self._observer:
+                report = replace(report, judgements=judgements(comparison, report.best))
         return replace(
             report,
             code=request.function.bodies.render(report.best) if report.best else None,

@@ -10,7 +10,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
-from candor.core.target import Source
+from candor.core.target import ABSENT, Source
 from candor.core.text import LARGEST_FILE, with_lf
 from candor.project.git import is_repository
 from candor.project.ignored import is_ignored
@@ -71,7 +71,8 @@ class Workspace:
         """As the editor has it."""
         if path == self.source.path:
             return self.source.text
-        return self.source.unsaved[path] if path in self.source.unsaved else read_source(path)
+        text = self.source.unsaved[path] if path in self.source.unsaved else read_source(path)
+        return None if text == ABSENT else text
 
     @cached_property
     def package_folders(self) -> list[Path]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from candor.core.target import Example, Probe, Source, Target
+from candor.core.target import ABSENT, Example, Probe, Source, Target
 from candor.core.text import words_in
 from candor.languages.python.syntax.editables import Editables
 from candor.languages.python.syntax.header import Header
@@ -91,7 +91,7 @@ class ProjectSuite:
 
     def read(self, path: Path) -> str:
         unsaved = self._source.unsaved
-        return unsaved[path] if path in unsaved else read_source(path) or ""
+        return unsaved[path].removeprefix(ABSENT) if path in unsaved else read_source(path) or ""
 
 
 class ProjectTests(ProjectSuite):
