@@ -130,11 +130,13 @@ def _tracked(repository: Path) -> frozenset[Path]:
 def _holds_key(path: Path) -> bool:
     """Also true of a file that cannot be read."""
     try:
-        return not is_code(path) and _has_key(path, path.stat().st_ctime_ns)
+        return _has_key(path, path.stat().st_ctime_ns)
     except OSError:
         return True
 
 
 @lru_cache(maxsize=2 * MOST_FILES)
 def _has_key(path: Path, _changed: int) -> bool:
-    return bool(_PRIVATE_KEY.search(path.read_bytes()))
+    """Code is opened too, since the MCP server hides a file by refusing to open it."""
+    with path.open("rb") as file:
+        return not is_code(path) and bool(_PRIVATE_KEY.search(file.read()))

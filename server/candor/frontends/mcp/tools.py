@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -14,7 +14,9 @@ from candor.core.progress import ProgressMonitor
 from candor.core.report import Report
 from candor.core.settings import Settings, load_settings
 from candor.core.target import Source
-from candor.features.check.selection import Review, check, choose_functions, source_files
+from candor.features.check.batch import check_all
+from candor.features.check.selection import Review, choose_functions, source_files
+from candor.features.check.suites import Suites
 from candor.features.diff.review import diff
 from candor.features.request import Request
 from candor.features.suggest.targets import MOST_CANDIDATES, choose_targets
@@ -44,20 +46,23 @@ class Tools:
         independent implementations disagree with it. `unverified` is no pass.
         """
         places, notes = list(map(self._folder.path, paths)), list[str]()
+        settings = self._settings(Path("_"))
 
-        def work(model: Model, monitor: ProgressMonitor) -> Json:
+        def work(_model: Model, monitor: ProgressMonitor) -> Json:
             rows: list[Json] = []
-            functions = choose_functions(source_files(places, notes.append), notes.append)
-            for number, (path, function) in enumerate(functions, 1):
-                source, target = function.source, function.target
-                monitor.report(f"running {target.name}, {number} of {len(functions)}")
-                item, settings = Review(source, target), self._settings(path)
-                finding = check(item, settings, model, monitor.muted())
-                line = source.text.count("\n", 0, target.name_span.start) + 1
+            files, blame = source_files(places, notes.append), Suites(settings, notes.append).blame
+            functions = choose_functions(files, notes.append, is_blamed=blame)
+            own = {path: asdict(self._settings(path)) for path in dict(functions)}
+            items = [(Review(f.source, f.target, (), own[path]), f) for path, f in functions]
+            # In one process, since others would not be confined to the folder.
+            findings = check_all(items, settings, monitor.muted(), jobs=1)
+            for (finding, _), (path, function) in zip(findings, functions, strict=True):
+                line = function.source.text.count("\n", 0, function.target.name_span.start) + 1
                 rows.append(finding.as_json() | {"file": str(path), "line": line})
+                monitor.report(f"running: {len(rows)} of {len(functions)} done")
             return listing(rows, Counter(row["verdict"] for row in rows), notes)
 
-        return await self._calls.run(context, self._settings(Path("_")), work)
+        return await self._calls.run(context, settings, work)
 
     async def diff(
         self,
