@@ -26,6 +26,10 @@ class Source:
     # Folders whose changes the editor reports, and a number that changes with their tests.
     watched: tuple[Path, ...] = field(default=(), compare=False)
     revision: int = field(default=0, compare=False)
+    # Then no request waits long for the project's test suite.
+    in_editor: bool = field(default=False, compare=False)
+    # Only the bodies in it will be run, so its functions can share one loaded module.
+    runs_as_written: bool = field(default=False, compare=False)
 
 
 class Doctest(NamedTuple):
@@ -43,7 +47,7 @@ class Probe(NamedTuple):
     expected: str | None = None
     # Its place among the user's examples, which share their variables and run in order.
     step: int | None = None
-    # Then `source` names one of the project's tests.
+    # Then `source` names one of the project's tests, or with no `step`, is a call made inside one.
     is_test: bool = False
     # Expressions to try on the call's arguments and result.
     conditions: tuple[str, ...] = ()
@@ -65,8 +69,9 @@ class Example:
     probe: Probe
     text: str
     # `doctest` compares printed text too; `prose` also accepts an iterator for a list;
-    # `runs` only must not raise; `broken` cannot be read; `test` is one of the project's.
-    form: Literal["doctest", "assertion", "prose", "raises", "runs", "broken", "test"]
+    # `runs` only must not raise; `broken` cannot be read; `test` is one of the project's;
+    # `format` is a line of a format that cannot be used.
+    form: Literal["doctest", "assertion", "prose", "raises", "runs", "broken", "test", "format"]
     want: str = ""
     # Where it stands in the source, counted from one.
     line: int = 0
@@ -85,6 +90,10 @@ class Contract:
     expression: str
     # A decorator checks itself.
     is_decorator: bool = False
+
+
+# Stands for a `format:`, which the experiment checks.
+FOLLOWS_FORMAT = Contract("post", "it follows the format", is_decorator=True)
 
 
 @dataclass(frozen=True)
@@ -126,6 +135,8 @@ class Candidate:
     body: str
     imports: tuple[str, ...] = ()
     helpers: tuple[str, ...] = ()
+    # The drawn specification that it is compiled from, which is saved with it.
+    format: str = ""
     # Then an undefined name fails only the calls that reach it.
     runs_as_is: bool = field(default=False, repr=False)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from candor.core.table import Effect, Outcome, Table
-from candor.core.target import Candidate, Contract, Example, Probe
+from candor.core.target import FOLLOWS_FORMAT, Candidate, Contract, Example, Probe
 from candor.core.text import shorten
 from candor.experiment import wording
 from candor.languages.base import Function
@@ -88,10 +88,8 @@ def check_examples(
 ) -> ExampleResults:
     """A test that another candidate passes is `passable`, so failing it is this one's fault."""
     results, has_run, was_refused = ExampleResults(), False, False
-    for example in function.spec.examples:
-        outcome = row.get(example.probe)
-        if outcome is None:
-            continue
+    for example in _examples_in(function, row):
+        outcome = row[example.probe]
         # Each of the project's tests starts afresh.
         has_run = outcome.reached or (has_run and example.form != "test")
         met = meets(example, outcome)
@@ -121,6 +119,7 @@ def check_examples(
         else:
             results.failed.append((example, outcome))
     results.unusable = _one_for_each_cause(results.unusable) + function.spec.unusable_contracts
+    results.unusable += function.formats.faults if function.formats else []
     expected = {example.probe for example in results.passed if example.form == "raises"}
     breaches = [(probe, o) for probe, o in row.items() if o.breach and probe not in expected]
     results.breach = min(
@@ -129,6 +128,13 @@ def check_examples(
     unwanted = (pair for pair in effects_in(row) if not function.spec.calls_for(pair[1].kind))
     results.unwanted_effect = next(unwanted, None)
     return results
+
+
+def _examples_in(function: Function, row: Mapping[Probe, Outcome]) -> list[Example]:
+    """A test may be there for what it executes, though it never names the function."""
+    known = {e.probe: e for e in function.spec.examples if e.probe in row}
+    others = (p for p in row if p.is_test and p.in_session and p not in known)
+    return [*known.values(), *(Example(probe, probe.source, "test") for probe in others)]
 
 
 def effects_in(row: Mapping[Probe, Outcome]) -> list[tuple[Probe, Effect]]:
@@ -152,6 +158,7 @@ def contracts_met(function: Function, row: Mapping[Probe, Outcome]) -> dict[Cont
         for contract in function.spec.contracts
         if contract.kind == "post"
     }
+    counts[FOLLOWS_FORMAT] = sum(FOLLOWS_FORMAT.expression in o.checked for o in row.values())
     return {contract: inputs for contract, inputs in counts.items() if inputs}
 
 

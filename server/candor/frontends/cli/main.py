@@ -34,7 +34,7 @@ def build_parser() -> argparse.ArgumentParser:
         "--review", action="store_true", help="ask if each suggestion's rows of behaviour are right"
     )
     suggest.add_argument(
-        "--candidates", type=Path, metavar="FILE", help="judge this JSON list of definitions"
+        "--candidates", type=Path, metavar="FILE", help="judge this JSON list; - is stdin"
     )
     suggest.add_argument("--trace", action="store_true", help="show every attempt")
     check = commands.add_parser("check", help="judge functions that exist already")
@@ -51,6 +51,13 @@ def build_parser() -> argparse.ArgumentParser:
     check.add_argument(
         "--candidates", type=Path, metavar="FILE", help="compare with this JSON list of definitions"
     )
+    check.add_argument("--all", action="store_true", help="list every function, not only findings")
+    check.add_argument("--baseline", type=Path, metavar="FILE", help="accept the findings in it")
+    check.add_argument(
+        "--update-baseline", action="store_true", help="write today's findings there"
+    )
+    check.add_argument("--no-cache", action="store_true", help="judge every function afresh")
+    check.add_argument("--jobs", type=_count, metavar="N", help="processes, default one a core")
     form = check.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print one JSON object a function")
     form.add_argument("--sarif", action="store_true", help="print a SARIF 2.1.0 log")
@@ -89,8 +96,9 @@ def build_parser() -> argparse.ArgumentParser:
     serve = commands.add_parser("serve", help="run the language server on stdio")
     # Editors' client libraries add this.
     serve.add_argument("--stdio", action="store_true", help=argparse.SUPPRESS)
+    mcp = commands.add_parser("mcp", help="serve agents over the Model Context Protocol on stdio")
     doctor = commands.add_parser("doctor", help="check the model, sandbox and interpreter")
-    for command in (suggest, check, diff, improve, calibrate, serve, doctor):
+    for command in (suggest, check, diff, improve, calibrate, serve, mcp, doctor):
         group = command.add_argument_group("settings")
         for setting in PUBLIC_SETTINGS:
             default = f", default {setting.default}" if setting.default != "" else ""
@@ -131,6 +139,10 @@ def main() -> NoReturn:
 def _run(arguments: argparse.Namespace) -> int:
     if arguments.command == "serve":
         from candor.frontends.lsp.server import serve
+
+        return serve(vars(arguments))
+    if arguments.command == "mcp":
+        from candor.frontends.mcp.server import serve
 
         return serve(vars(arguments))
     if arguments.command == "doctor":

@@ -7,7 +7,7 @@ from lsprotocol import types
 
 from candor.core.errors import CandorError
 from candor.frontends.lsp.diagnostics import diagnostics_of
-from candor.frontends.lsp.editing import tidy
+from candor.frontends.lsp.editing import follow_format, tidy
 from candor.frontends.lsp.panel import evidence
 from candor.frontends.lsp.session import Session, View
 from candor.frontends.lsp.status import status_of
@@ -39,6 +39,7 @@ class Publisher:
         with suppress(CandorError):
             service.cancel_outdated()
             for place, result in service.results.items():
+                follow_format(self._session, place)
                 # Accepting word by word runs no command.
                 if result.tidying:
                     service.spawn(self._tidy(place))
@@ -61,7 +62,7 @@ class Publisher:
             if diagnostics:
                 self._published[uri] = diagnostics
         stages = [(place, job.activity.stage) for place, job in session.service.jobs.items()]
-        if self._is_new("lenses", (standings, stages)):
+        if self._is_new("lenses", (standings, stages, len(session.service.differences.notes))):
             client.refresh_lenses()
         if client.is_rich and self._is_new("status", status := status_of(session)):
             client.notify("status", **status)

@@ -1,7 +1,7 @@
 """The editor as the service's front end."""
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +20,7 @@ from candor.service.service import Service
 from candor.service.state import State
 
 type Arguments = dict[str, Any]
+type Handler = Callable[[Session, View, Arguments], Awaitable[None]]
 
 
 @dataclass(frozen=True)
@@ -91,6 +92,9 @@ class Session:
         return document.language.open(self.documents.source_of(document), target, cursor)
 
     async def settings(self, place: Place, needs_model: bool) -> Settings:
+        # Nobody is asked to download a model for a stub that is written without one.
+        if (view := self.view(place)) and view.target.state == "stub" and view.function.formats:
+            needs_model &= not view.function.formats.decides
         return await (agreed_settings if needs_model else Client.settings)(self.client, place.uri)
 
     def progress(self, token: types.ProgressToken | None = None) -> Progress:

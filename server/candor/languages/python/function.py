@@ -7,9 +7,11 @@ from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
 from candor.core.target import Example, Source, Target
 from candor.languages.base import Function, Scorer
+from candor.languages.grounds import Grounds
 from candor.languages.python.editing.answering import PythonAnswers
 from candor.languages.python.editing.bodies import PythonBodies
 from candor.languages.python.editing.exporting import PytestExporter
+from candor.languages.python.formats.formats import PythonFormats
 from candor.languages.python.parsed import ParsedFunction
 from candor.languages.python.replies.drafts import DraftBodies, DraftPrompting
 from candor.languages.python.replies.prompting import PythonPrompting
@@ -41,6 +43,11 @@ def python_function(
 
         return PythonScorer(parsed, python_function, objective, settings, monitor)
 
+    def grounds(settings: Settings, monitor: ProgressMonitor) -> Grounds:
+        from candor.languages.python.runtime.grounds import grounds_of
+
+        return grounds_of(parsed, spec, settings, monitor)
+
     return Function(
         source=source,
         target=target,
@@ -53,5 +60,8 @@ def python_function(
         is_draft=parsed.is_draft,
         open_scorer=open_scorer,
         exporter=PytestExporter(parsed, spec),
+        grounds=grounds,
         respell=answers.respell_example,
+        # A compiled parser is a whole body, and cannot go at a cursor.
+        formats=None if parsed.is_draft else PythonFormats(parsed),
     )

@@ -4,17 +4,19 @@ import ast
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from candor.core.errors import CannotRunError
-from candor.core.target import Candidate, Contract, Probe
+from candor.core.target import Candidate, Contract, Probe, Target
 from candor.core.text import Edit, Span, apply_edits, edited_part, line_start, words_in
 from candor.languages.edits import Bodies
 from candor.languages.python.editing.bodies import PythonBodies
 from candor.languages.python.parsed import ParsedFunction
 from candor.languages.python.runtime.slicing import Script
+from candor.languages.python.runtime.variables import variables_of_tests
 from candor.languages.python.spec.specification import PythonSpecification
+from candor.languages.python.syntax.idle import is_idle
 from candor.languages.python.syntax.known_names import PROBE_FALLBACKS
 from candor.languages.python.syntax.modules import Module, Modules, import_statements
 from candor.languages.python.syntax.outline import (
@@ -75,7 +77,9 @@ class Program:
         return self.needless("\n".join(users.values())).difference(users)
 
     def load_request(self, modules: Modules, needless: frozenset[int]) -> dict[str, Any]:
-        outline = self.outline
+        return self.module_request(modules, needless) | self.function_request()
+
+    def module_request(self, modules: Modules, needless: frozenset[int]) -> dict[str, Any]:
         needed = module_entries(modules.newly_needed("\n".join(self.source.preamble)))
         # Line 0 marks what is not part of this file.
         before = [(0, text) for cell in earlier_cells(self.source) for _, text in _pieces(cell)]
@@ -83,44 +87,50 @@ class Program:
         needed[modules.name]["pieces"] = before + [
             p for p in self._own_pieces if p[0] not in needless
         ]
-        annotations = {p.annotation for header in self.headers for p in header.parameters}
         return {
             "module": modules.name,
             "modules": needed,
+            "unwritten": self._unwritten(),
+            "folders": [str(folder) for folder in (self.tests.root, modules.top) if folder],
+            "variables": list(os.environ),
+            "environment": variables_of_tests(self.tests.settings, self.tests.files),
+            "root": str(self.tests.root),
+            "fallbacks": PROBE_FALLBACKS,
+        }
+
+    def function_request(self) -> dict[str, Any]:
+        outline = self.outline
+        annotations = {p.annotation for header in self.headers for p in header.parameters}
+        return {
             "classes": [outline.name_of(node) for node in self.outer.ancestors],
             # A named tuple's class cannot be built if a method refers to it.
             "has_class_cell": any(
                 "NamedTuple" not in outline.bases_of(c) for c in self.outer.ancestors[-1:]
             ),
-            "outer_line": outline.line_number(self.outer.node.start_byte),
+            "outer_line": (outer_line := outline.line_number(self.outer.node.start_byte)),
+            "kept": [outer_line],
             "line": outline.line_number(self.definition.node.start_byte),
-            "unwritten": self._unwritten(),
             "annotations": sorted(annotations - {""}),
-            "folders": [str(folder) for folder in (self.tests.root, modules.top) if folder],
-            "variables": list(os.environ),
-            "root": str(self.tests.root),
             "callee": self.headers[0].callee,
             "contracts": [
                 [c.expression for c in self.contracts if c.kind == kind and not c.is_decorator]
                 for kind in ("pre", "post")
             ],
-            "fallbacks": PROBE_FALLBACKS,
             "is_async": any(header.is_async for header in self.headers),
         }
 
-    def suite_request(self) -> dict[str, Any]:
-        line = self.outline.line_number(self.definition.node.start_byte)
-        return {
-            "real_root": str(self.tests.root),
-            "line": line,
-            "lines": [self.outline.line_number(offset) for offset in self.definition.target.span],
-            "unwritten": {at: why for at, why in self._unwritten().items() if at != line},
-            "options": self.tests.settings.options,
-        }
+    @property
+    def outer_lines(self) -> list[int]:
+        """Of the functions that are in no other."""
+        return [
+            self.outline.line_number(one.node.start_byte)
+            for one in self.outline.definitions.values()
+            if all(node.type == "class_definition" for node in one.ancestors)
+        ]
 
     @cached_property
     def mended_text(self) -> str:
-        return _mended(self.outline)
+        return mended(self.outline)
 
     def candidate_request(
         self, candidate: Candidate, new_probes: Sequence[Probe], modules: Modules
@@ -146,11 +156,15 @@ class Program:
         reasons = {}
         for target in self.outline.targets:
             line = self.outline.line_number(target.signature.start)
-            if target.state == "stub":
+            if target.state == "stub" and not self._is_hook(target):
                 reasons[line] = f"it calls {target.name}, which is not written yet"
             elif any(target.span.holds(broken.start) for broken in self.outline.broken):
                 reasons[line] = f"it calls {target.name}, which has a syntax error"
         return reasons
+
+    def _is_hook(self, stub: Target) -> bool:
+        """It does nothing, and the code that calls it expects nothing back."""
+        return stub != self.definition.target and is_idle(self.outline, stub)
 
 
 def module_entries(modules: dict[str, Module]) -> dict[str, Any]:
@@ -165,7 +179,8 @@ def module_entries(modules: dict[str, Module]) -> dict[str, Any]:
     }
 
 
-def _mended(outline: Outline) -> str:
+@lru_cache(maxsize=16)
+def mended(outline: Outline) -> str:
     """So that it compiles, with every line in its place."""
     mends = placeholders(outline.text, outline.broken)
     for definition in outline.definitions.values():
@@ -177,7 +192,7 @@ def _mended(outline: Outline) -> str:
 
 def _pieces(outline: Outline) -> list[tuple[int, str]]:
     """Top-level statements with their lines."""
-    lines = _mended(outline).split("\n")
+    lines = mended(outline).split("\n")
     rows = [[outline.line_number(offset) for offset in s.span] for s in outline.statements]
     spans: dict[int, int] = {}
     for first, last in rows:
