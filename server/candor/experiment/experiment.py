@@ -198,6 +198,13 @@ class Experiment(AbstractContextManager["Experiment"]):
         simplest = shrunk(probe, self.table, witnesses, self._opened_inputs().smaller)
         return simplest != probe and self._add_inputs([simplest])
 
+    def equivalence(self, body: Candidate, rival: Candidate) -> tuple[Sequence[Probe], bool]:
+        """Inputs on which a symbolic search told them apart, and whether it proved them alike."""
+        if not (self._settings.proof_seconds and isinstance(self._sandbox, Prover)):
+            return (), False
+        proof = self._sandbox.search(body, [], [rival], self._settings.proof_seconds, strict=True)
+        return proof.inputs, bool(proof.proved)
+
     def search(self, body: Candidate, conditions: list[str], rivals: list[Candidate]) -> bool:
         """Whether a symbolic search found inputs, which have then been run like any others.
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from candor.core.target import Source
+from candor.core.target import ABSENT, Source
 from candor.languages.python.runtime.guest.node_ids import WHOLE_SUITE
 from candor.languages.python.runtime.program import mended
 from candor.languages.python.spec.project_tests import ProjectSuite, plugin_imports
@@ -128,6 +128,7 @@ def _take(tests: ProjectSuite, texts: Mapping[Path, str], editables: Editables) 
     # What is imported is given even if it is ignored, as a generated version file is.
     imported = [module.path for module in needed.values() if module.path != module.folder]
     wanted = {*readable, *own, *imported, *filter(None, [settings.file])}
+    wanted -= {path for path, text in texts.items() if text == ABSENT}
     installed = [*editables.roots, *(place.parent for place in editables.places.values())]
     first = [*folders, *installed, *(folder for folder, is_first in strays.items() if is_first)]
     # A folder that is no project may be a home, whose other tests are none of ours.
