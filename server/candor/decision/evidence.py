@@ -135,6 +135,7 @@ class Evidence:
             any(outcome.kind == "returned" for outcome in row),
             len(self.prose_met(candidate)),
             round(agreement.support if agreement else 0, 6),
+            bool(candidate.format),
             -sum(outcome.kind != "returned" for outcome in row),
             -sum(bool(outcome.changed) and outcome.value is not None for outcome in row),
             self.pool.votes[candidate],
