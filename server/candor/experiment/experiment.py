@@ -86,7 +86,7 @@ class Experiment(AbstractContextManager["Experiment"]):
 
     def validity(self, probe: Probe) -> float:
         """A rough chance that the function is meant for that call."""
-        return self._inputs.validity(probe) if self._inputs and not probe.is_test else 1
+        return 1 if probe.is_test else (self._inputs or self._opened_inputs()).validity(probe)
 
     def guards(self) -> Guards:
         return Guards(self.function, self.table, list(self.bodies), dict(self.unsteady), self.own)
