@@ -154,8 +154,10 @@ def test_an_answer_becomes_a_doctest_that_tells_the_candidates_apart(
 
 
 def test_a_step_that_rests_on_one_that_the_sandbox_hindered_refutes_nothing(tmp_path):
-    steps = f">>> names = f({str(tmp_path)!r})\n>>> names[0]\n'm.py'"
-    (file := tmp_path / "m.py").write_text(
+    (tmp_path / "outside.py").touch()
+    (tmp_path / "project").mkdir()
+    steps = f">>> names = f({str(tmp_path)!r})\n>>> names[0]\n'outside.py'"
+    (file := tmp_path / "project" / "m.py").write_text(
         module(steps, "return glob.glob('*.py', root_dir=x)", "import glob\n")
     )
     assert (passes(file), review(file).verdict) == (True, "unverified")
