@@ -9,7 +9,7 @@ from candor.core.target import Candidate, Probe, Target
 
 # `dependent`: its own code is as it was, and something that it rests on is not.
 type Status = Literal["edited", "dependent", "new", "removed"]
-type Cause = Literal["not-run", "not-reached", "unrepeatable", "no-counterpart"]
+type Cause = Literal["not-run", "not-reached", "unrepeatable", "changed-data", "no-counterpart"]
 
 
 @dataclass(frozen=True)

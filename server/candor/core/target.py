@@ -30,6 +30,8 @@ class Source:
     in_editor: bool = field(default=False, compare=False)
     # Only the bodies in it will be run, so its functions can share one loaded module.
     runs_as_written: bool = field(default=False, compare=False)
+    # Empty unless `unsaved` makes it another version of the project, with its own map of tests.
+    version: str = field(default="", compare=False)
 
 
 class Doctest(NamedTuple):

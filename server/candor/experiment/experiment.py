@@ -177,12 +177,17 @@ class Experiment(AbstractContextManager["Experiment"]):
             is_tested = any(p.is_test and o.reached for p, o in rows[bodies[0]].items())
             telling = conformance.telling_probes(self.function, guards.passing)
             self._opened_inputs().update(self._given_inputs + telling, bodies, is_tested)
-            is_due = self.uses_tests and self._replays is None and guards.passing
-            if is_due and isinstance(self._sandbox, SuiteSession):
-                calls = self._sandbox.calls_in_tests(bodies[0])
-                self._replays = replays(calls, self._opened_inputs(), self.table.runner, bodies[0])
+            if self.uses_tests and guards.passing:
+                self.calls_in_tests(bodies[0])
         for probe in set(before).difference(self.inputs):
             self.table.set_aside(probe)
+
+    def calls_in_tests(self, body: Candidate) -> list[Probe]:
+        """Inputs that are made from inside the project's tests. The first body chooses them."""
+        if self._replays is None and isinstance(self._sandbox, SuiteSession):
+            calls = self._sandbox.calls_in_tests(body)
+            self._replays = replays(calls, self._opened_inputs(), self.table.runner, body)
+        return self._replays or []
 
     def _add_inputs(self, probes: Sequence[Probe]) -> bool:
         has_new = self._opened_inputs().add(probes)

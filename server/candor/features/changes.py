@@ -179,6 +179,9 @@ class Changes:
                 if member in words or _IMPLICIT.fullmatch(member):
                     yield path, (_key(f"{owner}.{member}"),)
 
+    def free_names(self, path: Path, code: str) -> set[str]:
+        return self._references(path).free_names(path, code)
+
     def _references(self, path: Path) -> References:
         return self._python if language_of(path).name == "Python" else self._script
 

@@ -15,6 +15,9 @@ class References(Protocol):
     def bindings(self, path: Path, text: str) -> Mapping[str, Sequence[str]]:
         """The top-level statements that give each name its value, exactly as they are written."""
 
+    def free_names(self, path: Path, code: str) -> set[str]:
+        """The names that a function takes from its file."""
+
     def origins(self, path: Path, code: str, name: Dotted) -> Iterable[tuple[Path, Dotted]]:
         """Where the imports in `code`, a part of that file, take a name from."""
 

@@ -19,6 +19,11 @@ class Tally(NamedTuple):
     reached: list[Branch]
     unreached: list[Branch]
 
+    @property
+    def coverage(self) -> float | None:
+        total = len(self.reached) + len(self.unreached)
+        return len(self.reached) / total if total else None
+
 
 class Cases:
     def __init__(

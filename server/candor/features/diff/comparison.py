@@ -1,8 +1,9 @@
 """Look for a call on which two versions of a function differ."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from candor.core.difference import Witness
 from candor.core.errors import CannotRunError
@@ -34,6 +35,8 @@ class Context:
     has_new_tests: bool = False
     # The decorators differ, so a call that they stop is still one that both versions accept.
     has_new_wrapper: bool = False
+    # The old text of each changed file of tests.
+    old_tests: Mapping[Path, str] = frozendict()
 
 
 class Comparison:
@@ -50,12 +53,7 @@ class Comparison:
         self._search = old.experiment.open_search()
         # The search keeps outcomes by body, and the two may be alike.
         self._bodies = old.body, replace(new.body, helpers=("",))
-        olds, news = (side.experiment.parameters for side in (old, new))
-        renamed = {
-            b: a for a, b in zip(olds, news, strict=False) if a not in news and b not in olds
-        }
-        shared = words_in(old.function.source.text) & words_in(new.function.source.text)
-        self._repeats = Repeats(old, new, Lens(renamed, shared))
+        self._repeats = Repeats(old, new, lens_of(old, new))
         branches = changed_branches(
             (old.function, old.body.body), (new.function, new.body.body), context.names
         )
@@ -222,6 +220,12 @@ class Comparison:
             return None
         words = told(*found, self._new.function.answers.show)
         return Witness(probe.source, self._new.own(probe), *found[:2], *words)
+
+
+def lens_of(old: Side, new: Side) -> Lens:
+    olds, news = (side.experiment.parameters for side in (old, new))
+    renamed = {b: a for a, b in zip(olds, news, strict=False) if a not in news and b not in olds}
+    return Lens(renamed, words_in(old.function.source.text) & words_in(new.function.source.text))
 
 
 def _size(trial: Trial) -> tuple[int, float]:

@@ -1,7 +1,7 @@
 """What a function rests on directly: functions, and changed constants, imports and classes."""
 
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -25,7 +25,7 @@ def grounds_of(start: Place, code: str, changes: Changes, compared: Container[Pl
     """Found by name. A function that is not `compared` itself counts as a constant does."""
     found, words = Grounds(), _words(code)
     path, name = start
-    pending = [n for n in changes.uses((path, (f"={name}",))) if _is_named(n, path, words)]
+    pending = _used((path, (f"={name}",)), [code], changes)
     seen: set[Node] = {(path, (f"={name}",)), *pending}
     while pending:
         path, dotted = node = pending.pop()
@@ -52,18 +52,27 @@ def grounds_of(start: Place, code: str, changes: Changes, compared: Container[Pl
                     found.changed[path, key.lstrip("=@")] = old, new
             if head[0] == "=":
                 words |= _words(" ".join(now.get(head, ())))
-            steps = changes.uses(node)
+                steps = _used(node, now.get(head, ()), changes)
+            else:
+                steps = changes.uses(node)
         pending += (fresh := [step for step in steps if step not in seen])
         seen.update(fresh)
     return found
 
 
-def _is_named(node: Node, path: Path, words: set[str]) -> bool:
-    """In its code, and not only in a comment."""
-    head = node[1][0] if node[1] else ""
-    if node[0] != path or head[:1] in ("@", ""):
-        return True
-    return head.lstrip("=").rpartition(".")[2] in words | _CONSTRUCTORS
+def _used(function: Node, codes: Sequence[str], changes: Changes) -> list[Node]:
+    """By its code, and not only by a comment, a string or a local variable of the same name."""
+    path = function[0]
+    members = _words(" ".join(codes)) | _CONSTRUCTORS
+    free = set[str]().union(*(changes.free_names(path, code) for code in codes))
+
+    def is_named(node: Node) -> bool:
+        head = node[1][0] if node[1] else ""
+        if node[0] != path or head[:1] in ("@", ""):
+            return True
+        return head[1:].rpartition(".")[2] in members if head[0] == "=" else head in free
+
+    return list(filter(is_named, changes.uses(function)))
 
 
 def _words(code: str) -> set[str]:

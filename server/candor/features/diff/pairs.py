@@ -2,10 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from functools import cached_property
+from pathlib import Path
 
 from candor.core.target import Source, Target
 from candor.languages.base import Function
@@ -25,6 +26,12 @@ class Version:
 
     def open(self) -> Function:
         return language_of(self.source.path).open(self.source, self.target)
+
+    def among(self, texts: Mapping[Path, str]) -> Version:
+        """With other texts for some of its project's files."""
+        unsaved = {**self.source.unsaved, **texts}
+        source = replace(self.source, unsaved=unsaved, version="mixed")
+        return Version(source, self.target) if texts else self
 
     @property
     def line(self) -> int:

@@ -13,6 +13,7 @@ from candor.core.settings import Settings
 from candor.features.changes import closure
 from candor.features.check.selection import real
 from candor.features.diff.comparison import Context
+from candor.features.diff.data import qualified
 from candor.features.diff.grounds import Place
 from candor.features.diff.pairs import Pair, Version
 from candor.features.diff.survey import Survey, open_changes, place_of
@@ -90,6 +91,7 @@ class _Review:
             self._monitor.check()
             self._monitor.report(f"running {pair.new.target.name}")
             found = self._difference(pair, self._context(pair, bool(is_exposed)))
+            found = qualified(found, survey.data.named_by(pair.old))
             if found.verdict == "changed":
                 self._reached.update(callers[place])
                 found = replace(found, callers=tuple(name for _, name in callers[place]))
@@ -129,6 +131,7 @@ class _Review:
             and (old.signature, old.wrapper) == (new.signature, new.wrapper),
             has_new_tests=not survey.words_of_new_tests.isdisjoint(new.target.name.split(".")),
             has_new_wrapper=old.wrapper != new.wrapper and old.signature == new.signature,
+            old_tests=survey.old_tests,
         )
 
 

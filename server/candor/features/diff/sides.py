@@ -58,6 +58,12 @@ class Side:
         runner, own = self.experiment.table.runner, list(map(self.own, probes))
         return runner.run(self.body, own, strikes=strikes, again=again, traced=traced)
 
+    def calls_in_tests(self) -> list[Probe]:
+        try:
+            return self.experiment.calls_in_tests(self.body)
+        except CannotRunError:
+            return []
+
     def outcomes(self, probes: Sequence[Probe], again: bool = False) -> list[Outcome]:
         """In a fresh process, up to the first that does not finish."""
         try:

@@ -9,6 +9,7 @@ from candor.core.errors import InputError
 from candor.core.target import ABSENT, Source
 from candor.core.text import words_in
 from candor.features.changes import PASSED_OVER, Changes, closure, is_for_tests
+from candor.features.diff.data import ChangedData
 from candor.features.diff.grounds import Grounds, Place, grounds_of
 from candor.features.diff.pairs import Pair, Version, matched, versions_in
 from candor.languages.choose import BY_SUFFIX, language_of
@@ -35,10 +36,12 @@ class Survey:
         self, changes: Changes, paths: Sequence[Path], skip: Callable[[str], None]
     ) -> None:
         self._changes, self._paths = changes, paths
+        self.data = ChangedData(changes)
         # The project's tests are looked for once a run.
         self._run = time.time_ns()
         old_texts, new_texts = self._changed_texts(skip)
-        tests = [changes.names(p) for p in new_texts if is_for_tests(p, changes.revision.root)]
+        root = changes.revision.root
+        tests = [changes.names(p) for p in new_texts if is_for_tests(p, root)]
         edited = (
             codes
             for old, new in tests
@@ -48,16 +51,18 @@ class Survey:
         self.words_of_new_tests = words_in(" ".join(code for codes in edited for code in codes))
         # Each side sees the work tree, with its own text of every file that differs.
         old_side, new_side = {**changes.texts, **old_texts}, dict(changes.texts)
-        before = [v for path in old_texts for v in self._versions(path, old_texts[path], old_side)]
-        now = [v for path in new_texts for v in self._versions(path, new_texts[path], new_side)]
+        self._texts = {"old": old_side, "": new_side}
+        self.old_tests = {path: old_texts[path] for path in old_texts if is_for_tests(path, root)}
+        before = [v for path in old_texts for v in self._versions(path, old_texts[path], "old")]
+        now = [v for path in new_texts for v in self._versions(path, new_texts[path], "")]
         pairs = matched(before, now)
         taken = {version for pair in pairs for version in (pair.old, pair.new)}
         self.removed, self.added = (
             [v for v in side if v not in taken and self._is_wanted(v)] for side in (before, now)
         )
         for path in self._files_besides(new_texts) if new_texts else ():
-            for new in self._versions(path, self._text(path), new_side):
-                old = self._source(path, new.source.text, old_side)
+            for new in self._versions(path, self._text(path), ""):
+                old = self._source(path, new.source.text, "old")
                 pairs.append(Pair(Version(old, new.target), new))
         pairs = [pair for pair in pairs if self._is_wanted(pair.new) or self._is_wanted(pair.old)]
         reached = changes.among((place_of(p.new)[0], p.new.target) for p in pairs)
@@ -112,11 +117,12 @@ class Survey:
             return ABSENT
         return text
 
-    def _source(self, path: Path, text: str, side: Mapping[Path, str]) -> Source:
-        return Source(text, path, unsaved=side, watched=(Path(path.anchor),), revision=self._run)
+    def _source(self, path: Path, text: str, version: str) -> Source:
+        texts, watched = self._texts[version], (Path(path.anchor),)
+        return Source(text, path, (), texts, watched, revision=self._run, version=version)
 
-    def _versions(self, path: Path, text: str, side: Mapping[Path, str]) -> list[Version]:
-        return [] if text == ABSENT else versions_in(self._source(path, text, side))
+    def _versions(self, path: Path, text: str, version: str) -> list[Version]:
+        return [] if text == ABSENT else versions_in(self._source(path, text, version))
 
     def _is_wanted(self, version: Version) -> bool:
         return self._is_within(place_of(version)[0])

@@ -11,8 +11,10 @@ from candor.core.settings import Settings
 from candor.core.target import Probe
 from candor.core.text import count, shorten
 from candor.decision.pool import CandidatePool
+from candor.features.diff.cases import Tally
 from candor.features.diff.comparison import Comparison, Context
 from candor.features.diff.pairs import Pair
+from candor.features.diff.replayed import Replayed, replayed
 from candor.features.diff.sides import Side
 from candor.features.prompts.batches import Prompt
 from candor.languages.base import Function
@@ -34,17 +36,64 @@ def compare(
             new = Side("new", pair.new, name, settings, quiet, cleanup)
             if model:
                 old.experiment.calls = _calls(old.function, settings, model, monitor)
-            comparison, is_proved = Comparison(old, new, context), False
-            witness = comparison.witness()
-            # The old body can run beside the new one only if all around them is as it was.
-            is_alone = not (context.codes or context.has_new_wrapper or pair.is_displaced)
-            if not witness and is_alone and pair.old.signature == pair.new.signature:
-                finds, is_proved = new.experiment.equivalence(new.body, old.body)
-                witness = comparison.witness_among(finds)
-            return _concluded(blank, comparison, witness, is_proved)
+            found = _searched(blank, pair, old, new, context)
+            # A test passes every argument, and has been through the decorators already.
+            is_alike = pair.old.signature == pair.new.signature and not context.has_new_wrapper
+            if is_alike and _is_lacking(found) and (probes := old.calls_in_tests()):
+                tested = Side(
+                    "new", pair.new.among(context.old_tests), name, settings, quiet, cleanup
+                )
+                return _with_replays(found, replayed(old, tested, probes, context))
+            return found
     except (CannotRunError, InputError, RecursionError) as error:
-        why = "it nests too deeply" if isinstance(error, RecursionError) else str(error)
-        return _unverified(blank, "not-run", f"not run: {why.rstrip('.')}")
+        return _not_run(blank, error)
+
+
+def _searched(blank: Difference, pair: Pair, old: Side, new: Side, context: Context) -> Difference:
+    try:
+        comparison, is_proved = Comparison(old, new, context), False
+        witness = comparison.witness()
+        # The old body can run beside the new one only if all around them is as it was.
+        is_alone = not (context.codes or context.has_new_wrapper or pair.is_displaced)
+        if not witness and is_alone and pair.old.signature == pair.new.signature:
+            finds, is_proved = new.experiment.equivalence(new.body, old.body)
+            witness = comparison.witness_among(finds)
+    except CannotRunError as error:
+        return _not_run(blank, error)
+    return _concluded(blank, comparison, witness, is_proved)
+
+
+def _not_run(blank: Difference, error: Exception) -> Difference:
+    why = "it nests too deeply" if isinstance(error, RecursionError) else str(error)
+    return _unverified(blank, "not-run", f"not run: {why.rstrip('.')}")
+
+
+def _is_lacking(found: Difference) -> bool:
+    if found.verdict == "same":
+        return not found.proved and found.coverage not in (None, 1)
+    return found.cause in ("not-run", "not-reached")
+
+
+def _with_replays(found: Difference, replays: Replayed) -> Difference:
+    """The search's own result stands unless the tests' calls say more."""
+    tally, witness = replays
+    counted = replace(found, inputs=tally.inputs, coverage=tally.coverage, cause=None)
+    if witness:
+        return replace(counted, verdict="changed", reason=_told(witness), witness=witness)
+    if found.verdict == "same" or not tally.inputs or (tally.unreached and not tally.reached):
+        return found
+    reason = f"same on {count(tally.inputs, 'call')} inside your tests{_shortfall(tally)}"
+    return replace(counted, verdict="same", reason=reason)
+
+
+def _missed(tally: Tally) -> str:
+    """The new version's lines are the ones that the user can look at."""
+    return "".join(_quoted(branch.text) for branch in tally.unreached[-1:])
+
+
+def _shortfall(tally: Tally) -> str:
+    reached, total = len(tally.reached), len(tally.reached) + len(tally.unreached)
+    return f"; {reached} of {total} changed branches ran, not {_missed(tally)}" * (reached < total)
 
 
 def _blank(pair: Pair) -> Difference:
@@ -78,8 +127,7 @@ def _concluded(
     blank: Difference, comparison: Comparison, witness: Witness | None, is_proved: bool
 ) -> Difference:
     tally = comparison.cases.tally()
-    reached, total = len(tally.reached), len(tally.reached) + len(tally.unreached)
-    blank = replace(blank, inputs=tally.inputs, coverage=reached / total if total else None)
+    blank = replace(blank, inputs=tally.inputs, coverage=tally.coverage)
     if witness:
         return replace(blank, verdict="changed", reason=_told(witness), witness=witness)
     if comparison.unrepeated:
@@ -91,17 +139,15 @@ def _concluded(
         return _unverified(
             blank, "not-run", f"not compared: {shorten(comparison.cases.obstacle(), 300)}"
         )
-    # The new version's lines are the ones that the user can look at.
-    missed = "".join(_quoted(branch.text) for branch in tally.unreached[-1:])
-    if missed and not reached and not is_proved:
-        reason = f"none of {count(tally.inputs, 'input')} reached {missed}"
+    if tally.unreached and not tally.reached and not is_proved:
+        reason = f"none of {count(tally.inputs, 'input')} reached {_missed(tally)}"
         return _unverified(blank, "not-reached", reason)
     reason = f"same on {count(tally.inputs, 'input')}"
     if is_proved and not comparison.doubted:
         return replace(blank, verdict="same", reason=f"{reason}, and proved so", proved=True)
     reason += ", apart from what varies from run to run" * comparison.is_noisy
     reason += ", apart from the changes in what it calls" * comparison.has_inherited
-    reason += f"; {reached} of {total} changed branches ran, not {missed}" * bool(missed)
+    reason += _shortfall(tally)
     if doubted := comparison.doubted:
         reason += f"; differs on {_quoted(doubted.one_line)}, which seems no valid call"
     return replace(blank, verdict="same", reason=reason)

@@ -62,7 +62,7 @@ _running: dict[Path, threading.Thread] = {}
 class Surveyor:
     def __init__(self, suite: Suite) -> None:
         self._suite = suite
-        name = _digest(str(suite.command.folder).encode())
+        name = _digest(f"{suite.command.folder}{suite.workspace.source.version}".encode())
         self._file = platformdirs.user_cache_path("candor") / "npm-tests" / f"{name}.json"
 
     def known(self) -> Survey | None:

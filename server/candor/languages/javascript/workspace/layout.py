@@ -46,6 +46,14 @@ class Workspace:
     @cached_property
     def files(self) -> frozenset[Path]:
         """What code in the sandbox may read."""
+        source, root = self.source, self.root
+        absent = {path for path, text in source.unsaved.items() if text == ABSENT}
+        # Another version may have modules that are gone from the disk.
+        gone = (path for path in source.unsaved if source.version and not os.path.lexists(path))
+        own = (p for p in gone if root and p.is_relative_to(root) and not is_ignored(p))
+        return self._on_disk().union(own) - absent
+
+    def _on_disk(self) -> frozenset[Path]:
         if not (self.root and self.root.is_dir()):
             return frozenset()
         folders = {self.root, self.package or self.root}
@@ -64,7 +72,8 @@ class Workspace:
         """The other files and folders that lie among those."""
         known = self.files.union(*(path.parents for path in self.files))
         folders = (f for f in known - self.files if self.root and f.is_relative_to(self.root))
-        entries = (entry for folder in folders for entry in folder.iterdir())
+        entries = (entry for folder in folders if folder.is_dir() for entry in folder.iterdir())
+        known |= {path for path, text in self.source.unsaved.items() if text == ABSENT}
         return sorted(entry for entry in entries if entry not in known and entry.name != PACKAGES)
 
     def text(self, path: Path) -> str | None:

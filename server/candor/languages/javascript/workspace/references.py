@@ -8,7 +8,7 @@ from pathlib import Path
 
 from candor.core.target import Source
 from candor.languages.javascript.syntax.outline import outline_of
-from candor.languages.javascript.syntax.parsing import VARIABLES, walk, words_in
+from candor.languages.javascript.syntax.parsing import VARIABLES, Tree, walk, words_in
 from candor.languages.javascript.workspace.layout import (
     Workspace,
     is_installed,
@@ -66,6 +66,23 @@ class JavaScriptReferences:
                         f"import {{ {name} as {alias} }} from {origin}" if origin else name
                     )
         return dict(found)
+
+    def free_names(self, path: Path, code: str) -> set[str]:
+        """It errs towards too many: only what the function's outermost scope binds is left out."""
+        for text in (code, f"class _ {{{code}}}", f"const {code}"):
+            if not (tree := Tree(text, DIALECTS[path.suffix])).root.has_error:
+                break
+        own = next((n for n in walk(tree.root) if n.child_by_field_name("parameters")), None)
+        if tree.root.has_error or not (own and (body := own.child_by_field_name("body"))):
+            return set(words_in(code))
+        variables = (
+            v for n in body.named_children if n.type in VARIABLES for v in n.named_children
+        )
+        patterns = [own.child_by_field_name("parameters")]
+        patterns += (variable.child_by_field_name("name") for variable in variables)
+        names = {tree.of(n) for n in walk(own) if n.type.endswith("identifier")}
+        outside = text[: own.start_byte] + " " + text[own.end_byte :]
+        return names.difference(*map(tree.bound_by, patterns)) | words_in(outside)
 
     def origins(self, path: Path, code: str, name: Dotted) -> Iterator[tuple[Path, Dotted]]:
         for _, specifier in _SPECIFIER.findall(code):

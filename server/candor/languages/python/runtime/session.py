@@ -87,7 +87,8 @@ class PythonSession(PythonRunner):
         found = dict(zip(direct, outcomes, strict=False))
         if len(outcomes) == len(direct):
             tests = [probe for probe in probes if probe.is_test]
-            found |= self._run_in_tests(candidate, tests, options.get("again", False))
+            again, traced = options.get("again", False), options.get("traced", False)
+            found |= self._run_in_tests(candidate, tests, again, traced)
         return [found[probe] for probe in takewhile(found.__contains__, probes)]
 
     def _run_directly(
@@ -102,12 +103,12 @@ class PythonSession(PythonRunner):
         return outcomes
 
     def _run_in_tests(
-        self, candidate: Candidate, probes: list[Probe], again: bool
+        self, candidate: Candidate, probes: list[Probe], again: bool, traced: bool
     ) -> dict[Probe, Outcome]:
         if self._suite is None:
             return dict.fromkeys(probes, _NO_PYTEST)
         found: dict[Probe, Outcome] = {}
-        replay = partial(self._suite.replay, again=again)
+        replay = partial(self._suite.replay, again=again, traced=traced)
         for in_session, run in ((True, self._suite.run), (False, replay)):
             if alike := [probe for probe in probes if probe.in_session == in_session]:
                 found.update(zip(alike, run(candidate, [p.source for p in alike]), strict=True))

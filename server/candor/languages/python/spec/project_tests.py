@@ -35,7 +35,7 @@ def _functions(text: str) -> list[tuple[Target, set[str], bool]]:
 
 
 @lru_cache(maxsize=1)
-def _imports_at(_revision: int) -> dict[tuple[Path, Path | None], bool]:
+def _imports_at(_revision: int) -> dict[tuple[Path, Path | None, str], bool]:
     """Whether a test file imports a source file, for one run over files that do not change."""
     return {}
 
@@ -68,6 +68,13 @@ class ProjectSuite:
         return list(self._holding(None))
 
     def _holding(self, word: str | None) -> Iterator[Path]:
+        return filter(self._is_there, self._listed(word))
+
+    def _is_there(self, path: Path) -> bool:
+        unsaved = self._source.unsaved
+        return unsaved[path] != ABSENT if path in unsaved else path.is_file()
+
+    def _listed(self, word: str | None) -> Iterator[Path]:
         """Without a project around the file, only those beside it: its folder may be a home."""
         if self.root:
             patterns = self.settings.file_patterns
@@ -87,7 +94,7 @@ class ProjectSuite:
     def _above(self, path: Path, name: str) -> list[Path]:
         assert self.root
         folders = (folder for folder in path.parents if folder.is_relative_to(self.root))
-        return [folder / name for folder in folders if (folder / name).is_file()]
+        return [folder / name for folder in folders if self._is_there(folder / name)]
 
     def read(self, path: Path) -> str:
         unsaved = self._source.unsaved
@@ -154,11 +161,11 @@ class ProjectTests(ProjectSuite):
         """Directly, or through the fixtures that it can use."""
         source = self._source
         known = _imports_at(source.revision) if source.watched and not source.in_editor else {}
-        if (path, source.path) not in known:
+        if (key := (path, source.path, source.version)) not in known:
             files = [path, *self._above(path, "conftest.py")]
             modules = (module for file in files for module in self._imported_by(file).values())
-            known[path, source.path] = any(module.path == source.path for module in modules)
-        return known[path, source.path]
+            known[key] = any(module.path == source.path for module in modules)
+        return known[key]
 
     def _imported_by(self, path: Path, editables: Editables | None = None) -> dict[str, Module]:
         text = self.read(path)

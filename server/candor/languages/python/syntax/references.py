@@ -10,6 +10,7 @@ from candor.core.target import Source
 from candor.core.text import words_in
 from candor.languages.python.syntax.modules import Modules, import_statements
 from candor.languages.python.syntax.outline import docstring_of, outline_of, undecorated
+from candor.languages.python.syntax.snippets import free_names, parse_indented
 from candor.languages.references import Dotted
 from candor.project.layout import read_source
 
@@ -47,6 +48,14 @@ class PythonReferences:
             for name in names:
                 found[name].append(code)
         return dict(found)
+
+    @staticmethod
+    def free_names(path: Path, code: str) -> set[str]:
+        """A class in an annotation counts even in quotes."""
+        if not (tree := parse_indented(code)):
+            return words_in(code)
+        hints = (node.annotation for node in ast.walk(tree) if isinstance(node, ast.arg))
+        return free_names(tree).union(*(words_in(ast.unparse(hint)) for hint in hints if hint))
 
     def origins(self, path: Path, code: str, name: Dotted) -> Iterator[tuple[Path, Dotted]]:
         for node in import_statements(code):

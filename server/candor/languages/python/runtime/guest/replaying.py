@@ -6,6 +6,7 @@ import ast
 import contextlib
 import inspect
 import io
+import sys
 from collections.abc import Callable, Coroutine
 from types import CellType, FrameType, FunctionType
 from typing import Any
@@ -55,10 +56,31 @@ class Replays(ObservedSuite):
         if len(self._calls) == self._replay.get("number"):
             replay, self._replay = self._replay, {}
             self._refusals.clear()
-            outcome = self._outcome_of(replay["call"], frame, arguments)
+            run = self._traced if "traced_from" in self._own else self._outcome_of
+            outcome = run(replay["call"], frame, arguments)
             if effects := self._refusals.effects:
                 outcome = {"kind": "blocked", "message": not_allowed(f"to {effects[0][1]}")}
             self._report({**outcome, "effects": effects, "replay": replay["index"]})
+
+    def _traced(self, call: str, frame: FrameType, given: dict[str, object]) -> dict[str, Any]:
+        """With the lines of the body that ran, from zero."""
+        code, first, lines = frame.f_code, self._own["traced_from"], set()
+
+        def note(inner: FrameType, event: str, _: object) -> Any:
+            if event == "line":
+                lines.add(inner.f_lineno - first)
+            return note if inner.f_code.co_filename == code.co_filename else None
+
+        def run() -> dict[str, Any]:
+            before = sys.gettrace()
+            sys.settrace(note)
+            try:
+                return self._outcome_of(call, frame, given)
+            finally:
+                sys.settrace(before)
+
+        # We are inside a hook of the interpreter's, where no other would be called.
+        return {**sys.call_tracing(run, ()), "lines": sorted(lines)}
 
     def _outcome_of(self, call: str, frame: FrameType, given: dict[str, object]) -> dict[str, Any]:
         code, names = frame.f_code, {**frame.f_globals, **given}

@@ -39,8 +39,9 @@ class ProjectCopy:
                 else:
                     shutil.copyfile(path, copy)
                 self._written[name] = snapshot.digests[name], _status(copy)
+        absent = snapshot.absent.union(*(path.parents for path in snapshot.absent))
         for folder in folders:
-            self._link_the_rest(snapshot.root / folder, self._scratch / folder)
+            self._link_the_rest(snapshot.root / folder, self._scratch / folder, absent)
 
     def _swept(self, folder: Path, wanted: set[Path], snapshot: Snapshot) -> set[str]:
         """Keeps only files that are as we wrote them, so that no write can follow a link."""
@@ -56,11 +57,11 @@ class ProjectCopy:
                 remove(entry.path)
         return intact
 
-    def _link_the_rest(self, folder: Path, copy: Path) -> None:
+    def _link_the_rest(self, folder: Path, copy: Path, absent: frozenset[Path]) -> None:
         """A test that follows such a link is refused, which shows that the sandbox is to blame."""
         with suppress(OSError):
             for name in set(os.listdir(folder)).difference(os.listdir(copy)):
-                if not _NEVER_LINKED.fullmatch(name):
+                if not (_NEVER_LINKED.fullmatch(name) or folder / name in absent):
                     (copy / name).symlink_to(folder / name)
 
 

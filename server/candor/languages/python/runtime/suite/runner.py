@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from concurrent.futures import Future
 from dataclasses import replace
 from functools import cached_property
 
@@ -52,8 +53,11 @@ class SuiteRunner:
         self._named = [example.probe.source for example in program.tests.examples]
         self._pytest = PytestProcess(confinement, interpreter, monitor)
         self._store, self._mapping = MapStore(self._snapshot, interpreter), ProgressMonitor()
-        mapper = PytestProcess(confinement, interpreter, self._mapping)
-        self._future = self._store.in_background(mapper, self._mapping, source.in_editor)
+        self._mapper = PytestProcess(confinement, interpreter, self._mapping)
+        self._future: Future[SuiteMap] | None = None
+        # A run over many functions has made the map already, or may never need it.
+        if source.in_editor or not source.watched:
+            self._begun()
         self._patience = time.monotonic() + _EDITORS_PATIENCE if source.in_editor else float("inf")
         # The processor time of each test that some candidate has passed.
         self._passed: dict[str, float] = {}
@@ -62,17 +66,23 @@ class SuiteRunner:
 
     def close(self) -> None:
         self._pytest.close()
-        if not self._program.source.in_editor:
+        if self._future and not self._program.source.in_editor:
             self._mapping.cancel()
             self._future.exception()
 
+    def _begun(self) -> Future[SuiteMap]:
+        if self._future is None:
+            is_kept = self._program.source.in_editor
+            self._future = self._store.in_background(self._mapper, self._mapping, is_kept)
+        return self._future
+
     def _map(self) -> SuiteMap | None:
         """None while the editor's is not ready."""
-        if not self._future.done():
+        if not (future := self._begun()).done():
             self._monitor.report("running your test suite")
-        while not self._future.done() and time.monotonic() < self._patience:
+        while not future.done() and time.monotonic() < self._patience:
             self._monitor.sleep(POLL_SECONDS)
-        return self._future.result() if self._future.done() else None
+        return future.result() if future.done() else None
 
     @cached_property
     def _written(self) -> Candidate | None:
@@ -243,10 +253,16 @@ class SuiteRunner:
     def calls_in_tests(self, body: Candidate) -> list[CallInTest]:
         return replays.calls_in(self._observed(body), self._program.headers[0])
 
-    def replay(self, candidate: Candidate, sources: Sequence[str], again: bool) -> list[Outcome]:
-        known = {} if again else self._replayed.setdefault(candidate, {})
+    def replay(
+        self, candidate: Candidate, sources: Sequence[str], again: bool, traced: bool
+    ) -> list[Outcome]:
+        known = {} if again or traced else self._replayed.setdefault(candidate, {})
         if new := [source for source in sources if source not in known]:
             snapshot, own = self._saved(candidate)
+            if traced:
+                saved = self._program.saved(candidate)
+                first = saved.definition.statements[0].start_byte
+                own["traced_from"] = saved.outline.line_number(first)
             outcomes = replays.replay(self._pytest, snapshot, own, self._program.contracts, new)
             known.update(zip(new, outcomes, strict=True))
         return [known[source] for source in sources]

@@ -22,8 +22,8 @@ from candor.project.readable import readable_files
 
 _ELSEWHERE = Path(".elsewhere")
 _TEST_FOLDER = re.compile(r"tests?|testing")
-# The latest for each root, with what it was taken of.
-_taken: dict[Path, tuple[object, Snapshot]] = {}
+# The latest for each root and version, with what it was taken of.
+_taken: dict[tuple[Path, str], tuple[object, Snapshot]] = {}
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,9 @@ class Snapshot:
     texts: Mapping[Path, str] = field(default_factory=dict)
     # Functions from which a syntax error was taken out, and that are as good as unwritten.
     broken: frozenset[str] = frozenset()
+    version: str = ""
+    # What is on disk, and is not in this version.
+    absent: frozenset[Path] = frozenset()
 
     def name_of(self, path: Path) -> str:
         """Its place in a copy. Editable installs may lie outside the project."""
@@ -98,9 +101,10 @@ def take_snapshot(tests: ProjectSuite, source: Source, editables: Editables) -> 
     texts = {path: text for path, text in texts.items() if text != read_source(path)}
     moment = source.revision, texts, editables, tests.settings
     is_unchanged = source.watched and not source.in_editor
-    if not (is_unchanged and tests.root in _taken and _taken[tests.root][0] == moment):
-        _taken[tests.root] = moment, _take(tests, texts, editables)
-    snapshot = _taken[tests.root][1]
+    key = tests.root, source.version
+    if not (is_unchanged and key in _taken and _taken[key][0] == moment):
+        _taken[key] = moment, replace(_take(tests, texts, editables), version=source.version)
+    snapshot = _taken[key][1]
     broken = [t for t in outline.targets if any(t.span.holds(b.start) for b in outline.broken)]
     names = frozenset(f"{snapshot.name_of(source.path)}::{target.name}" for target in broken)
     return replace(snapshot, broken=names) if names else snapshot
@@ -128,7 +132,7 @@ def _take(tests: ProjectSuite, texts: Mapping[Path, str], editables: Editables) 
     # What is imported is given even if it is ignored, as a generated version file is.
     imported = [module.path for module in needed.values() if module.path != module.folder]
     wanted = {*readable, *own, *imported, *filter(None, [settings.file])}
-    wanted -= {path for path, text in texts.items() if text == ABSENT}
+    wanted -= (absent := frozenset(path for path, text in texts.items() if text == ABSENT))
     installed = [*editables.roots, *(place.parent for place in editables.places.values())]
     first = [*folders, *installed, *(folder for folder, is_first in strays.items() if is_first)]
     # A folder that is no project may be a home, whose other tests are none of ours.
@@ -138,7 +142,8 @@ def _take(tests: ProjectSuite, texts: Mapping[Path, str], editables: Editables) 
         else [f.relative_to(root).as_posix() for f in test_files]
     )
     files = dict(_digests(wanted))
-    snapshot = Snapshot(root, settings, test_files, suite, files, (first, list(strays)))
+    folders_around = first, list(strays)
+    snapshot = Snapshot(root, settings, test_files, suite, files, folders_around, absent=absent)
     return snapshot.with_texts({path: texts[path] for path in wanted.intersection(texts)})
 
 

@@ -32,7 +32,8 @@ class MapStore:
         # Installing or removing a package changes the time of its folder.
         installed = sorted(str((site, site.stat().st_mtime_ns)) for site in sites if site.exists())
         key = snapshot.root, interpreter.executable, interpreter.environment, installed, _version()
-        self._file = user_cache_path("candor") / "suites" / f"{digest_of(repr(key))}.json"
+        name = digest_of(repr(key)) + f"-{snapshot.version}" * bool(snapshot.version)
+        self._file = user_cache_path("candor") / "suites" / f"{name}.json"
 
     def latest(self) -> SuiteMap | None:
         """It may be of an earlier content."""
