@@ -53,7 +53,7 @@ RATES = """
     RATES = json.loads((pathlib.Path(__file__).parent / "rates.json").read_text())
 
     def tax(cents: int):
-        return cents * RATES[{key!r}] // 100
+        return cents * RATES.get({key!r}, 0) // 100
 
     def rate():
         return max(RATES.values()){remark}
@@ -71,6 +71,10 @@ WORDS = """
 
     def kind():
         return "an ordinal"
+
+    class Rank:
+        def ordinal(self):
+            return ordinal(1)
 """
 
 
@@ -119,13 +123,13 @@ def test_objects_come_from_the_old_tests_on_both_sides(books):
 
 
 def test_a_changed_data_file_allows_neither_an_alarm_nor_a_proof(books):
-    assert books["tax"].verdict == "unverified"
+    assert books["tax"].cause == "changed-data"
     assert not books["rate"].proved
     assert "rates.json has changed" in books["rate"].reason
 
 
 def test_a_local_variable_or_a_string_is_no_call(books):
-    assert books["ordinal"].callers == ("place",)
+    assert sorted(books["ordinal"].callers) == ["Rank.ordinal", "place"]
 
 
 def test_each_side_of_a_typescript_project_has_its_own_modules(tmp_path):

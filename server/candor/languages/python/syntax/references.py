@@ -51,9 +51,14 @@ class PythonReferences:
 
     @staticmethod
     def free_names(path: Path, code: str) -> set[str]:
-        """A class in an annotation counts even in quotes."""
+        """A parameter's type counts even in quotes."""
         if not (tree := parse_indented(code)):
             return words_in(code)
+        # A method does not hide the module's function of the same name.
+        for node in ast.walk(tree):
+            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+                node.name = "__own__"
+                break
         hints = (node.annotation for node in ast.walk(tree) if isinstance(node, ast.arg))
         return free_names(tree).union(*(words_in(ast.unparse(hint)) for hint in hints if hint))
 
