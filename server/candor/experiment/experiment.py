@@ -185,6 +185,9 @@ class Experiment(AbstractContextManager["Experiment"]):
     def calls_in_tests(self, body: Candidate) -> list[Probe]:
         """Inputs that are made from inside the project's tests. The first body chooses them."""
         if self._replays is None and isinstance(self._sandbox, SuiteSession):
+            self.run_examples()
+            if self.obstacle:
+                raise CannotRunError(self.obstacle)
             calls = self._sandbox.calls_in_tests(body)
             self._replays = replays(calls, self._opened_inputs(), self.table.runner, body)
         return self._replays or []
