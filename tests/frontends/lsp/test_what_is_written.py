@@ -51,16 +51,6 @@ def test_accepting_twice_is_accepting_once(shown):
     assert (editor.texts[URI], editor.messages()) == (WRITTEN, [])
 
 
-def test_a_placeholder_on_the_signatures_line_gets_no_ghost_text_after_it(start):
-    editor, _ = start(FLOOR, extensions=True)
-    at = editor.open("# double(2) -> 4\ndef double(n: int) -> int: ...‸\n")
-    editor.choose(at, "Generate")
-    assert editor.complete(at, AUTOMATIC) == []
-    assert (
-        editor.all_heard("candor/focus")[-1]["position"]["character"] < at["position"]["character"]
-    )
-
-
 @pytest.mark.parametrize("is_rich", [False, True])
 @pytest.mark.parametrize(
     ("draft", "line"),

@@ -88,7 +88,9 @@ class Suite:
         )
         trouble = "pytest was stopped" if status == pytest.ExitCode.INTERRUPTED else ""
         if status in (pytest.ExitCode.INTERNAL_ERROR, pytest.ExitCode.USAGE_ERROR):
-            trouble = errors[-1] if errors else "pytest did not start"
+            # An exception's notes are printed after it.
+            named = [line for line in errors if re.match(r"[\w.]*Error\b", line)]
+            trouble = (named or errors or ["pytest did not start"])[-1]
         self._report({"trouble": self._trouble or trouble})
 
     @contextlib.contextmanager
