@@ -91,7 +91,9 @@ def test_the_users_word_outranks_the_model():
 
 
 def test_a_result_that_surprises_the_model_lowers_the_chance_of_candidates_that_agree():
-    expected, surprising = (run(Reader([body] * 4)).p_correct for body in (RIGHT, SQUARE))
+    expected, surprising = (
+        run(Reader([body] * 4, calls=["double(5)"])).p_correct for body in (RIGHT, SQUARE)
+    )
     assert surprising < expected
 
 
@@ -106,7 +108,9 @@ def test_nothing_is_put_to_the_model_again_after_a_skip():
 
 
 def test_what_the_model_is_sure_of_is_told_to_the_next_round():
-    model = Reader([SQUARE, SQUARE, *define("double(n)", "return 2 * n + (n == 2)")])
+    model = Reader(
+        [SQUARE, SQUARE, *define("double(n)", "return 2 * n + (n == 2)")], calls=["double(5)"]
+    )
     run(model, rounds=2, risk=0.01)
     later = next(batch for batch in model.batches if batch.round == 1)
     assert "# double(" in later.opening

@@ -12,7 +12,7 @@ from candor.core.text import count, shorten
 from candor.core.value import same
 from candor.decision import reasons
 from candor.decision.evidence import Evidence
-from candor.decision.questions import alternatives
+from candor.decision.questions import alternatives, camps
 from candor.decision.verdict import obstacle_to
 from candor.experiment import wording
 from candor.experiment.wording import describe
@@ -95,11 +95,13 @@ def suspicions(evidence: Evidence, own: Candidate, given: bool) -> Iterator[tupl
         p for p, groups in against.items() if sum(g.votes for g in groups) >= max(needed, others)
     ]
     is_odd = len(lonely) >= _CONSENSUS * len(against) and (given or not survivors.results(own))
+    # The model has sided with it against these very rivals.
+    spared = {camps(survivors, probe) for probe in evidence.oracle.met(own)}
     for probe in sorted(against, key=lambda p: (row[p].kind != "returned", len(p.source))):
         groups = against[probe]
         read = next((g for g in groups if _is_the_models_reading(evidence, probe, g)), None)
         is_outvoted = groups and (groups[0].votes >= needed or (is_odd and probe in lonely))
-        if not (read or is_outvoted) or probe in evidence.oracle.met(own):
+        if not (read or (is_outvoted and camps(survivors, probe) not in spared)):
             continue
         ours, group = row[probe], read or groups[0]
         theirs = group.outcome
