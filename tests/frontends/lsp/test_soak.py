@@ -206,6 +206,9 @@ def test_soak(tmp_path):
         eventually(lambda: not server.children(recursive=True))
         print(f"{dict(user.done)}; MB at each quarter: {memory}")
         assert not any("error" in request.result() for request in user.pending)
-        assert [told for told in editor.messages() if "has changed" not in told] == []
+        # A request may end while its function has changed, or while its tab is closed.
+        assert [
+            m for m in editor.messages() if not re.search("has changed|for the result on", m)
+        ] == []
     assert min(user.done.values()) > STEPS // 1000
     assert memory[-1] - memory[1] < 15
