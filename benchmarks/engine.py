@@ -80,7 +80,6 @@ def main() -> None:
         "generate/start",
         "candor/drafts",
         "candor/shares",
-        "candor/fused",
         "unshared/16x192",
         *(f"{who}/{case}" for who in ("candor", *peers, "generate") for case in CASES),
     ]

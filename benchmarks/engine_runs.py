@@ -233,24 +233,6 @@ def candor_shares(settings: Settings) -> Figures:
     }
 
 
-def candor_fused(settings: Settings) -> Figures:
-    """With the norms and the rounding of activations compiled, which needs a C++ compiler."""
-    import torch
-
-    from candor.models.local.weights import linears
-
-    ours, batch = engine(settings), request(8, tokens=24)
-    ours.text.end_ids = set()
-    timed_draw(ours, request(2, tokens=2))
-    plain, _ = timed_draw(ours, batch)
-    linears.scale_rows = torch.compile(linears.scale_rows, dynamic=True)
-    norm = type(ours.decoder._model.base_model.norm)
-    norm.forward = torch.compile(norm.forward, dynamic=True)
-    compiling, _ = timed_draw(ours, request(2, tokens=4))
-    fused, _ = timed_draw(ours, batch)
-    return {"plain_seconds": plain, "fused_seconds": fused, "compiling_seconds": compiling}
-
-
 def candor_fidelity(settings: Settings) -> Figures:
     """The reference is transformers' own model, with each layer in float32 while it runs."""
     import torch
@@ -294,7 +276,6 @@ def measure(name: str, settings: Settings, patience: int) -> Figures:
         "candor/start": candor_start,
         "candor/drafts": candor_drafts,
         "candor/shares": candor_shares,
-        "candor/fused": candor_fused,
         "generate/start": generate_start,
     }
     if name in named:
