@@ -5,7 +5,6 @@ The model's process is a private one, which this ends. For an earlier commit, se
 
 import argparse
 import os
-import signal
 import subprocess
 import sys
 import tempfile
@@ -73,7 +72,7 @@ def together(paths: list[Path]) -> None:
         cancelled, kept = generate(first, paths[1]), generate(second, paths[2])
         time.sleep(4)
         print("model processes, GB:", [p.memory_info().rss / 1e9 for p in model_processes()])
-        running.send_signal(signal.SIGINT)
+        running.terminate()
         print("the command exits with", running.wait())
         time.sleep(4)
         first.notify("$/cancelRequest", {"id": cancelled.id})
