@@ -9,16 +9,13 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
 from pathlib import Path
-
-import psutil
 
 from candor.core.progress import ProgressMonitor
 from candor.core.settings import Settings
 from candor.features.prompts.batches import Prompt
 from candor.models.choose import open_model
-from candor.models.local.serving.address import SERVER_MODULE
+from candor.models.local.serving.address import running
 from suites import MODEL, load_everyday
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
@@ -26,17 +23,8 @@ from editor import Editor
 from harness import CANDOR
 
 
-def model_processes() -> list[psutil.Process]:
-    found = []
-    for process in psutil.process_iter():
-        with suppress(psutil.Error):
-            is_ours = process.environ().get("XDG_RUNTIME_DIR") == os.environ["XDG_RUNTIME_DIR"]
-            found += [process] * (is_ours and SERVER_MODULE in process.cmdline())
-    return found
-
-
 def unload() -> None:
-    for process in model_processes():
+    for process in running().values():
         process.terminate()
         process.wait(30)
 
@@ -67,13 +55,13 @@ def time_editor(path: Path) -> float:
 def together(paths: list[Path]) -> None:
     """The command is interrupted and one window cancels, while the other window waits."""
     with Editor(model=MODEL, rounds=1) as first, Editor(model=MODEL, rounds=1) as second:
-        running = command(paths[0])
+        interrupted = command(paths[0])
         time.sleep(4)
         cancelled, kept = generate(first, paths[1]), generate(second, paths[2])
         time.sleep(4)
-        print("model processes, GB:", [p.memory_info().rss / 1e9 for p in model_processes()])
-        running.terminate()
-        print("the command exits with", running.wait())
+        print("model processes, GB:", [p.memory_info().rss / 1e9 for p in running().values()])
+        interrupted.terminate()
+        print("the command exits with", interrupted.wait())
         time.sleep(4)
         first.notify("$/cancelRequest", {"id": cancelled.id})
         print("the first window gets", cancelled.result(600))
