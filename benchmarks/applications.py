@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -44,6 +45,15 @@ SETS = {
 _SUITE_SECONDS = 120
 
 
+@contextmanager
+def saved(source: Source, text: str) -> Iterator[None]:
+    source.path.write_text(text)
+    try:
+        yield
+    finally:
+        source.path.write_text(source.text)
+
+
 class Project:
     def __init__(self, root: Path, package: str, settings: Settings) -> None:
         self.root, self.package, self.settings = root, root / package, settings
@@ -67,6 +77,9 @@ class Project:
         except subprocess.TimeoutExpired:
             return False
         return done.returncode == 0
+
+    def name_of(self, source: Source, target: Target) -> str:
+        return f"{source.path.relative_to(self.root)} {target.key}"
 
     def survey(self, source: Source) -> Survey:
         return Survey(source, self.settings, ProgressMonitor())
@@ -94,14 +107,11 @@ class Project:
         target = next(other for other in Python().targets(text) if other.key == target.key)
         if target.state != "written":
             return {}
-        source.path.write_text(text)
-        try:
+        with saved(source, text):
             finding = check(
                 Review(faulty, target), self.settings, ReplayModel([]), ProgressMonitor()
             )
             survey, is_caught = self.survey(faulty), not self.passes()
-        finally:
-            source.path.write_text(source.text)
         # What the same run would have been taken to mean outside a repository.
         cases = {t: [replace(c, changed=[]) for c in cs] for t, cs in survey.map.tests.items()}
         blamed, blindly = (
@@ -130,6 +140,17 @@ class Project:
         }
 
 
+@contextmanager
+def copied(sources: Path, package: str, settings: Settings) -> Iterator[Project]:
+    pattern = (SETS["development"] | SETS["held-out"])[package]
+    with tempfile.TemporaryDirectory() as folder:
+        (source,) = filter(Path.is_dir, sources.glob(pattern))
+        root = shutil.copytree(source, Path(folder, "project").resolve())
+        for command in ("init -q", "add .", "-c user.name=a -c user.email=a@b.c commit -qm a"):
+            subprocess.run(["git", *command.split()], cwd=root, check=True)
+        yield Project(root, package, settings)
+
+
 def measure(project: Project, name: str, arguments: argparse.Namespace) -> None:
     done = {row["id"]: row for row in read(arguments.out)}
 
@@ -142,7 +163,7 @@ def measure(project: Project, name: str, arguments: argparse.Namespace) -> None:
 
     def shuffled(seed: int) -> Iterator[tuple[str, Source, Target]]:
         for source, target in random.Random(seed).sample(project.functions, len(project.functions)):
-            yield f"{source.path.relative_to(project.root)} {target.key}", source, target
+            yield project.name_of(source, target), source, target
 
     once("originals", "", project.originals)
     for _, (subject, *function) in zip(range(arguments.functions), shuffled(0), strict=False):
@@ -194,13 +215,8 @@ def main() -> None:
     arguments = parser.parse_args()
     settings = Settings(model="none", interpreter=arguments.interpreter, proof_seconds=0)
     for package in filter(lambda name: arguments.only in name, SETS[arguments.set]):
-        pattern = SETS[arguments.set][package]
-        with tempfile.TemporaryDirectory() as folder:
-            (source,) = filter(Path.is_dir, arguments.sources.glob(pattern))
-            root = shutil.copytree(source, Path(folder, "project").resolve())
-            for command in ("init -q", "add .", "-c user.name=a -c user.email=a@b.c commit -qm a"):
-                subprocess.run(["git", *command.split()], cwd=root, check=True)
-            measure(Project(root, package, settings), package, arguments)
+        with copied(arguments.sources, package, settings) as project:
+            measure(project, package, arguments)
         print(package, flush=True)
         report([row for row in read(arguments.out) if row["project"] == package])
     print(arguments.set)

@@ -111,6 +111,14 @@ class Live(Archive):
                     self._keep(key, batch, own)
 
 
+class Resumed(Live):
+    """Replays what was recorded, and draws the rest as a real request would."""
+
+    def draw(self, batch: Batch, monitor: ProgressMonitor) -> Generator[Sample]:
+        is_due = self._path and not parts_of(batch).keys() <= self._entries.keys()
+        return (Live if is_due else Archive).draw(self, batch, monitor)
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--record", type=Path, metavar="FILE", help="draw what is missing into this"

@@ -16,7 +16,7 @@ from candor.features.prompts.batches import Prompt
 from harness import MEDIAN, open_function
 
 # One line for each version. Never change one that has been released.
-FINGERPRINTS = {2: "247a817a94ef", 3: "62623b71547c", 4: "4b811588a281"}
+FINGERPRINTS = {2: "247a817a94ef", 3: "62623b71547c", 4: "4b811588a281", 5: "4b811588a281"}
 STUBS = {
     "m.py": MEDIAN.replace(": list[int]", ""),
     "m.ts": "/** @example twice(2) // => 4 */\nfunction twice(n: number): number {}\n",

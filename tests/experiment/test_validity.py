@@ -45,6 +45,8 @@ def likely(text, arguments, calls=(), path=None):
         ("(xs: list[int], x: int)", "Put x into a sorted list.", ["[1, 1], 0"], ["[2, 1], 0"]),
         ("(xs: list[int])", "Gaps. xs is strictly ascending.", ["[1, 2]"], ["[1, 1]", "[2, 1]"]),
         ("(x: int, a: int, b: int)", "Clamp, where a <= b.", ["9, 3, 3"], ["1, 5, 3"]),
+        ("(xs: list[int], k: int)", "Sum k, where k <= len(xs).", ["[7], 1"], ["[7], 2"]),
+        ("(s: str, k: int)", "Cut. k is at most the length of s.", ["'ab', 2"], ["'ab', 3"]),
         ("(start: int, end: int)", "The span.", ["2, 2"], ["3, 2"]),
         ("(start: int, end: int)", "It may run past midnight.", ["3, 2"], []),
         ("(r: tuple[int, int])", "The width of (low, high).", ["(1, 1)"], ["(2, 1)", "(1,)"]),

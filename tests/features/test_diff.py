@@ -47,6 +47,11 @@ CASES = {
         "return False",
         "changed `role('a rather long and secret name')` was True, now False",
     ),
+    "whole(values: list)": (
+        "'''Keep the integers among any values.'''\nreturn [v for v in values if type(v) is int]",
+        "'''Keep the integers.'''\nreturn [v for v in values if isinstance(v, int)]",
+        "changed `whole([",
+    ),
     "half(n: int)": (
         "'''pre: n >= 0'''\nreturn n // 2",
         "'''pre: n >= 0'''\nreturn int(n / 2)",
@@ -274,6 +279,12 @@ def test_javascript_and_typescript(tmp_path):
     assert found["shipping"].callers == ("total",)
     assert found["vowels"].verdict == "same"
     assert found["token"].verdict != "changed"
+
+
+def test_a_script_may_assign_to_a_name_that_it_never_declared(tmp_path):
+    code = "function sum(n) {{ total = 0; for (i = 0; i {} n; i++) total += i; return total; }}\n"
+    found = changed(tmp_path, {"m.js": code.format("<")}, {"m.js": code.format("<=")})
+    assert found["sum"].reason == "`sum(1)` was 0, now 1"
 
 
 def test_a_new_test_lends_its_arguments_and_unsaved_text_counts(tmp_path):

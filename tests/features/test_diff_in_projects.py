@@ -173,3 +173,18 @@ def test_each_side_of_a_typescript_project_has_its_own_modules(tmp_path):
     found = compared(tmp_path, old, new)
     assert (found["clamp"].verdict, found["clamp"].callers) == ("changed", ("shown",))
     assert (found["price"].verdict, found["fee"].verdict) == ("same", "same")
+
+
+def test_a_new_test_shows_what_a_fix_has_changed(tmp_path):
+    code = "def first(rows{}):\n    if rows.has_failed():\n        return {}\n    return 1\n"
+    test = """
+        import m
+        class Rows:
+            def __init__(self, state): self.has_failed = lambda: state
+        def test_first(): assert m.first(Rows(False))
+    """
+    old = {"pyproject.toml": "", "m.py": code.format("", "rows.first"), "test_m.py": test}
+    regression = "    def test_failed(): assert m.first(Rows(True)) is None\n"
+    new = {"m.py": code.format(": object", "None"), "test_m.py": test + regression}
+    found = compared(tmp_path, old, new)["first"]
+    assert found.verdict == "changed" and found.witness.input.endswith("test_m.py::test_failed")

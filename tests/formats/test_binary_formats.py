@@ -131,6 +131,8 @@ def test_a_fault_has_its_line(text, line, why):
 
 
 def test_the_grammar_holds_a_reply_to_the_notation_and_the_fields():
-    grammar = re.compile(binary_grammar(["source", "length", "payload"], "data"))
+    grammar = re.compile(binary_grammar(["source", "length", "payload"], "data", True))
     assert grammar.fullmatch(UDP + "\n")
     assert not any(map(grammar.fullmatch, ["port: u16\n", "source: int\n", "source: u8  # x\n"]))
+    big = re.compile(binary_grammar([], "data", False))
+    assert big.fullmatch("a: u16be\n") and not any(map(big.fullmatch, ["a: u16le\n", "a: u3be\n"]))

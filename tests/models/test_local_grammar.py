@@ -14,7 +14,7 @@ from candor.models.local.loading import load_engine
 def test_rows_keep_to_their_grammar_and_others_are_unchanged(tmp_path):
     engine = load_engine(tiny_model(tmp_path), Settings(), ProgressMonitor())
     short = r"(?:[a-c]{2}|x \+ x)=[0-9]\n"
-    grammars = short, text_grammar([]), binary_grammar(["x"], "data")
+    grammars = short, text_grammar([]), binary_grammar(["x"], "data", True)
     held = [replace(branch("format", prefill="\n    retu"), grammar=one) for one in grammars]
     samples = list(engine.draw(batch(branch(temperature=0), *held), ProgressMonitor()))
     texts = [s.text for s in sorted(samples, key=lambda s: s.index) if s.kind == "format"]

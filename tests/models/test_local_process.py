@@ -114,7 +114,8 @@ def test_each_client_can_stop_without_harming_another(gpt2):
 
     with closing(draw(gpt2, ENDLESS)) as samples:
         assert next(samples).kind == "code"
-    assert list(draw(gpt2)) == expected
+    assert list(draw(gpt2, monitor=ProgressMonitor(reports.append))) == expected
+    assert len(reports) == 1
     assert running() == addresses
 
 

@@ -52,6 +52,8 @@ class Question:
     options: tuple[Option, ...]
     # The docstring's words, if its first option was read from them.
     prose: str = ""
+    # Why it is worth asking.
+    why: str = "Candidates disagree."
 
     @property
     def call(self) -> str:

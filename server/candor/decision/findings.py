@@ -38,7 +38,7 @@ def by_guards(evidence: Evidence, own: Candidate) -> Finding | None:
         return Finding(name, "refuted", f"It {fault.reason}.")
     results = evidence.examples[own]
     for example, outcome in results.failed:
-        reason = f"{wording.mismatch(example, outcome, function, 'it')}."
+        reason = f"{wording.mismatch(example, outcome, function, 'it').removesuffix('.')}."
         if example.form == "test":
             others = len(results.failed) - 1
             reason += f" It fails {count(others, 'more test')}." * bool(others) + outcome.echo

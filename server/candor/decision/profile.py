@@ -18,7 +18,7 @@ from candor.models.local.source import find_on_disk, weight_files
 
 FORMAT = 1
 # Raise it with any change to prompts, inputs, features or the rule: bounds do not carry over.
-PIPELINE = 4
+PIPELINE = 5
 SHIPPED = Path(__file__).with_name("profiles")
 # The weights of SmolLM2-1.7B, the smallest model with a profile of its own.
 _USUAL_BYTES = 3.4e9

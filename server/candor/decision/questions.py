@@ -6,6 +6,7 @@ from candor.core.behaviour import Behaviours, Group
 from candor.core.report import Alternative, Option, Question
 from candor.core.table import Outcome
 from candor.core.target import Candidate, Example, Probe
+from candor.core.text import shorten
 from candor.core.value import same
 from candor.decision.evidence import Evidence
 from candor.decision.oracle import SURE
@@ -81,7 +82,8 @@ def prose_question(behaviours: Behaviours, example: Example, function: Function)
     others = [option for option in question.options if not same(option.outcome.value, value)]
     votes = behaviours.total - sum(option.votes for option in others)
     options = (Option(describe(told, function), told, votes), *others)
-    return Question(question.probe, options[:_MOST_OPTIONS], example.text)
+    why = f'Your docstring says "{shorten(example.text)}".'
+    return Question(question.probe, options[:_MOST_OPTIONS], example.text, why)
 
 
 def question_about(behaviours: Behaviours, probe: Probe, function: Function) -> Question:

@@ -24,7 +24,8 @@ def unusable(faults: list[str]) -> str:
 
 def failure(example: Example, outcome: Outcome, function: Function) -> str:
     what = "tests" if example.form == "test" else "examples"
-    return f"No candidate passes your {what}: {mismatch(example, outcome, function)}."
+    fault = mismatch(example, outcome, function).removesuffix(".")
+    return f"No candidate passes your {what}: {fault}."
 
 
 def limits(function: Function, row: Mapping[Probe, Outcome]) -> str:

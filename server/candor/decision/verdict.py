@@ -31,6 +31,8 @@ class Policy:
     skipped: Collection[str] = ()
     # The candidates were handed to us, so more of them cannot be had.
     given: bool = False
+    # Whether to ask about a choice that the documentation leaves open, even if all agree on it.
+    seeks_choices: bool = False
 
 
 def no_intent(function: Function) -> Report:
@@ -186,7 +188,7 @@ def _weighed(evidence: Evidence, report: Report, best: Candidate, policy: Policy
         example for example in evidence.prose if example.probe.source not in policy.skipped
     ]
     for example in (e for e in unconfirmed if e not in evidence.prose_met(best)):
-        return _asking(report, prose_question(survivors, example, function))
+        return asking(report, prose_question(survivors, example, function))
     wanted = next(
         (prose_question(survivors, example, function) for example in unconfirmed), None
     ) or open_question(evidence, policy.skipped)
@@ -198,7 +200,7 @@ def _weighed(evidence: Evidence, report: Report, best: Candidate, policy: Policy
         question = best_question(evidence, policy.skipped)
         # An answer is worth asking for only if what it leaves could then be suggested.
         if question and (checks.is_anchored or policy.given or question.options[0].votes > 1):
-            return _asking(report, question)
+            return asking(report, question)
         return abstain(
             cause="disagreement",
             reason=f"Only {checks.agreeing} of {count(checks.candidates, 'candidate')} behave "
@@ -212,14 +214,13 @@ def _weighed(evidence: Evidence, report: Report, best: Candidate, policy: Policy
     return abstain(verdict="suggest", cause="suggested", reason=reason)
 
 
-def _asking(report: Report, question: Question) -> Report:
+def asking(report: Report, question: Question) -> Report:
     labels = " or ".join(option.label for option in question.options)
-    why = f'Your docstring says "{shorten(question.prose)}".' if question.prose else ""
     return replace(
         report,
         verdict="ask",
         cause="question",
-        reason=f"{why or 'Candidates disagree.'} What should {question.call} give: {labels}?",
+        reason=f"{question.why} What should {question.call} give: {labels}?",
         remedy="Add the right answer to the docstring as an example.",
         question=question,
     )

@@ -192,6 +192,13 @@ class Experiment(AbstractContextManager["Experiment"]):
             self._replays = replays(calls, self._opened_inputs(), self.table.runner, body)
         return self._replays or []
 
+    def calls_made_by(self, tests: Sequence[str], body: Candidate) -> list[Probe]:
+        """All that those tests make with that body, unvaried. They do not become inputs."""
+        calls = (
+            self._sandbox.calls_in_tests(body) if isinstance(self._sandbox, SuiteSession) else ()
+        )
+        return [call.probe(call.call) for call in calls if any(map(call.is_made_by, tests))]
+
     def _add_inputs(self, probes: Sequence[Probe]) -> bool:
         has_new = self._opened_inputs().add(probes)
         self.run()

@@ -34,7 +34,7 @@ def text_grammar(fields: Sequence[str], groups: int = 0) -> str:
     return rf"{pattern}\n(?:[0-9]{{1,15}} <= {name} <= [0-9]{{1,15}}\n)*"
 
 
-def binary_grammar(fields: Sequence[str], parameter: str) -> str:
+def binary_grammar(fields: Sequence[str], parameter: str, may_be_little: bool) -> str:
     name = _names(fields)
     literal = r'(?:-?[0-9]{1,20}|0x[0-9a-fA-F]{1,32}|b"[ !#-~]{1,40}")'
     atom = rf"{literal}|{name}|len\((?:{name}|{re.escape(parameter)})\)"
@@ -43,7 +43,8 @@ def binary_grammar(fields: Sequence[str], parameter: str) -> str:
     for _ in range(_DEPTH - 1):
         term = rf"(?:not )?(?:{atom}|\({expression}\))"
         expression = rf"{term}(?:{operator}{term})*"
-    kind = r"(?:[ui][1-9][0-9]{0,2}(?:le|be)?|bytes)"
+    order = "(?:le|be)" if may_be_little else "be"
+    kind = rf"(?:[ui](?:[1-9][0-9]{{0,2}}|(?:16|24|32|40|48|56|64|128){order})|bytes)"
     line = rf"(?:{name}: {kind}(?:\[{expression}\])?(?: = {literal})?|assert {expression})\n"
     inner, innermost = rf"(?:    {line})+", rf"(?:        {line})+"
     choice = rf"if {expression}:\n{inner}(?:elif {expression}:\n{inner})*(?:else:\n{inner})?"

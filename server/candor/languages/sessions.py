@@ -28,6 +28,10 @@ class CallInTest(NamedTuple):
     def probe(self, call: str) -> Probe:
         return Probe(call + self.place, is_test=True)
 
+    def is_made_by(self, test: str) -> bool:
+        """`test` is the name of a function or of a method."""
+        return self.place.partition("[")[0].endswith(f"::{test.replace('.', '::')}")
+
 
 class SandboxSession(Runner, Protocol):
     """The function's module, loaded in the sandbox."""

@@ -1,8 +1,10 @@
 """A project's tests are chosen by what they execute, from one run of its suite."""
 
 import json
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -17,6 +19,7 @@ from candor.languages.python.language import Python
 from candor.languages.python.runtime.suite import pytest_process, runner
 from candor.models.replay import ReplayModel
 from harness import candor, define, eventually, judge
+from repositories import commit
 
 SETTINGS = Settings(model="none", proof_seconds=0, interpreter=sys.executable)
 BILLING = '''\
@@ -275,3 +278,24 @@ recorder.start(); list(m.f()); print(len(calls), recorder.new_codes())
 """
     done = subprocess.run([pythons[0], "-B", "-c", script], capture_output=True, text=True)
     assert done.stdout == "1 [('m.py', 1, 'f')]\n", done.stderr
+
+
+@pytest.mark.parametrize(
+    ("database", "verdict"), [(":memory:", "refuted"), ("private.db", "unverified")]
+)
+def test_a_missing_table_is_a_fault_unless_the_database_is_withheld(tmp_path, database, verdict):
+    code = 'def count(db):\n    return len(list(db.execute("select * from items")))\n'
+    test = f"import sqlite3, m\ndef test_it(): assert not m.count(sqlite3.connect({database!r}))\n"
+    lay_out(tmp_path, {"m.py": code, "test_m.py": test, ".gitignore": "*.db\n"})
+    with closing(sqlite3.connect(tmp_path / "private.db")) as private:
+        private.execute("create table items (size)")
+    assert checked(tmp_path / "m.py", "count").verdict == verdict
+
+
+def test_a_change_in_a_nested_function_is_not_put_down_to_the_outer_one_too(tmp_path):
+    code = "def adder(n):\n    def add(x):\n        return x {} n\n    return add\n"
+    test = "from m import adder\ndef test_it(): assert adder(1)(2) == 3\n"
+    commit(tmp_path, {"pyproject.toml": "", "m.py": code.format("+"), "test_m.py": test})
+    (tmp_path / "m.py").write_text(code.format("-"))
+    found, _ = whole_check(tmp_path)
+    assert [name for name in found if found[name]["verdict"] == "refuted"] == ["adder.add"]

@@ -32,11 +32,13 @@ class Context:
     codes: Sequence[str] = ()
     # Whether to leave out differences that the old body would show in the new project too.
     discounts_helpers: bool = False
-    has_new_tests: bool = False
+    # New or edited tests that name it.
+    edited_tests: Sequence[str] = ()
     # The decorators differ, so a call that they stop is still one that both versions accept.
     has_new_wrapper: bool = False
-    # The old text of each changed file of tests.
+    # Each changed file of tests, as it was and as it is.
     old_tests: Mapping[Path, str] = frozendict()
+    new_tests: Mapping[Path, str] = frozendict()
 
 
 class Comparison:
@@ -98,7 +100,7 @@ class Comparison:
         search.run(bodies, search.doubtful())
         yield
         is_lacking = (tally := self.cases.tally()).unreached or not tally.inputs
-        if is_lacking or context.has_new_tests:
+        if is_lacking or context.edited_tests:
             self._borrow(explores=bool(is_lacking))
             yield
             search.deepen(bodies, self.cases.worth(), codes)

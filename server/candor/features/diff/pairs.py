@@ -30,7 +30,7 @@ class Version:
     def among(self, texts: Mapping[Path, str]) -> Version:
         """With other texts for some of its project's files."""
         unsaved = {**self.source.unsaved, **texts}
-        source = replace(self.source, unsaved=unsaved, version="mixed")
+        source = replace(self.source, unsaved=unsaved, version=f"mixed{self.source.version}")
         return Version(source, self.target) if texts else self
 
     @property

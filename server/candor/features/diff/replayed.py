@@ -1,4 +1,4 @@
-"""Compare two versions on the calls that the old version's tests make, with their objects."""
+"""Compare two versions on the calls that tests make, with their objects."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -24,12 +24,13 @@ def replayed(old: Side, new: Side, probes: Sequence[Probe], context: Context) ->
     """Both sides must have the same tests, or a call's objects could differ for no good reason."""
     lens = lens_of(old, new)
     olds = _outcomes(old, old.body, probes)
-    news = _outcomes(new, new.body, [probe for probe in olds if is_meant(olds[probe])])
+    news = _outcomes(new, new.body, list(olds))
     differing = [probe for probe in news if lens.gaps(olds[probe], news[probe])]
     telling = [
         probe
         for probe, outcome in news.items()
         if probe not in differing
+        and is_meant(outcome)
         and not (is_opaque(outcome.value) or lens.is_blind(olds[probe], outcome))
     ]
     # A change in other code, such as a factory, may have given the test other objects.

@@ -129,9 +129,14 @@ class _Review:
             discounts_helpers=place in self._reached
             and not has_own_data
             and (old.signature, old.wrapper) == (new.signature, new.wrapper),
-            has_new_tests=not survey.words_of_new_tests.isdisjoint(new.target.name.split(".")),
+            edited_tests=[
+                test
+                for test, words in survey.edited_tests.items()
+                if not words.isdisjoint(new.target.name.split("."))
+            ],
             has_new_wrapper=old.wrapper != new.wrapper and old.signature == new.signature,
             old_tests=survey.old_tests,
+            new_tests=survey.new_tests,
         )
 
 

@@ -13,6 +13,8 @@ from candor.core.target import Candidate, Probe
 from candor.experiment.experiment import Experiment
 from candor.features.diff.pairs import Version
 
+_MOST_CALLS = 24
+
 
 class Side:
     """It takes calls as they are spelled for the function that goes by `known_as`."""
@@ -61,6 +63,13 @@ class Side:
     def calls_in_tests(self) -> list[Probe]:
         try:
             return self.experiment.calls_in_tests(self.body)
+        except CannotRunError:
+            return []
+
+    def calls_in(self, tests: Sequence[str]) -> list[Probe]:
+        """Those that the tests of these names make, to be made again there."""
+        try:
+            return self.experiment.calls_made_by(tests, self.body)[:_MOST_CALLS] if tests else []
         except CannotRunError:
             return []
 

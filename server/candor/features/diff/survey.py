@@ -41,14 +41,14 @@ class Survey:
         self._run = time.time_ns()
         old_texts, new_texts = self._changed_texts(skip)
         root = changes.revision.root
-        tests = [changes.names(p) for p in new_texts if is_for_tests(p, root)]
-        edited = (
-            codes
-            for old, new in tests
-            for k, codes in new.items()
-            if k[0] == "=" and codes != old.get(k)
-        )
-        self.words_of_new_tests = words_in(" ".join(code for codes in edited for code in codes))
+        self.new_tests = {path: new_texts[path] for path in new_texts if is_for_tests(path, root)}
+        # Each with the words in it.
+        self.edited_tests = {
+            key[1:]: words_in(" ".join(codes))
+            for old, new in map(changes.names, self.new_tests)
+            for key, codes in new.items()
+            if key[0] == "=" and codes != old.get(key)
+        }
         # Each side sees the work tree, with its own text of every file that differs.
         old_side, new_side = {**changes.texts, **old_texts}, dict(changes.texts)
         self._texts = {"old": old_side, "": new_side}

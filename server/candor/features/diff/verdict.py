@@ -13,7 +13,7 @@ from candor.core.text import count, shorten
 from candor.decision.pool import CandidatePool
 from candor.features.diff.cases import Tally
 from candor.features.diff.comparison import Comparison, Context
-from candor.features.diff.pairs import Pair
+from candor.features.diff.pairs import Pair, Version
 from candor.features.diff.replayed import Replayed, replayed
 from candor.features.diff.sides import Side
 from candor.features.prompts.batches import Prompt
@@ -30,23 +30,40 @@ def compare(
         return replace(blank, verdict="same", reason=reason, proved=not context.codes)
     try:
         with ExitStack() as cleanup:
-            name, quiet = pair.old.target.name, monitor.muted()
-            old = Side("old", pair.old, name, settings, quiet, cleanup)
+
+            def side(title: str, version: Version) -> Side:
+                name = pair.old.target.name
+                return Side(title, version, name, settings, monitor.muted(), cleanup)
+
+            old = side("old", pair.old)
             blank = replace(blank, old_body=old.body)
-            new = Side("new", pair.new, name, settings, quiet, cleanup)
+            new = side("new", pair.new)
             if model:
                 old.experiment.calls = _calls(old.function, settings, model, monitor)
             found = _searched(blank, pair, old, new, context)
             # A test passes every argument, and has been through the decorators already.
-            is_alike = pair.old.signature == pair.new.signature and not context.has_new_wrapper
-            if is_alike and _is_lacking(found) and (probes := old.calls_in_tests()):
-                tested = Side(
-                    "new", pair.new.among(context.old_tests), name, settings, quiet, cleanup
-                )
-                return _with_replays(found, replayed(old, tested, probes, context))
+            if context.has_new_wrapper or not _take_alike(pair, old, new):
+                return found
+            if _is_lacking(found) and (probes := old.calls_in_tests()):
+                tested = side("new", pair.new.among(context.old_tests))
+                found = _with_replays(found, replayed(old, tested, probes, context))
+            is_open = not (found.witness or found.proved)
+            if is_open and (probes := new.calls_in(context.edited_tests)):
+                tested = side("old", pair.old.among(context.new_tests))
+                found = _with_replays(found, replayed(tested, new, probes, context))
             return found
     except (CannotRunError, InputError, RecursionError) as error:
         return _not_run(blank, error)
+
+
+def _take_alike(pair: Pair, old: Side, new: Side) -> bool:
+    """Whether they have the same parameters, whatever their types and defaults."""
+    if pair.old.signature == pair.new.signature:
+        return True
+    try:
+        return old.experiment.parameters == new.experiment.parameters
+    except CannotRunError:
+        return False
 
 
 def _searched(blank: Difference, pair: Pair, old: Side, new: Side, context: Context) -> Difference:

@@ -10,8 +10,9 @@ from candor.decision.postconditions import best_postconditions, near_misses
 from candor.decision.questions import prose_question
 from candor.decision.risk import RiskControl
 from candor.decision.rows import behaviour, oracle_calls, overview
-from candor.decision.verdict import Policy, decide, not_deterministic, unverified
+from candor.decision.verdict import Policy, asking, decide, not_deterministic, unverified
 from candor.features.comparison import Comparison
+from candor.features.suggest.choices import open_choice
 
 # Puts calls to the model, and says whether that taught anything.
 type Consult = Callable[[Evidence, Sequence[Probe]], bool]
@@ -50,6 +51,9 @@ def conclude(
             consultations += 1
             if consult(evidence, [report.question.probe]):
                 continue
+        if best and report.verdict == "suggest" and policy.seeks_choices:
+            question = open_choice(comparison.experiment, evidence, best)
+            report = asking(report, question) if question else report
         report = risk.weigh(report, evidence) if risk else report
         if report.verdict == "suggest":
             report = _offered(report, comparison, evidence, policy)

@@ -63,7 +63,8 @@ class Workflow:
             request.function, history.skipped, is_given, merges_copies, is_answered
         )
         self._pool.likelihoods |= history.likelihoods if history.samples else {}
-        self._policy, self._recovery = Policy(history.skipped, is_given), Recovery(request.settings)
+        self._policy = Policy(history.skipped, is_given, request.is_first and not is_given)
+        self._recovery = Recovery(request.settings)
         self._attempts, self._stopwatch = list(history.attempts), Stopwatch()
         self._stage, self._round = self._stopwatch.stage, history.rounds
 

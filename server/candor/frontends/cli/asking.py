@@ -23,9 +23,7 @@ def ask(dialogue: Dialogue) -> Reply | None:
 
     # Letters, since a number may be the answer itself.
     options = dict(zip("abcdefgh", question.options, strict=False))
-    why = "Candidates disagree." if report.verdict == "ask" else shorten(report.reason, 400)
-    if question.prose:
-        why = f'Your docstring says "{shorten(question.prose)}".'
+    why = question.why if report.verdict == "ask" or question.prose else shorten(report.reason, 400)
     exclusion = function.answers.exclusion(question.probe)
     print(f"{report.function}: {why} What should this give?")
     for line in question.probe.source.split("\n"):

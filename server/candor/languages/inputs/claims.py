@@ -59,6 +59,7 @@ _BOUNDS = {
     rf"(?:(?<!no )less than|below|<) ?{_N}": "below",
     rf"exactly {_N}": "exact",
 }
+_LENGTH = re.compile(r"\b(\w+)\.length\b|\b(?:len\(|(?:length|size) of (?:the )?`?)(\w+)\)?")
 _COMPARED = re.compile(r"(?=\b(\w+)`? ?(<=?|>=?|≤|≥) ?`?(\w+))")
 _COMPARED_IN_WORDS = re.compile(
     r"(\w+)`? (?:is |comes |must be )?(?:always )?(?:(?:never|not|no) "
@@ -197,6 +198,7 @@ class Claims:
         """Pairs of names, the lesser first, and whether they must differ."""
         for sentence in self._said:
             text = _CONDITION.split(sentence.text)[0]
+            text = _LENGTH.sub(lambda found: length_of(found[1] or found[2]), text)
             for found in _UP_TO.finditer(text):
                 for subject in self._subjects(text[: found.start()], sentence) or ():
                     yield subject, found[1], False
@@ -210,6 +212,11 @@ class Claims:
                     if found["at_most"] or found["up_to"]
                     else (right, left, False)
                 )
+
+
+def length_of(name: str) -> str:
+    """As `orders` names it."""
+    return f"length_of_{name}"
 
 
 def _is_conditional(before: str) -> bool:

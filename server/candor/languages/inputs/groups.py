@@ -9,6 +9,7 @@ from typing import Any
 
 from candor.core.errors import CannotRunError
 from candor.languages.inputs import names
+from candor.languages.inputs.claims import length_of
 from candor.languages.inputs.evidence import Evidence
 from candor.languages.inputs.forms import Dice, Form, Slot
 from candor.languages.inputs.hints import Field, Hint
@@ -83,9 +84,10 @@ class Group(Form):
         return (parts[fields[one]], parts[fields[other]]) if {one, other} <= fields.keys() else None
 
     def _named(self, value: Any) -> dict[str, Any]:
-        """Its parts, and the fields of what it is called on."""
+        """Its parts, their lengths, and the fields of what it is called on."""
         parts = parts_of(value)
         named = {name: parts[at] for name, at in self.fields(value).items()}
+        named |= {length_of(n): len(part) for n, part in named.items() if type(part) in (list, str)}
         if isinstance(on := named.get("self"), Made):
             return {
                 name: on.values[at] for name, at in self.slot("self").fields(on).items()
@@ -106,7 +108,8 @@ class Group(Form):
         evidence, context = self._evidence, self._evidence.context
         held = self._fields["self"].hint.fields if "self" in self._fields else ()
         known = list(dict.fromkeys([*self._fields, *(field.name for field in held)]))
-        orders = [(*o, RULED_OUT) for o in context.claims.orders() if {*o[:2]} <= {*known}]
+        measured = {*known, *map(length_of, self._fields)}
+        orders = [(*o, RULED_OUT) for o in context.claims.orders() if {*o[:2]} <= measured]
         parameters = {f.name for entry in context.declaration.entries for f in entry.parameters}
         for pair in names.ordered_pairs(known):
             is_checked = any(
@@ -163,7 +166,8 @@ class Group(Form):
     def doubts(self, value: Any) -> Iterator[Doubt]:
         for low, high, is_strict, chance in self._orders:
             if self._is_disordered(value, low, high, is_strict):
-                yield Doubt(f"{low} {'not below' if is_strict else 'above'} {high}", chance)
+                kind = f"{low} {'not below' if is_strict else 'above'} {high}"
+                yield Doubt(kind.replace(length_of(""), "the length of "), chance)
             elif self._evidence.names and self._is_disordered(value, low, high, True):
                 yield Doubt(f"{low} equal to {high}", PLAUSIBLE)
         for one, other in self._twins:

@@ -36,6 +36,10 @@ _NONE = (
 )
 _NOTHING = Hint("choice", options=(None,))
 _COLLECTIONS = {"set": Hint("set"), "list": Hint("list"), "dict": Hint("dict")}
+_MIXED = (
+    r"\bany (?:\w+ )?values\b|\bof (?:any|mixed|different) types?\b|\bmixed (?:list|array|values)"
+)
+_SCALARS = Hint("union", (Hint("int"), Hint("str"), Hint("bool"), Hint("float"), _NOTHING))
 _LONGEST_ROW = 5
 
 
@@ -237,6 +241,8 @@ def _guessed(evidence: Evidence, depth: int) -> Hint:
     # "A set of ids" speaks of the value, and "dicts" of its items.
     if found and depth == len(found[2]):
         return _COLLECTIONS[found[1]]
+    if depth and prose.says(_MIXED):
+        return _SCALARS
     by_name = names.guessed_hint(name, evidence.is_item, False)
     if not depth and len(evidence.names) == 1 and by_name.kind != "bool":
         for body in evidence.context.bodies:

@@ -39,6 +39,8 @@ class Linkage:
     is_common_js: bool
     # Exported names that are nothing at run time.
     types: frozenset[str]
+    # Where no scope declares one of these, a script makes it global. A module would throw.
+    assigned: frozenset[str]
 
 
 @lru_cache(maxsize=4096)
@@ -48,6 +50,7 @@ def linkage_of(text: str, dialect: Dialect) -> Linkage:
     linking = [node for node in statements if node.type in ("import_statement", "export_statement")]
     exports = [node for node in linking if node.type == "export_statement"]
     shims = words_in(text) & _COMMON_JS - outline.binders.keys()
+    is_script = dialect == "jsx" and not linking and "use strict" not in text
     return Linkage(
         imports=tuple(filter(None, (_import(tree, node) for node in linking))),
         work=tuple(
@@ -60,7 +63,15 @@ def linkage_of(text: str, dialect: Dialect) -> Linkage:
         types=frozenset(
             name for name, nodes in outline.binders.items() if all(map(_exports_type, nodes))
         ),
+        assigned=frozenset(_assigned(tree) - outline.binders.keys() if is_script else ()),
     )
+
+
+def _assigned(tree: Tree) -> set[str]:
+    kinds = ("assignment_expression", "for_in_statement")
+    places = (node.child_by_field_name("left") for node in walk(tree.root) if node.type in kinds)
+    assigned = {tree.of(place) for place in places if place and place.type == "identifier"}
+    return assigned - _COMMON_JS
 
 
 def renamings(tree: Tree, statement: Node) -> list[tuple[str, str]]:

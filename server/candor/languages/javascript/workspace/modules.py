@@ -98,6 +98,8 @@ class Modules:
         )
         shims = ", ".join(sorted(linkage.shims))
         module.text = f"const {{ {shims} }} = __candor.commonJs({number}, import.meta);"
+        for name in sorted(linkage.assigned) if path and path.suffix != ".mjs" else ():
+            module.text += f"var {name} = globalThis.{name};"
         module.text += re.sub(r"\A#!", "//", text)
         self.order.append(number)
         return number

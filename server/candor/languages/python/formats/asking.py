@@ -18,6 +18,12 @@ PARSE_SEAT = r"""
 1 <= row <= 40
 """
 '''
+_PATTERN_LESSON = r"""
+# A seat: a row, which is digits without a leading zero or just 0; a slash; a letter from A to F;
+# and optionally a plus and two digits from 01 to 16.
+# Its regular expression, with every rule and nothing more:
+IS_SEAT = r"^(?:0|[1-9][0-9]*)/[A-F](?:\+(?:0[1-9]|1[0-6]))?$"
+"""
 _BINARY_LESSON = '''
 # Parse a record, big-endian: the magic RC; a 3-bit version, which is 1; a 5-bit size in 2-byte
 # words, at least 4; a 16-bit id; 2 ignored bytes; a body to the end of that size; and the rest.
@@ -37,6 +43,7 @@ _MORE_BINARY = (
     " `u32le` is little-endian, `i16be` is signed, and `u8[count]` is an array. Optional parts and"
     " alternatives go under Python's `if` and `match`."
 )
+_ONLY_BIG = re.compile(r"(?i)big.endian|network (?:byte )?order")
 _TEXT_TOKENS, _BINARY_TOKENS = 128, 256
 _LONGEST_WORDS = 600
 
@@ -48,11 +55,17 @@ def prompt_for(
     fields, groups = list(returned.fields), len(returned.fields or returned.items)
     opening, end = 'r"""\n', '"""'
     if is_binary:
-        lesson, grammar = _BINARY_LESSON, binary_grammar(fields, parameter)
+        # A small model writes `le` out of habit.
+        may_be_little = not _ONLY_BIG.search(words) or "little" in words.lower()
+        lesson, grammar = _BINARY_LESSON, binary_grammar(fields, parameter, may_be_little)
         wanted = "fields in order, with every rule" + f", for {', '.join(fields)}" * bool(fields)
     elif returned.kind == "bool":
         # Models know a bare pattern, and would copy an example's ranges where none belongs.
-        lesson, grammar, wanted = "", pattern_grammar([]), "regular expression, with every rule"
+        lesson, grammar, wanted = (
+            _PATTERN_LESSON,
+            pattern_grammar([]),
+            "regular expression, with every rule and nothing more",
+        )
         opening, end = 'r"^', '"'
     else:
         lesson, grammar = _TEXT_LESSON, text_grammar(fields, len(returned.items))

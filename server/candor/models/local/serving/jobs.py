@@ -6,12 +6,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
+from threading import Timer
 from typing import TYPE_CHECKING
 
 import psutil
 
 from candor.core.errors import CancelledError, ModelError
-from candor.core.progress import ProgressMonitor
+from candor.core.progress import POLL_SECONDS, ProgressMonitor
 from candor.models.local.memory import ShortOfMemoryError
 from candor.models.local.serving.address import missing_library, running
 from candor.models.local.serving.messages import End, Notice, Progress, Reply, Request
@@ -74,8 +75,9 @@ class Jobs:
         job = Job(request)
         for early in (other for other in list(self._unfinished) if other.request.is_early):
             early.monitor.cancel()
-        if any(not other.monitor.cancelled for other in list(self._unfinished)):
-            job.monitor.report("Waiting for the model, which another request is using")
+        if earlier := list(self._unfinished):
+            # It takes a poll to notice that a client has hung up, as one that stops early does.
+            Timer(2 * POLL_SECONDS, _tell_of_waiting, (job, earlier)).start()
         self._unfinished.append(job)
         self._queue.put(job)
         return job
@@ -117,6 +119,11 @@ class Jobs:
             resident.load(job.request, loading)
         for sample in resident.draw(job.request, job.monitor, loading):
             job.replies.put(sample)
+
+
+def _tell_of_waiting(job: Job, earlier: list[Job]) -> None:
+    if not all(other.monitor.cancelled for other in earlier):
+        job.monitor.report("Waiting for the model, which another request is using")
 
 
 def _new_resident(request: Request, monitor: ProgressMonitor) -> Resident:

@@ -21,9 +21,7 @@ from typing import Any
 from .surroundings import Variables
 
 _STATEMENT_SECONDS = 3
-_NO_DATABASE = re.compile(
-    "no such table|unable to open|readonly|connect|not permitted", re.IGNORECASE
-)
+_NO_DATABASE = re.compile("unable to open|readonly|connect|not permitted", re.IGNORECASE)
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 ENTRY_HOOK = "if __candor_armed__: __candor_enter__(__candor_locals__())"
 
@@ -63,7 +61,9 @@ def mark_unwritten(tree: ast.Module, reasons: dict[str, str], action: str) -> No
             prepend(node, f"{action}({reason!r})")
 
 
-def explain(error: BaseException | None, failed_names: dict[str, str]) -> str:
+def explain(
+    error: BaseException | None, failed_names: dict[str, str], in_test: bool = False
+) -> str:
     """Why the sandbox or the project, and not the code that raised, is to blame; or ''."""
     for _ in range(10):
         if error is None:
@@ -75,7 +75,9 @@ def explain(error: BaseException | None, failed_names: dict[str, str]) -> str:
             return failed_names.get(name[0], "") if name else ""
         if isinstance(error, OSError) and type(error).__name__ == "gaierror":
             return not_allowed("the network")
-        if type(error).__name__ == "OperationalError" and _NO_DATABASE.search(describe(error)):
+        said = describe(error) if type(error).__name__ == "OperationalError" else ""
+        # A test sets up its own tables, and any other call finds an empty database.
+        if _NO_DATABASE.search(said) or ("no such table" in said and not in_test):
             return not_allowed("your database")
         if isinstance(error, PermissionError) and error.errno:
             what = repr(error.filename) if error.filename else "the network or a process"

@@ -67,7 +67,7 @@ def _run(request: dict[str, Any], report: Report) -> None:
     sys.path[:] = [*first, *sys.path, *last]
     _pass_over_metadata(f"{request['root']}/")
     kind = Replays if "replays" in request else ObservedSuite if request["is_observed"] else Suite
-    kind(request, partial(explain, failed_names={}), report).run()
+    kind(request, partial(explain, failed_names={}, in_test=True), report).run()
 
 
 def main() -> None:

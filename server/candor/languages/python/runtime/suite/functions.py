@@ -1,11 +1,13 @@
 """A file's functions as the map of tests knows them: by name, and by what they say."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import islice
 
 from candor.core.errors import InputError
 from candor.core.target import Target
-from candor.core.text import Edit, Span, apply_edits
+from candor.core.text import Span
 from candor.languages.python.runtime.suite.snapshot import digest_of
 from candor.languages.python.syntax.idle import is_idle
 from candor.languages.python.syntax.outline import outline_of
@@ -41,20 +43,31 @@ def functions_in(file: str, text: str) -> Functions:
     except InputError, RecursionError:
         return Functions(digests={REST: digest_of(text)})
     targets = {key_of(file, target): target for target in outline.targets}
-    bodies: list[Span] = []
-    for target in targets.values():
-        if not (bodies and bodies[-1].holds(target.span.start)):
-            bodies.append(Span(target.signature.end, target.span.end))
-    rest = apply_edits(text, [Edit(body, "") for body in bodies])
+    digests = {
+        key: _digest_apart(text, target.span, islice(outline.targets, at, None))
+        for at, (key, target) in enumerate(targets.items(), 1)
+    }
     return Functions(
         {(outline.line_number(t.span.start), t.short_name): key for key, t in targets.items()},
-        {key: digest_of(t.span.of(text)) for key, t in targets.items()} | {REST: digest_of(rest)},
+        digests | {REST: _digest_apart(text, Span(0, len(text)), outline.targets)},
         frozenset(
             key
             for key, target in targets.items()
             if target.state == "stub" and not is_idle(outline, target)
         ),
     )
+
+
+def _digest_apart(text: str, span: Span, targets: Iterable[Target]) -> str:
+    """Of a span, without the bodies of those `targets` that lie in it."""
+    parts, done = [], span.start
+    for target in targets:
+        if target.span.start >= span.end:
+            break
+        if target.span.start >= done:
+            parts.append(text[done : target.signature.end])
+            done = target.span.end
+    return digest_of("".join([*parts, text[done : span.end]]))
 
 
 def changed_between(old: dict[str, str], new: dict[str, str]) -> set[str]:
