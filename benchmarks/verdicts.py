@@ -142,6 +142,7 @@ def main():
     parser.add_argument("--results", type=Path, required=True)
     parser.add_argument("--split", choices=["development", "held-out"], default="held-out")
     parser.add_argument("--tasks", type=int, default=40)
+    parser.add_argument("--open", action="store_true", help="only tasks that leave a choice open")
     parser.add_argument("--live", action="store_true")
     parser.add_argument("--without", nargs="*", default=[], help="kinds of row to leave out")
     parser.add_argument("--rounds", type=int, default=3)
@@ -150,7 +151,8 @@ def main():
     add_arguments(parser)
     arguments = parser.parse_args()
     settings = settings_of(arguments, rounds=arguments.rounds, risk=arguments.risk)
-    tasks = load_everyday(arguments.split)[len(read_rows(arguments.results)) : arguments.tasks]
+    tasks = [t for t in load_everyday(arguments.split) if t.open_choice or not arguments.open]
+    tasks = tasks[len(read_rows(arguments.results)) : arguments.tasks]
     with closing((Live if arguments.live else Archive)(settings, arguments.record)) as model:
         if not arguments.live:
             prompts = (Prompt(task.open(), settings) for task in tasks)

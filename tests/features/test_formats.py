@@ -162,3 +162,11 @@ def test_drawn_formats_give_the_question_and_the_survivor_is_saved(tmp_path):
     )
     assert "    format:\n" + r"        (?P<h>\d\d)" in saved and report.code == saved
     assert passes(file) and review(file).verdict == "consistent"
+
+
+def test_a_drawn_format_may_not_hide_a_field_that_the_result_needs():
+    stub = "class Pair(NamedTuple):\n    low: int\n    high: int\n\n\n"
+    stub += 'def parse(data: bytes) -> Pair:\n    """Parse two big-endian 16-bit fields."""\n'
+    (hiding,) = drawn("_magic: u8\n_low: u16\nassert _low > 0\nhigh: u16")
+    parser = open_function(f"from typing import NamedTuple\n{stub}").formats.read(hiding)
+    assert parser.format == "_magic: u8\nlow: u16\nassert low > 0\nhigh: u16"

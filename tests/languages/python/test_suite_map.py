@@ -299,3 +299,10 @@ def test_a_change_in_a_nested_function_is_not_put_down_to_the_outer_one_too(tmp_
     (tmp_path / "m.py").write_text(code.format("-"))
     found, _ = whole_check(tmp_path)
     assert [name for name in found if found[name]["verdict"] == "refuted"] == ["adder.add"]
+
+
+def test_a_unittest_case_fails_in_the_same_words_as_a_plain_test(tmp_path):
+    test = "import unittest, billing\nclass TestIt(unittest.TestCase):\n"
+    test += "    def test_it(self): self.assertEqual(billing.cents(1), 10)\n"
+    lay_out(tmp_path, {"billing.py": BILLING, "test_it.py": test})
+    assert "fails: AssertionError: 100 != 10" in checked(tmp_path / "billing.py", "cents").reason

@@ -18,6 +18,7 @@ from candor.languages.inputs.values import (
     PROBABLE,
     RULED_OUT,
     UNUSUAL,
+    Code,
     Doubt,
     Made,
     is_number,
@@ -203,7 +204,9 @@ class Group(Form):
     def _alike(self, value: Any) -> Iterator[tuple[int, int]]:
         parts, places = parts_of(value), list(self.fields(value).values())[:_MOST_COMPARED]
         for a, b in combinations(places, 2):
-            if type(parts[a]) is type(parts[b]) or (is_number(parts[a]) and is_number(parts[b])):
+            # Two expressions, such as variables, may be of any types.
+            is_same_type = type(parts[a]) is type(parts[b]) and not isinstance(parts[a], Code)
+            if is_same_type or (is_number(parts[a]) and is_number(parts[b])):
                 yield a, b
 
     def edges(self, value: Any) -> list[Any]:

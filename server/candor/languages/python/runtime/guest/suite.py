@@ -173,6 +173,9 @@ class Suite:
             _set_timers(0)
         made: Any = yield
         result = made.get_result()
+        # The error of a `unittest` case is filled in only now.
+        if not error and call.excinfo:
+            failure = self._failure(error := call.excinfo.value, item)
         self.passed += result.passed and call.when == "call"
         self._slow_tests += isinstance(error, TooSlow)
         if result.failed and self._outcome.get("kind", "returned") == "returned":
