@@ -195,3 +195,12 @@ def test_a_call_that_reads_the_clock_does_not_make_right_code_look_unsteady():
     text = f"from datetime import date\n{DOUBLE}"
     report = run(Reader([RIGHT] * 4, calls=["double(date.today().toordinal())"]), text)
     assert report.verdict == "suggest"
+
+
+def test_a_call_that_gives_a_function_is_put_to_nobody():
+    stub = 'def double(n: int):\n    """A multiplier.\n\n    >>> double(2)(3)\n    6\n    """\n'
+    model = Reader(define("double(n)", "return lambda x: n * x") * 4, calls=["double(7)"])
+    report = suggest(request_for(stub, risk=0.01), model, ProgressMonitor())
+    asked = [report.question.call] if report.question else []
+    assert not any(prefill.rstrip().endswith("double(7)") for prefill, _ in model.scored)
+    assert "double(7)" not in [*asked, *(row.call for row in report.behaviour)]

@@ -6,6 +6,7 @@ from candor.core.overview import Cell, Entry, Overview
 from candor.core.report import Row
 from candor.core.target import Candidate, Probe
 from candor.core.text import shorten
+from candor.core.value import is_opaque
 from candor.decision.evidence import Evidence
 from candor.decision.oracle import result_of
 from candor.decision.questions import camps
@@ -28,6 +29,7 @@ def telling_calls(evidence: Evidence, best: Candidate, most: int = _MOST_ROWS) -
         if (probe in evidence.pool.calls or probe in evidence.everyone.informative_inputs)
         and probe in row
         and result_of(row[probe], function)
+        and not is_opaque(row[probe].value)
         and function.answers.can_ask_about(probe)
     }
     chosen: list[Probe] = []

@@ -306,3 +306,15 @@ def test_a_unittest_case_fails_in_the_same_words_as_a_plain_test(tmp_path):
     test += "    def test_it(self): self.assertEqual(billing.cents(1), 10)\n"
     lay_out(tmp_path, {"billing.py": BILLING, "test_it.py": test})
     assert "fails: AssertionError: 100 != 10" in checked(tmp_path / "billing.py", "cents").reason
+
+
+def test_what_a_failing_test_leaves_behind_is_not_put_down_to_other_functions(tmp_path):
+    code = "STATE = [1]\ndef one():\n    return {}\ndef state():\n    return STATE[0]\n"
+    test = "import m\ndef test_a():\n    m.STATE[0] = 0\n    assert m.one() == 1\n"
+    test += "    m.STATE[0] = 1\ndef test_b(): assert m.state() == 1\n"
+    commit(tmp_path, {"pyproject.toml": "", "m.py": code.format(1), "test_m.py": test})
+    for value, verdict in ((2, "refuted"), (1, "consistent")):
+        (tmp_path / "m.py").write_text(code.format(value))
+        assert checked(tmp_path / "m.py", "one").verdict == verdict
+        assert checked(tmp_path / "m.py", "state").verdict != "refuted"
+    assert "your test" in checked(tmp_path / "m.py", "state").reason

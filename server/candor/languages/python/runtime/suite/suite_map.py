@@ -94,8 +94,8 @@ def _stale_tests(old: SuiteMap, snapshot: Snapshot) -> set[str] | None:
     """None for all. Which tests reach a function does not depend on its own body."""
     if old.trouble not in ("", TOO_LONG) or WHOLE_SUITE in old.tests:
         return None
-    # These may have stopped at a file that no test then got to run.
-    stale = {test for test, case in old.cases() if not case.item or case.kind == "blocked"}
+    # These may have stopped at a file that never ran, or on what another test left behind.
+    stale = {test for test, case in old.cases() if not case.item or case.has_failed}
     for file in changed_between(old.files, snapshot.digests):
         if file in snapshot.test_names and not _is_imported(file, snapshot):
             stale.add(file)
@@ -108,9 +108,7 @@ def _stale_tests(old: SuiteMap, snapshot: Snapshot) -> set[str] | None:
             stale.update(test for key in changed for test in old.executing(key))
         elif file in old.loaded:
             return None
-        else:
-            stale.update(test for test, case in old.cases() if case.has_failed)
-    return stale
+    return {test for test in stale if "::" not in test or file_of(test) not in stale}
 
 
 def _is_imported(file: str, snapshot: Snapshot) -> bool:
@@ -143,12 +141,15 @@ def _look_back(run: Results, snapshot: Snapshot, pytest: PytestProcess) -> None:
             for file, text in texts.items()
             for key in changed_between(functions_in(file, text).digests, _digests(file, snapshot))
         }
-        if tests := {test for test, _, executed in failures if executed & changed}:
-            earlier = snapshot.with_texts({snapshot.paths[f]: text for f, text in texts.items()})
-            then = pytest.run(earlier, _timed(tests), is_observed=False)
-            for test, case, executed in failures:
-                if test in tests and then.passes(test):
-                    case.passes_at, case.changed = name, sorted(executed & changed)
+        if not any(executed & changed for *_, executed in failures):
+            continue
+        earlier = snapshot.with_texts({snapshot.paths[f]: text for f, text in texts.items()})
+        then = pytest.run(earlier, _timed({test for test, *_ in failures}), is_observed=False)
+        mended = [(case, executed & changed) for t, case, executed in failures if then.passes(t)]
+        # A test that fails halfway may leave a state on which others fail.
+        if culprits := {key for _, keys in mended for key in keys}:
+            for case, keys in mended:
+                case.passes_at, case.changed = name, sorted(keys or culprits)
 
 
 def _texts_at(name: str, files: set[str], snapshot: Snapshot) -> dict[str, str]:
