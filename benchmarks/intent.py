@@ -21,7 +21,7 @@ from candor.languages.choose import open_function
 from candor.languages.python.syntax.snippets import try_parse
 from corpus import SLOW_TASKS, package_functions
 from figures import share
-from recordings import Archive, add_arguments, settings_of
+from recordings import Archive, Resumed, add_arguments, settings_of
 from suites import load_tasks, number_of, rows_of
 
 NATURAL_SAMPLES = 50
@@ -178,7 +178,7 @@ def main() -> None:
         chosen = load_tasks(data, "humaneval", arguments.split, examples)[: arguments.tasks]
         return [task for task in chosen if task.id not in SLOW_TASKS]
 
-    with closing(Archive(settings, arguments.record)) as model:
+    with closing(Resumed(settings, arguments.record)) as model:
         unsearched = replace(settings, proof_seconds=0)
         runs = {
             "shown": lambda: shown(

@@ -186,9 +186,9 @@ def test_check_believes_a_minority_whose_result_the_model_is_sure_of():
     assert checked("n**2", Reader(bodies, lead=0.05)).verdict == "consistent"
 
 
-def test_check_spares_a_body_that_is_outvoted_where_the_model_is_sure_of_its_result():
-    assert checked("n + n", Reader([SQUARE] * 6, lead=0.05)).verdict == "suspect"
-    assert checked("n + n", Reader([SQUARE] * 6)).verdict != "suspect"
+def test_check_spares_a_body_that_is_outvoted_where_the_model_leans_to_its_result():
+    assert checked("n + n", Reader([SQUARE] * 6, lead=0)).verdict == "suspect"
+    assert checked("n + n", Reader([SQUARE] * 6, lead=0.05)).verdict != "suspect"
 
 
 def test_a_call_that_reads_the_clock_does_not_make_right_code_look_unsteady():

@@ -96,7 +96,7 @@ def suspicions(evidence: Evidence, own: Candidate, given: bool) -> Iterator[tupl
     ]
     is_odd = len(lonely) >= _CONSENSUS * len(against) and (given or not survivors.results(own))
     # The model has sided with it against these very rivals.
-    spared = {camps(survivors, probe) for probe in evidence.oracle.met(own)}
+    spared = {camps(survivors, probe) for probe in evidence.oracle.favoured(own)}
     for probe in sorted(against, key=lambda p: (row[p].kind != "returned", len(p.source))):
         groups = against[probe]
         read = next((g for g in groups if _is_the_models_reading(evidence, probe, g)), None)
