@@ -318,3 +318,14 @@ def test_what_a_failing_test_leaves_behind_is_not_put_down_to_other_functions(tm
         assert checked(tmp_path / "m.py", "one").verdict == verdict
         assert checked(tmp_path / "m.py", "state").verdict != "refuted"
     assert "your test" in checked(tmp_path / "m.py", "state").reason
+
+
+def test_what_a_plugin_is_refused_as_it_starts_excuses_no_failure(tmp_path):
+    plugin = "import subprocess\ndef pytest_configure():\n    try: subprocess.run('git')\n"
+    plugin += "    except OSError: pass\n"
+    files = {
+        "conftest.py": f"exec(compile({plugin!r}, '/lib/site-packages/plugin.py', 'exec'))\n",
+        "billing.py": BILLING.replace("100 *", "10 *"),
+        "test_it.py": "from billing import cents\ndef test_it(): assert cents(1) == 100\n",
+    }
+    assert checked(lay_out(tmp_path, files) / "billing.py", "cents").verdict == "refuted"

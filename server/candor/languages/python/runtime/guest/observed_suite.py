@@ -78,7 +78,8 @@ class ObservedSuite(Suite):
 
     def _begin(self) -> None:
         if self._early_hindrance is None:
-            self._early_hindrance = self._refusals.hindrance
+            # What a plug-in tries as it starts, such as asking git, excuses no failure.
+            self._early_hindrance = self._refusals.project_hindrance
             self._recorder.early.update(self._recorder.take())
         self._recorder.take()
         self._refusals.clear()

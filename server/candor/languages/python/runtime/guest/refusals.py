@@ -64,14 +64,23 @@ class Refusals:
         self.effects: list[tuple[str, str]] = []
         # Something that any code was refused, so that a failure may be the sandbox's doing.
         self.hindrance = ""
+        # The same, where it was the project's code that asked, directly or not.
+        self.project_hindrance = ""
         sys.addaudithook(self._hear)
         self._hear_variables(set(variables))
 
     def clear(self) -> None:
-        self.effects, self.hindrance = [], ""
+        self.effects, self.hindrance, self.project_hindrance = [], "", ""
 
     def hinder(self, why: str) -> None:
         self.hindrance = self.hindrance or why
+        files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe()))
+        if not self.project_hindrance and any(map(self._is_projects, files)):
+            self.project_hindrance = why
+
+    def _is_projects(self, file: str) -> bool:
+        is_library = "site-packages" in file or file.startswith(os.path.dirname(__file__))
+        return file.startswith((self._scratch, *self._folders)) and not is_library
 
     def _hear_variables(self, withheld: set[str]) -> None:
         kind = type(os.environ)
@@ -91,7 +100,7 @@ class Refusals:
         """Libraries look up many variables that make no difference."""
         for frame, _ in traceback.walk_stack(sys._getframe(2)):
             if frame.f_globals.get("__name__") not in ("os", "collections.abc", "_collections_abc"):
-                return frame.f_code.co_filename.startswith((self._scratch, *self._folders))
+                return self._is_projects(frame.f_code.co_filename)
         return False
 
     def _hear(self, event: str, details: tuple[Any, ...]) -> None:
