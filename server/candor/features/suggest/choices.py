@@ -80,7 +80,7 @@ class _Trial:
 
     def ties(self) -> list[_Split]:
         """Calls whose result depends on the order of the items, where it seldom does."""
-        search, turned = self._experiment.open_search(explores=False), {}
+        search, turned = self._experiment.open_search(explores=False), dict[Probe, Probe]()
         for probe, call in self._calls(self._probes):
             places = search.domain.places(call)[1:]
             # The words of a text are its items only where there is no collection.
