@@ -180,15 +180,16 @@ def checked(own, model):
 
 
 def test_check_believes_a_minority_whose_result_the_model_is_sure_of():
-    bodies = [SQUARE, RIGHT, SQUARE, RIGHT, SQUARE]
+    bodies = [SQUARE, RIGHT, SQUARE, RIGHT, SQUARE, RIGHT, SQUARE]
     finding = checked("n**2", Reader(bodies))
     assert (finding.verdict, "reads the docstring" in finding.reason) == ("suspect", True)
     assert checked("n**2", Reader(bodies, lead=0.05)).verdict == "consistent"
 
 
-def test_check_spares_a_body_that_is_outvoted_where_the_model_leans_to_its_result():
-    assert checked("n + n", Reader([SQUARE] * 6, lead=0)).verdict == "suspect"
-    assert checked("n + n", Reader([SQUARE] * 6, lead=0.05)).verdict != "suspect"
+def test_check_spares_a_body_that_is_outvoted_unless_the_model_is_sure_of_the_others_result():
+    assert checked("n + n", Reader([SQUARE] * 6, meaning=lambda n: n * n)).verdict == "suspect"
+    for lead in (0, 8):
+        assert checked("n + n", Reader([SQUARE] * 6, lead=lead)).verdict != "suspect"
 
 
 def test_a_call_that_reads_the_clock_does_not_make_right_code_look_unsteady():

@@ -22,6 +22,7 @@ from candor.languages.sessions import SUITE
 _CONSENSUS = 0.8
 _FEWEST_SAMPLED = 4
 _FEWEST_GIVEN = 2
+_FEWEST_READ = 3
 _MOST_UNUSABLE_TESTS = 2
 _SLIP = re.compile(
     r"(?:Attribute|Type|Name|UnboundLocal|ZeroDivision|Recursion|Reference|Range)Error\b"
@@ -95,13 +96,14 @@ def suspicions(evidence: Evidence, own: Candidate, given: bool) -> Iterator[tupl
         p for p, groups in against.items() if sum(g.votes for g in groups) >= max(needed, others)
     ]
     is_odd = len(lonely) >= _CONSENSUS * len(against) and (given or not survivors.results(own))
-    # The model has sided with it against these very rivals.
-    spared = {camps(survivors, probe) for probe in evidence.oracle.favoured(own)}
+    readings = _readings(evidence, against)
+    # Samples share their mistakes, so where the model could be asked, a vote is not enough.
+    votes_count = given or not evidence.pool.likelihoods
     for probe in sorted(against, key=lambda p: (row[p].kind != "returned", len(p.source))):
-        groups = against[probe]
-        read = next((g for g in groups if _is_the_models_reading(evidence, probe, g)), None)
-        is_outvoted = groups and (groups[0].votes >= needed or (is_odd and probe in lonely))
-        if not (read or (is_outvoted and camps(survivors, probe) not in spared)):
+        groups, split = against[probe], camps(survivors, probe)
+        read = next((g for g in groups if (split, g.candidates[0]) in readings), None)
+        is_outvoted = groups and votes_count and groups[0].votes >= needed
+        if not (read or is_outvoted or (groups and is_odd and probe in lonely)):
             continue
         ours, group = row[probe], read or groups[0]
         theirs = group.outcome
@@ -132,8 +134,16 @@ def suspicions(evidence: Evidence, own: Candidate, given: bool) -> Iterator[tupl
             yield probe, Finding(function.target.name, "suspect", reason, probe.source, question)
 
 
-def _is_the_models_reading(evidence: Evidence, probe: Probe, group: Group) -> bool:
-    return group.votes >= _FEWEST_GIVEN and probe in evidence.oracle.met(group.candidates[0])
+def _readings(
+    evidence: Evidence, against: Mapping[Probe, list[Group]]
+) -> set[tuple[object, Candidate]]:
+    """Each split, with a rival whose result there the model is sure of."""
+    return {
+        (camps(evidence.survivors, probe), group.candidates[0])
+        for probe in against.keys() & evidence.oracle.settled.keys()
+        for group in against[probe]
+        if group.votes >= _FEWEST_READ and probe in evidence.oracle.met(group.candidates[0])
+    }
 
 
 def _against(evidence: Evidence, own: Candidate, probe: Probe) -> list[Group]:

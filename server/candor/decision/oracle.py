@@ -73,14 +73,6 @@ class Oracle:
                 settled[probe] = first
         return settled
 
-    def favoured(self, candidate: Candidate) -> list[Probe]:
-        """Where its result is the one likeliest, by however little."""
-        return [
-            probe
-            for probe, regret in self.regrets(candidate).items()
-            if not regret and len(set(self.likelihoods[probe.source].values())) > 1
-        ]
-
     def met(self, candidate: Candidate) -> list[Probe]:
         regrets = self.regrets(candidate)
         return [probe for probe in self.settled if regrets.get(probe) == 0]
