@@ -172,7 +172,8 @@ def test_doctor_says_what_works_and_the_remedy_for_what_does_not():
 
 
 def test_a_real_small_model_is_measured_on_every_axis_and_repeats_itself(file):
-    model = ["--model", "HuggingFaceTB/SmolLM2-135M-Instruct", "--seed", "1"]
+    # A busy machine would take a thread away, which changes the rounding.
+    model = ["--model", "HuggingFaceTB/SmolLM2-135M-Instruct", "--seed", "1", "--threads", "1"]
     first, second = (json.loads(candor("suggest", file, "--json", *model).stdout) for _ in range(2))
     assert all(0 <= value <= 1 for value in first["uncertainty"].values())
     assert first["verdict"] == "suggest"
