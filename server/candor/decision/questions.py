@@ -43,11 +43,14 @@ def best_question(evidence: Evidence, skipped: Collection[str]) -> Question | No
         probe
         for probe in inputs
         if len(_answerable(behaviours.groups(probe))) > 1
-        and len(probe.source) <= _LONGEST_CALL
         and camps(behaviours, probe) not in declined
-        and function.answers.can_ask_about(probe)
+        and is_askable(probe, function)
     ]
     return question_about(behaviours, max(probes, key=merit), function) if probes else None
+
+
+def is_askable(probe: Probe, function: Function) -> bool:
+    return len(probe.source) <= _LONGEST_CALL and function.answers.can_ask_about(probe)
 
 
 def camps(behaviours: Behaviours, probe: Probe) -> frozenset[frozenset[Candidate]]:

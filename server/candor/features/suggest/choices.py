@@ -12,6 +12,7 @@ from candor.core.table import Outcome, Unloadable
 from candor.core.target import Candidate, Probe
 from candor.core.value import same
 from candor.decision.evidence import Evidence
+from candor.decision.questions import is_askable
 from candor.experiment.experiment import Experiment
 from candor.experiment.wording import describe
 from candor.languages.inputs.values import LIKELY, Made, distinct, replaced, within
@@ -32,7 +33,7 @@ _SETTLES_BOUNDS = re.compile(
 )
 # Spaces tell it from the bracket of a type. A constant is seldom a bound that the user passes.
 _COMPARISON = re.compile(r"(?<=\D )[<>]=?(?= [^\d-])")
-_MOST_COMPARISONS, _LONGEST_CALL = 6, 200
+_MOST_COMPARISONS = 6
 # Order counts as irrelevant if so many calls, and most, give the same result when reversed.
 _FEWEST_UNMOVED = 3
 
@@ -55,11 +56,7 @@ def open_choice(experiment: Experiment, evidence: Evidence, best: Candidate) -> 
         why, splits = "Your docstring does not say what wins a tie.", trial.ties()
     if words and not splits and not _SETTLES_BOUNDS.search(words):
         why, splits = "Your docstring does not say whether a bound is included.", trial.bounds()
-    askable = [
-        split
-        for split in splits
-        if len(split.probe.source) <= _LONGEST_CALL and function.answers.can_ask_about(split.probe)
-    ]
+    askable = [split for split in splits if is_askable(split.probe, function)]
     if not askable:
         return None
     probe, own, other = min(

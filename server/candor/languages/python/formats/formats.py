@@ -158,10 +158,9 @@ class PythonFormats:
             return CUT_OFF
         text = asking.specification_in(sample)
         # A model that has begun with a hidden field tends to hide the others too.
-        for name in (
-            n for n in self._returned.fields if self._is_binary and n not in words_in(text)
-        ):
-            text = re.sub(rf"\b_{name}\b", name, text)
+        for name in self._returned.fields if self._is_binary else ():
+            if name not in words_in(text):
+                text = re.sub(rf"\b_{name}\b", name, text)
         # Once it is in the docstring, it must be read back the same.
         lines = [(0, HEADING), *((0, f" {line}") for line in text.split("\n"))]
         if (written := written_format(lines, 0)) is None or written.is_binary != self._is_binary:

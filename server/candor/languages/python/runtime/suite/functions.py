@@ -1,9 +1,8 @@
 """A file's functions as the map of tests knows them: by name, and by what they say."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import islice
 
 from candor.core.errors import InputError
 from candor.core.target import Target
@@ -44,12 +43,12 @@ def functions_in(file: str, text: str) -> Functions:
         return Functions(digests={REST: digest_of(text)})
     targets = {key_of(file, target): target for target in outline.targets}
     digests = {
-        key: _digest_apart(text, target.span, islice(outline.targets, at, None))
+        key: _digest_apart(text, target.span, outline.targets, at)
         for at, (key, target) in enumerate(targets.items(), 1)
     }
     return Functions(
         {(outline.line_number(t.span.start), t.short_name): key for key, t in targets.items()},
-        digests | {REST: _digest_apart(text, Span(0, len(text)), outline.targets)},
+        digests | {REST: _digest_apart(text, Span(0, len(text)), outline.targets, 0)},
         frozenset(
             key
             for key, target in targets.items()
@@ -58,11 +57,11 @@ def functions_in(file: str, text: str) -> Functions:
     )
 
 
-def _digest_apart(text: str, span: Span, targets: Iterable[Target]) -> str:
-    """Of a span, without the bodies of those `targets` that lie in it."""
+def _digest_apart(text: str, span: Span, targets: Sequence[Target], first: int) -> str:
+    """Of a span, without the bodies of the `targets` in it, from the `first` on."""
     parts, done = [], span.start
-    for target in targets:
-        if target.span.start >= span.end:
+    for at in range(first, len(targets)):
+        if (target := targets[at]).span.start >= span.end:
             break
         if target.span.start >= done:
             parts.append(text[done : target.signature.end])
